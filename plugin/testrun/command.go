@@ -15,7 +15,7 @@ func IsTestCommand(command string) bool {
 type invocation struct {
 	isTest     bool      // by its name; else it is a script that may be anything
 	isIndirect bool      // a task or script picks the runner, and may start several
-	isRepeated bool      // several runs, of which a later one can pass after an earlier one failed
+	isRepeated bool      // there may be several runs, and a later one can pass after an earlier one failed
 	isTimed    bool      // timeout may have killed it, and a pipe would hide that
 	runners    []string  // named on the command line
 	filters    []program // that the output went through, in order
@@ -53,7 +53,7 @@ func readInvocation(command string) (invocation, bool) {
 		}
 		inFile = inFile || programs[len(programs)-1].redirected
 	}
-	run.isRepeated = run.isRepeated || runs > 1
+	run.isRepeated = run.isRepeated || runs > 1 || !run.isTest
 	return run, runs > 0
 }
 

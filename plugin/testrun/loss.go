@@ -36,7 +36,7 @@ func lossOf(run invocation, output string, lines []string) loss {
 		case "head", "tail":
 			limit, inBytes := limitOf(filter.args)
 			// Clients trim blank lines at the ends, so the size seen is a little short.
-			size := len(lines) + 2
+			size := len(lines) + 3
 			if inBytes {
 				size = len(output) + 8
 			}

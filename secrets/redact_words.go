@@ -125,7 +125,7 @@ func curlPassword(text string, flag span, next int) (span, bool) {
 // announcedSecret finds the secret after "Bearer", "Basic", or a noun such as "password".
 func announcedSecret(text string, word span, previous string) (span, bool) {
 	start := skipBack(text, word.end, isTokenByte)
-	if length := word.end - start; length < len("key") || length > maxNameLength || !isAnyOf(text[word.end-1]|0x20, "cdenrty") {
+	if length := word.end - start; length < len("by") || length > maxNameLength || !isAnyOf(text[word.end-1]|0x20, "cdenrty") {
 		return span{}, false // the last letter rules most words out cheaply
 	}
 	noun, next := text[start:word.end], skip(text, word.end, isBlank)

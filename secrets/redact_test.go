@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -158,5 +159,23 @@ func BenchmarkRedact(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		Redact(text)
+	}
+}
+
+// Rules meet where one text runs into another, which byte-wise fuzzing seldom builds.
+func TestRedactIsIdempotentOnSplicedTexts(t *testing.T) {
+	texts := append(markedSecrets(), ordinaryTexts()...)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		var spliced strings.Builder
+		for range 4 {
+			text := unmark(texts[random.IntN(len(texts))])
+			cut := random.IntN(len(text) + 1)
+			spliced.WriteString([]string{text, text[:cut], text[cut:]}[random.IntN(3)])
+			spliced.WriteString([]string{"", " ", "\n"}[random.IntN(3)])
+		}
+		if once := Redact(spliced.String()); Redact(once) != once {
+			t.Fatalf("%q became %q, then %q", spliced.String(), once, Redact(once))
+		}
 	}
 }

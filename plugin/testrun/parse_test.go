@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 type recordedRun struct {
@@ -209,5 +210,23 @@ func BenchmarkParse(b *testing.B) {
 	b.SetBytes(int64(len(output)))
 	for b.Loop() {
 		Parse("npm test 2>&1 | tail -500", output)
+	}
+}
+
+// At this size a quadratic scan takes minutes, and a linear one milliseconds.
+func TestTimeIsLinear(t *testing.T) {
+	for _, unit := range []string{
+		"a", "\n", "a/", "a.go:1 ", "a_test.go ", "\x1b]", "env ", "python ", "pytest;", "|tail", "<<a ", "$(", "--- FAIL: a/b\n", "1 a,",
+	} {
+		text := strings.Repeat(unit, 200_000/len(unit))
+		start := time.Now()
+		Parse(text, text)
+		Parse("make test", text)
+		SameCommandKey(text)
+		Excerpt(text, 2000)
+		Rank([]string{"a/a.go"}, text, nil)
+		if took := time.Since(start); took > 10*time.Second {
+			t.Errorf("%q repeated took %v", unit, took)
+		}
 	}
 }

@@ -1,0 +1,101 @@
+package gitexec
+
+import (
+	"context"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Config is git's effective configuration: each key's values, weakest first.
+// Sections and names are in lower case.
+type Config map[string][]string
+
+// Config reads every setting that applies to the working tree.
+func (r *Repo) Config(ctx context.Context) (Config, error) {
+	config := Config{}
+	_, err := r.git.each(ctx, "", func(item string) {
+		key, value, hasValue := strings.Cut(item, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		config[key] = append(config[key], value)
+	}, "config", "--list", "-z")
+	return config, err
+}
+
+// Get returns the value that wins.
+func (c Config) Get(key string) (string, bool) {
+	values := c[key]
+	if len(values) == 0 {
+		return "", false
+	}
+	return values[len(values)-1], true
+}
+
+// IsTrue reports whether key is set to a true value.
+func (c Config) IsTrue(key string) bool {
+	text, _ := c.Get(key)
+	value, _ := ParseBool(text)
+	return value
+}
+
+// Subsections lists each X for which section.X.name is set.
+func (c Config) Subsections(section, name string) []string {
+	var found []string
+	for key := range c {
+		if rest, ok := strings.CutPrefix(key, section+"."); ok {
+			if sub, ok := strings.CutSuffix(rest, "."+name); ok {
+				found = append(found, sub)
+			}
+		}
+	}
+	return found
+}
+
+// ParseBool reads a boolean as git spells them.
+func ParseBool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off", "":
+		return false, true
+	}
+	n, err := strconv.Atoi(text)
+	return n != 0, err == nil
+}
+
+// Excludes returns the ignore rules that live outside the working tree, the
+// user's global ones and then the repository's, as one file.
+func (r *Repo) Excludes(config Config) string {
+	var rules strings.Builder
+	for _, path := range []string{r.userFile(config, "core.excludesfile", "ignore"), filepath.Join(r.CommonDir, "info", "exclude")} {
+		content, _ := os.ReadFile(path) // To git too, a file that cannot be read holds no rules.
+		rules.WriteString(strings.TrimPrefix(string(content), "\ufeff"))
+		rules.WriteString("\n")
+	}
+	return rules.String()
+}
+
+// userFile locates a file that a setting names, by default git/<name> in the user's config folder.
+func (r *Repo) userFile(config Config, key, name string) string {
+	home, _ := os.UserHomeDir()
+	path, set := config.Get(key)
+	switch {
+	case !set && os.Getenv("XDG_CONFIG_HOME") != "":
+		return filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "git", name)
+	case !set:
+		return filepath.Join(home, ".config", "git", name)
+	case strings.HasPrefix(path, "~"):
+		owner, rest, _ := strings.Cut(path[1:], "/")
+		if account, err := user.Lookup(owner); owner != "" && err == nil {
+			home = account.HomeDir
+		}
+		return filepath.Join(home, rest)
+	case !filepath.IsAbs(path):
+		return r.Abs(path)
+	}
+	return path
+}

@@ -1,0 +1,173 @@
+package gitexec
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Difference is a path at which two trees differ.
+type Difference struct {
+	Path     Path
+	Old, New Entry
+}
+
+// TreePair is two trees to compare. An empty hash stands for the empty tree.
+type TreePair struct{ Old, New Hash }
+
+// EmptyTree is the tree with no entries, which every repository knows.
+func (f ObjectFormat) EmptyTree() Hash {
+	if f == "sha256" {
+		return "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+	}
+	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+}
+
+func (p TreePair) orEmpty() TreePair {
+	format := ObjectFormat("sha1")
+	if max(len(p.Old), len(p.New)) > len(format.EmptyTree()) {
+		format = "sha256"
+	}
+	if p.Old == "" {
+		p.Old = format.EmptyTree()
+	}
+	if p.New == "" {
+		p.New = format.EmptyTree()
+	}
+	return p
+}
+
+// treesOnly spares git from loading the user's index, which comparing trees does not need.
+func (r *Repo) treesOnly() git {
+	return r.git.withEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "timemachine-no-index"))
+}
+
+var diffArgs = []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
+
+// DiffTrees compares each pair, within the paths if there are any, in one git process.
+func (r *Repo) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference)) error {
+	if len(pairs) == 0 {
+		return nil
+	}
+	var input strings.Builder
+	for _, pair := range pairs {
+		pair = pair.orEmpty()
+		input.WriteString(string(pair.Old) + " " + string(pair.New) + "\n")
+	}
+	s, err := r.treesOnly().start(ctx, slices.Concat(diffArgs, []string{"--stdin", "--raw", "--no-abbrev", "-z"}, pathspec(paths))...)
+	if err != nil {
+		return err
+	}
+	s.feed(input.String())
+	// Git echoes each pair on a line; its differences follow, each starting with a colon.
+	pair, chosen := -1, Within(paths)
+	for {
+		next, err := s.out.Peek(1)
+		if err != nil {
+			break
+		}
+		if next[0] != ':' {
+			s.field('\n')
+			pair++
+			continue
+		}
+		about, _ := s.field(0)
+		path, ok := s.field(0)
+		if f := strings.Fields(strings.TrimPrefix(about, ":")); ok && chosen(Path(path)) {
+			visit(pair, Difference{Path: Path(path), Old: parseEntry(f[0], f[2]), New: parseEntry(f[1], f[3])})
+		}
+	}
+	if err := s.wait(); err != nil {
+		return err
+	}
+	if pair != len(pairs)-1 { // Git skips a pair that it cannot read, and still exits 0.
+		return ErrMissingObject
+	}
+	return nil
+}
+
+// LineCount is how many lines a change added to and removed from one file.
+type LineCount struct {
+	Added, Removed int
+	Binary         bool
+}
+
+// Comparison holds chosen differences as two throwaway trees, so that git can
+// count or print exactly those. It stores nothing in the user's repository.
+type Comparison struct {
+	private  *Private
+	old, new Hash
+}
+
+// Compare prepares the differences, whose blobs the repository must hold. The caller must Close.
+func (r *Repo) Compare(ctx context.Context, config Config, differences []Difference) (*Comparison, error) {
+	private, err := r.temporary(config, "")
+	if err != nil {
+		return nil, err
+	}
+	c := &Comparison{private: private}
+	for _, side := range []struct {
+		tree  *Hash
+		entry func(Difference) Entry
+	}{
+		{&c.old, func(d Difference) Entry { return d.Old }},
+		{&c.new, func(d Difference) Entry { return d.New }},
+	} {
+		var input strings.Builder
+		for _, d := range differences {
+			if entry := side.entry(d); entry.Exists() {
+				input.WriteString(string(entry.Mode) + " " + string(entry.Hash) + "\t" + string(d.Path) + "\x00")
+			}
+		}
+		if *side.tree, err = private.treeOf(ctx, input.String()); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (p *Private) treeOf(ctx context.Context, indexInfo string) (Hash, error) {
+	g := p.git.withConfig("core.fsync=none")
+	defer func() { _ = os.Remove(p.IndexPath()) }()
+	if err := g.run(ctx, strings.NewReader(indexInfo), nil, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	out, err := g.output(ctx, nil, "write-tree")
+	return Hash(strings.TrimSpace(out)), err
+}
+
+// Close removes the throwaway trees.
+func (c *Comparison) Close() { c.private.remove() }
+
+// Count returns the lines added and removed at each path.
+func (c *Comparison) Count(ctx context.Context) (map[Path]LineCount, error) {
+	counts := map[Path]LineCount{}
+	_, err := c.private.git.each(ctx, "", func(line string) {
+		f := strings.SplitN(line, "\t", 3)
+		added, _ := strconv.Atoi(f[0])
+		removed, _ := strconv.Atoi(f[1])
+		counts[Path(f[2])] = LineCount{Added: added, Removed: removed, Binary: f[0] == "-"}
+	}, slices.Concat(diffArgs, []string{"--numstat", "-z", string(c.old), string(c.new)})...)
+	return counts, err
+}
+
+// Patch writes the differences as a unified diff.
+func (c *Comparison) Patch(ctx context.Context, w io.Writer) error {
+	return c.private.git.withConfig("core.quotePath=false").run(ctx, nil, w, slices.Concat(diffArgs, []string{"--patch", string(c.old), string(c.new)})...)
+}
+
+// MergeFiles writes ours with the changes from base to theirs applied.
+// It reports false when they conflict or a file is binary.
+func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string, w io.Writer) (clean bool, err error) {
+	// Git exits with the number of conflicts, at most 127, or with 255 for a binary file.
+	err = r.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "--", ours, base, theirs)
+	if code := exitCode(err); code > 0 && code != 128 && code != 129 {
+		return false, nil
+	}
+	return err == nil, err
+}

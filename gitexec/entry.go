@@ -1,0 +1,70 @@
+package gitexec
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"strings"
+)
+
+// Hash names a git object, in hexadecimal. The empty Hash names none.
+type Hash string
+
+// Mode is the kind of a tree entry, in git's octal spelling.
+type Mode string
+
+// The kinds of entry that a snapshot holds.
+const (
+	Regular    Mode = "100644"
+	Executable Mode = "100755"
+	Symlink    Mode = "120000"
+	Gitlink    Mode = "160000"
+)
+
+// IsFile reports whether the mode is a file's, executable or not.
+func (m Mode) IsFile() bool { return m == Regular || m == Executable }
+
+// Entry is what a tree holds at one path. The zero Entry is absence.
+type Entry struct {
+	Mode Mode `json:"mode"`
+	Hash Hash `json:"hash"`
+}
+
+// Exists reports whether there is anything at the path.
+func (e Entry) Exists() bool { return e.Mode != "" }
+
+func parseEntry(mode, hash string) Entry {
+	if mode == "000000" {
+		return Entry{}
+	}
+	return Entry{Mode: Mode(mode), Hash: Hash(hash)}
+}
+
+// ObjectFormat is a repository's hash function.
+type ObjectFormat string
+
+// ObjectFormat reads the hash function from the repository's settings.
+func (c Config) ObjectFormat() ObjectFormat {
+	if format, ok := c.Get("extensions.objectformat"); ok {
+		return ObjectFormat(strings.ToLower(format))
+	}
+	return "sha1"
+}
+
+// HashBlob returns the name that git gives the next size bytes of content.
+func (f ObjectFormat) HashBlob(content io.Reader, size int64) (Hash, error) {
+	var sum hash.Hash
+	if f == "sha256" {
+		sum = sha256.New()
+	} else {
+		sum = sha1.New()
+	}
+	_, _ = fmt.Fprintf(sum, "blob %d\x00", size)
+	if _, err := io.CopyN(sum, content, size); err != nil {
+		return "", err
+	}
+	return Hash(hex.EncodeToString(sum.Sum(nil))), nil
+}

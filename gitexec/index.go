@@ -1,0 +1,142 @@
+package gitexec
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// IndexPath is the user's index file, which tm only ever copies.
+func (r *Repo) IndexPath() string { return filepath.Join(r.GitDir, "index") }
+
+// IndexPath is the private index file.
+func (p *Private) IndexPath() string { return filepath.Join(p.dir, "index") }
+
+// IndexCopy is a copy of the user's index that has not replaced the private one yet.
+type IndexCopy struct {
+	// Shape changes with the set of paths and their flags, not with their contents or times.
+	Shape    uint64
+	Unmerged map[Path]bool
+
+	private          *Private
+	path             string
+	assumedUnchanged []Path
+}
+
+// CopyIndex copies the user's index, so that no unchanged file has to be read again.
+// Where that one is absent or damaged, the copy is made from head.
+func (p *Private) CopyIndex(ctx context.Context, head Hash) (*IndexCopy, error) {
+	c := &IndexCopy{private: p, path: p.IndexPath() + ".new"}
+	if err := errors.Join(removeIfThere(c.path), removeIfThere(c.path+".lock")); err != nil {
+		return nil, err
+	}
+	err := errors.Join(copyFile(p.repo.IndexPath(), c.path), p.linkSharedIndexes())
+	if err == nil {
+		err = c.list(ctx)
+	}
+	if err == nil || !errors.Is(err, fs.ErrNotExist) && exitCode(err) < 0 {
+		return c, err
+	}
+	source := string(head)
+	if head == "" {
+		source = "--empty"
+	}
+	if err := errors.Join(removeIfThere(c.path), c.git().run(ctx, nil, nil, "read-tree", source)); err != nil {
+		return nil, err
+	}
+	return c, c.list(ctx)
+}
+
+func (c *IndexCopy) git() git { return c.private.git.withEnv("GIT_INDEX_FILE=" + c.path) }
+
+func (c *IndexCopy) list(ctx context.Context) error {
+	shape := fnv.New64a()
+	c.Unmerged, c.assumedUnchanged = map[Path]bool{}, nil
+	_, err := c.git().each(ctx, "", func(line string) {
+		_, _ = io.WriteString(shape, line+"\x00")
+		tag, path := line[0], Path(line[2:])
+		if tag == 'M' || tag == 'm' {
+			c.Unmerged[path] = true
+		} else if tag >= 'a' {
+			c.assumedUnchanged = append(c.assumedUnchanged, path)
+		}
+	}, "ls-files", "-v", "-z")
+	c.Shape = shape.Sum64()
+	return err
+}
+
+// Install makes the copy the private index, without the flags that would hide an edit.
+func (c *IndexCopy) Install(ctx context.Context) error {
+	if len(c.assumedUnchanged) > 0 {
+		info, err := os.Stat(c.path)
+		if err != nil {
+			return err
+		}
+		paths := strings.NewReader(terminated(c.assumedUnchanged, "\x00"))
+		if err := c.git().run(ctx, paths, nil, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
+			return err
+		}
+		if err := os.Chtimes(c.path, info.ModTime(), info.ModTime()); err != nil {
+			return err
+		}
+	}
+	return os.Rename(c.path, c.private.IndexPath())
+}
+
+// Discard drops the copy.
+func (c *IndexCopy) Discard() error { return os.Remove(c.path) }
+
+// linkSharedIndexes lets git find the other half of a split index.
+func (p *Private) linkSharedIndexes() error {
+	const pattern = "sharedindex.*"
+	stale, _ := fs.Glob(os.DirFS(p.dir), pattern)
+	for _, name := range stale {
+		if err := os.Remove(filepath.Join(p.dir, name)); err != nil {
+			return err
+		}
+	}
+
+	names, _ := fs.Glob(os.DirFS(p.repo.GitDir), pattern)
+	for _, name := range names {
+		if err := os.Symlink(filepath.Join(p.repo.GitDir, name), filepath.Join(p.dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyFile keeps the modification time, by which git knows the entries that it cannot trust.
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// ListSizes visits every file of a commit with the size of its blob, fetching nothing.
+func (p *Private) ListSizes(ctx context.Context, commit Hash, visit func(TreeFile)) error {
+	return p.git.listTree(ctx, visit, "--long", string(commit))
+}
+
+// ListUntracked visits the files within dirs that the index lacks, ignored ones too.
+func (p *Private) ListUntracked(ctx context.Context, dirs []Path, visit func(Path)) error {
+	_, err := p.git.each(ctx, "", func(path string) { visit(Path(path)) },
+		append([]string{"ls-files", "--others", "-z"}, pathspec(dirs)...)...)
+	return err
+}

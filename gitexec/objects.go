@@ -1,0 +1,155 @@
+package gitexec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// ErrMissingObject reports an object that the repository does not hold.
+var ErrMissingObject = errors.New("missing object")
+
+// ReadObjects streams each object to visit, in order, through one git process.
+// For an object that is missing, content is nil.
+func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int, content io.Reader) error) error {
+	if len(hashes) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s, err := r.git.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch", "--buffer")
+	if err != nil {
+		return err
+	}
+	s.feed(terminated(hashes, "\n"))
+	for i := range hashes {
+		if err := s.nextObject(func(content io.Reader) error { return visit(i, content) }); errors.Is(err, io.ErrUnexpectedEOF) {
+			return cmp.Or(s.wait(), fmt.Errorf("git cat-file: object %s: %w", hashes[i], err))
+		} else if err != nil {
+			cancel()
+			_ = s.wait()
+			return err
+		}
+	}
+	return s.wait()
+}
+
+func (s *stream) nextObject(visit func(io.Reader) error) error {
+	header, ok := s.field('\n')
+	if !ok {
+		return io.ErrUnexpectedEOF
+	}
+	size, err := strconv.ParseInt(header[strings.LastIndexByte(header, ' ')+1:], 10, 64)
+	if err != nil { // "<hash> missing"
+		return visit(nil)
+	}
+	content := &io.LimitedReader{R: s.out, N: size}
+	if err := visit(content); err != nil {
+		return err
+	}
+	// The newline after the content proves that git sent all of it.
+	if _, err := io.CopyN(io.Discard, s.out, content.N+1); err != nil {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+
+// Missing returns those of the objects that the repository does not hold.
+func (r *Repo) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error) {
+	missing := map[Hash]bool{}
+	if len(hashes) == 0 {
+		return missing, nil
+	}
+	names := make([]string, len(hashes))
+	for i, hash := range hashes {
+		names[i] = string(hash)
+	}
+	found, err := r.Resolve(ctx, names...)
+	for i, hash := range found {
+		if hash == "" {
+			missing[hashes[i]] = true
+		}
+	}
+	return missing, err
+}
+
+// Commit is the part of a commit object that tm reads.
+type Commit struct {
+	Hash, Tree, Parent Hash
+	Message            string
+}
+
+// ReadCommits visits the commits in order; one that is missing has no Tree.
+func (r *Repo) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int, commit Commit)) error {
+	return r.ReadObjects(ctx, hashes, func(i int, content io.Reader) error {
+		commit := Commit{Hash: hashes[i]}
+		if content != nil {
+			data, err := io.ReadAll(content)
+			if err != nil {
+				return err
+			}
+			var header string
+			header, commit.Message, _ = strings.Cut(string(data), "\n\n")
+			for line := range strings.SplitSeq(header, "\n") {
+				if hash, ok := strings.CutPrefix(line, "tree "); ok {
+					commit.Tree = Hash(hash)
+				} else if hash, ok := strings.CutPrefix(line, "parent "); ok && commit.Parent == "" {
+					commit.Parent = Hash(hash)
+				}
+			}
+		}
+		visit(i, commit)
+		return nil
+	})
+}
+
+// TreeFile is one path of a tree.
+type TreeFile struct {
+	Path Path
+	Entry
+	// Size is -1 for a gitlink, for a missing blob, and where sizes were not asked for.
+	Size int64
+}
+
+// ListTree visits the files of a tree, or those within the paths.
+func (r *Repo) ListTree(ctx context.Context, tree Hash, paths []Path, visit func(TreeFile)) error {
+	chosen := Within(paths)
+	return r.git.listTree(ctx, func(file TreeFile) {
+		if chosen(file.Path) {
+			visit(file)
+		}
+	}, append([]string{string(tree)}, pathspec(paths)...)...)
+}
+
+func (g git) listTree(ctx context.Context, visit func(TreeFile), args ...string) error {
+	_, err := g.each(ctx, "", func(line string) {
+		about, path, _ := strings.Cut(line, "\t")
+		mode, about, _ := strings.Cut(about, " ")
+		_, about, _ = strings.Cut(about, " ")
+		hash, sizeText, _ := strings.Cut(about, " ")
+		size, err := strconv.ParseInt(strings.TrimSpace(sizeText), 10, 64)
+		if err != nil {
+			size = -1
+		}
+		visit(TreeFile{Path: Path(path), Entry: parseEntry(mode, hash), Size: size})
+	}, append([]string{"ls-tree", "-r", "-z", "--full-tree"}, args...)...)
+	return err
+}
+
+// pathspec narrows a command to the paths where they fit on a command line.
+// Callers filter the output too, so leaving it out only costs time.
+func pathspec(paths []Path) []string {
+	const most = 64
+	args := []string{"--"}
+	for _, path := range paths {
+		if path == "" || len(paths) > most {
+			return nil
+		}
+		args = append(args, string(path))
+	}
+	return args
+}

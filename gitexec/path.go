@@ -1,0 +1,111 @@
+package gitexec
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Quote writes any bytes as a double-quoted string that both git and strconv.Unquote read.
+// Printable characters stay as they are.
+func Quote(text string) string {
+	var b strings.Builder
+	b.WriteByte('"')
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == '"' || r == '\\':
+			b.WriteByte('\\')
+			b.WriteRune(r)
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\t':
+			b.WriteString(`\t`)
+		case r == utf8.RuneError || !unicode.IsPrint(r):
+			for _, c := range []byte(text[:size]) {
+				fmt.Fprintf(&b, `\%03o`, c)
+			}
+		default:
+			b.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	b.WriteByte('"')
+	return b.String()
+}
+
+// Path is a slash-separated path from the root of a working tree, in any bytes.
+type Path string
+
+// MarshalText quotes a name that JSON would otherwise damage, or that could be taken for quoted.
+func (p Path) MarshalText() ([]byte, error) {
+	if !utf8.ValidString(string(p)) || strings.HasPrefix(string(p), `"`) {
+		return []byte(Quote(string(p))), nil
+	}
+	return []byte(p), nil
+}
+
+// UnmarshalText reverses MarshalText.
+func (p *Path) UnmarshalText(data []byte) (err error) {
+	text := string(data)
+	if strings.HasPrefix(text, `"`) {
+		text, err = strconv.Unquote(text)
+	}
+	*p = Path(text)
+	return err
+}
+
+// Dir is the folder that holds p; the root is "".
+func (p Path) Dir() Path { return p[:max(0, strings.LastIndexByte(string(p), '/'))] }
+
+// Base is the last part of p.
+func (p Path) Base() string { return string(p[strings.LastIndexByte(string(p), '/')+1:]) }
+
+// Within reports whether p is dir or lies below it.
+func (p Path) Within(dir Path) bool {
+	return dir == "" || strings.HasPrefix(string(p), string(dir)) && (len(p) == len(dir) || p[len(dir)] == '/')
+}
+
+// Within returns a test for being within one of the paths. With none, every path passes.
+func Within(paths []Path) func(Path) bool {
+	chosen := make(map[Path]bool, len(paths))
+	for _, path := range paths {
+		chosen[path] = true
+	}
+	return func(path Path) bool {
+		for path != "" && !chosen[path] {
+			path = path.Dir()
+		}
+		return len(paths) == 0 || chosen[path]
+	}
+}
+
+// Storable reports whether git accepts the path in a tree. It refuses any that
+// leaves the tree, or that some file system would take for .git.
+func (p Path) Storable(mode Mode) bool {
+	for part := range strings.SplitSeq(string(p), "/") {
+		if part == "" || part == "." || part == ".." {
+			return false
+		}
+		for name := range strings.SplitSeq(part, `\`) {
+			if name := folded(name); name == ".git" || name == "git~1" {
+				return false
+			}
+		}
+	}
+	name := folded(p.Base())
+	return mode != Symlink || name != ".gitmodules" && !strings.HasPrefix(name, "gitmod~") && !strings.HasPrefix(name, "gi7eba~")
+}
+
+// folded is a name as NTFS and HFS+ compare it.
+func folded(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	return strings.TrimRight(strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name), ". ")
+}

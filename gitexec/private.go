@@ -1,0 +1,160 @@
+package gitexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Private is a git directory of tm's own, with its own index, settings and HEAD.
+// It reads the user's objects as an alternate and never owns them: it sees none of
+// the user's refs, so a collection started from it would take them all for garbage.
+type Private struct {
+	repo *Repo
+	dir  string
+	git  git
+}
+
+// passedOn are the user's settings that describe the file system or the store.
+var passedOn = []string{"ignorecase", "precomposeunicode", "sharedrepository"}
+
+// rawBytes turns off every conversion between a file and its blob.
+const rawBytes = "* -text -eol -filter -ident -working-tree-encoding\n"
+
+// Private returns the private git directory at dir, which Configure sets up.
+func (r *Repo) Private(dir string) *Private { return r.privateFor(dir, r.Root) }
+
+func (r *Repo) privateFor(dir, workTree string) *Private {
+	g := newGit(workTree)
+	g.env = slices.DeleteFunc(g.env, func(v string) bool { return strings.HasPrefix(v, "GIT_CONFIG_") })
+	return &Private{repo: r, dir: dir, git: g.withEnv(
+		"GIT_DIR="+dir, "GIT_WORK_TREE="+workTree,
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+	)}
+}
+
+// Configure creates or updates the directory, and reports whether anything in it changed.
+func (p *Private) Configure(config Config, excludes string) (changed bool, err error) {
+	for _, file := range []struct{ name, content string }{
+		{"config", privateConfig(config)},
+		{"info/attributes", rawBytes},
+		{"info/exclude", excludes},
+		{"objects/info/alternates", Quote(filepath.Join(p.repo.CommonDir, "objects")) + "\n"},
+		{"refs/.keep", ""},
+	} {
+		wrote, err := p.ensure(file.name, file.content)
+		if err != nil {
+			return false, err
+		}
+		changed = changed || wrote
+	}
+	return changed, nil
+}
+
+func privateConfig(config Config) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "[extensions]\npreciousObjects = true\nobjectFormat = %s\n", config.ObjectFormat())
+	// Only with this setting does status use the untracked cache for a listing of every file.
+	b.WriteString("[status]\nshowUntrackedFiles = all\n")
+	b.WriteString("[core]\nrepositoryFormatVersion = 1\nuntrackedCache = true\nsplitIndex = false\n")
+	// With this, a file that is present is scanned even where the index says to skip it.
+	b.WriteString("sparseCheckout = true\n")
+	b.WriteString("excludesFile = " + os.DevNull + "\nattributesFile = " + os.DevNull + "\n")
+	for _, name := range passedOn {
+		if value, ok := config.Get("core." + name); ok {
+			fmt.Fprintf(&b, "%s = %s\n", name, Quote(value))
+		}
+	}
+	return b.String()
+}
+
+// SetHead makes the commit the one that Status compares with; "" stands for none.
+func (p *Private) SetHead(commit Hash) (changed bool, err error) {
+	if commit == "" {
+		commit = "ref: refs/heads/unborn"
+	}
+	return p.ensure("HEAD", string(commit)+"\n")
+}
+
+func (p *Private) ensure(name, content string) (wrote bool, err error) {
+	path := filepath.Join(p.dir, name)
+	if old, err := os.ReadFile(path); err == nil && string(old) == content {
+		return false, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return false, err
+	}
+	return true, os.WriteFile(path, []byte(content), 0o600)
+}
+
+// temporary is a private directory with an empty working tree, for one question.
+func (r *Repo) temporary(config Config, excludes string) (*Private, error) {
+	root, err := os.MkdirTemp("", "timemachine-")
+	if err != nil {
+		return nil, err
+	}
+	p := r.privateFor(filepath.Join(root, ".git"), root)
+	if _, err = p.Configure(config, excludes); err == nil {
+		_, err = p.SetHead("")
+	}
+	if err != nil {
+		p.remove()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Private) remove() { _ = os.RemoveAll(p.git.dir) }
+
+// IgnoredUnder returns the paths that these rules would ignore: the content of
+// each .gitignore by its path, and the rules from outside the working tree.
+func (r *Repo) IgnoredUnder(ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path) (map[Path]bool, error) {
+	p, err := r.temporary(config, excludes)
+	if err != nil {
+		return nil, err
+	}
+	defer p.remove()
+	for path, content := range files {
+		if !path.Storable(Regular) {
+			continue
+		}
+		file := filepath.Join(p.git.dir, string(path))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	return p.git.ignored(ctx, paths)
+}
+
+// Ignored returns those of the paths that the present rules ignore.
+func (p *Private) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
+	return p.git.ignored(ctx, paths)
+}
+
+func (g git) ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
+	// check-ignore refuses literal pathspecs; a leading ./ keeps a name from being read as magic.
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString("./" + string(path) + "\x00")
+	}
+	ignored := map[Path]bool{}
+	_, err := g.withEnv("GIT_LITERAL_PATHSPECS=0").each(ctx, input.String(), func(path string) {
+		ignored[Path(strings.TrimPrefix(path, "./"))] = true
+	}, "check-ignore", "--no-index", "--stdin", "-z")
+	if exitCode(err) == 1 { // None is ignored.
+		err = nil
+	}
+	return ignored, err
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

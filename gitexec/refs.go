@@ -1,0 +1,131 @@
+package gitexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Ref is a full ref name and the object that it names.
+type Ref struct {
+	Name string
+	Hash Hash
+}
+
+// Refs lists the refs below the prefixes, without reading their objects.
+func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
+	out, err := r.git.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
+	var refs []Ref
+	for line := range strings.Lines(out) {
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		refs = append(refs, Ref{Name: name, Hash: Hash(hash)})
+	}
+	return refs, err
+}
+
+// Resolve returns the object that each name stands for, or "" where there is none.
+func (r *Repo) Resolve(ctx context.Context, names ...string) ([]Hash, error) {
+	out, err := r.git.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	if err != nil {
+		return nil, err
+	}
+	hashes := make([]Hash, 0, len(names))
+	for line := range strings.Lines(out) {
+		if strings.Contains(line, " ") { // "<name> missing"
+			line = ""
+		}
+		hashes = append(hashes, Hash(strings.TrimSpace(line)))
+	}
+	if len(hashes) != len(names) {
+		return nil, fmt.Errorf("git cat-file: %d answers for %d names", len(hashes), len(names))
+	}
+	return hashes, nil
+}
+
+// RefUpdate points a ref at Hash, or deletes it when Hash is empty.
+type RefUpdate struct {
+	Ref
+	// Create requires that the ref does not exist yet.
+	Create bool
+}
+
+// UpdateRefs makes all of the updates or none.
+func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	transaction, err := r.BeginRefs(ctx)
+	if err != nil {
+		return err
+	}
+	return transaction.Commit(updates...)
+}
+
+// RefTransaction is a waiting git process, started early to keep its start-up off the hook's path.
+type RefTransaction struct{ stream *stream }
+
+// BeginRefs starts a transaction, which the caller must Commit, with no updates to abandon it.
+func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
+	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
+	// A deletion needs the lock on packed refs, which is not worth a long wait.
+	s, err := r.git.withConfig("hook.reference-transaction.enabled=false", "core.packedRefsTimeout=100").
+		start(ctx, "update-ref", "--no-deref", "--stdin")
+	return &RefTransaction{stream: s}, err
+}
+
+// Commit makes all of the updates or none.
+func (t *RefTransaction) Commit(updates ...RefUpdate) error {
+	var script strings.Builder
+	// Between start and commit, input that a kill cut short changes nothing.
+	script.WriteString("start\n")
+	for _, update := range updates {
+		switch {
+		case update.Hash == "":
+			fmt.Fprintf(&script, "delete %s\n", update.Name)
+		case update.Create:
+			fmt.Fprintf(&script, "create %s %s\n", update.Name, update.Hash)
+		default:
+			fmt.Fprintf(&script, "update %s %s\n", update.Name, update.Hash)
+		}
+	}
+	script.WriteString("commit\n")
+	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
+	return t.stream.wait()
+}
+
+// SweepRefs removes what a crash leaves among the loose refs below prefix: lock files,
+// and files that hold no hash, which break git fetch. The caller must be their only writer.
+func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
+	dir := filepath.Join(r.CommonDir, prefix)
+	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
+	for _, file := range files {
+		const shortestRef = 40
+		info, err := file.Info()
+		if err != nil || !info.Mode().IsRegular() || info.Size() >= shortestRef && !strings.HasSuffix(file.Name(), ".lock") {
+			continue
+		}
+		if err := os.Remove(filepath.Join(dir, file.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return removed, err
+		}
+		removed++
+	}
+	return removed, nil
+}
+
+// UnlockRef removes the lock that a killed git left on a ref. The caller must be its only writer.
+func (r *Repo) UnlockRef(name string) error {
+	if path := filepath.Join(r.CommonDir, name+".lock"); isThere(path) {
+		return removeIfThere(path)
+	}
+	return nil
+}
+
+func isThere(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

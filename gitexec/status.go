@@ -1,0 +1,94 @@
+package gitexec
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Dirty is a path at which the working tree may differ from HEAD.
+type Dirty struct {
+	// Base is what HEAD holds there. For an unmerged path it is not known.
+	Base Entry
+	// Gone says that `git add -A` would stage nothing there.
+	Gone bool
+	// Trusted says that git found no change between its index and the working tree,
+	// so that a file which is not on disk is outside a sparse checkout.
+	Trusted bool
+}
+
+// Status is the result of a scan of the working tree.
+type Status struct {
+	Dirty map[Path]Dirty
+	// Repositories are untracked folders that git took for repositories of their own.
+	Repositories []Path
+	// Unreadable are folders that git could not open, and files that it could not look at.
+	Unreadable []Path
+}
+
+// Status scans the working tree. The caller must be the directory's only user:
+// a lock that a killed git left in it is removed.
+func (p *Private) Status(ctx context.Context) (*Status, error) {
+	if err := removeIfThere(p.IndexPath() + ".lock"); err != nil {
+		return nil, err
+	}
+	const clockSlack = 20 * time.Millisecond
+	started := time.Now().Add(-clockSlack)
+	status := &Status{Dirty: map[Path]Dirty{}}
+	warnings, err := p.git.withEnv("GIT_OPTIONAL_LOCKS=1").each(ctx, "", status.add,
+		"status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")
+	if err != nil {
+		return nil, err
+	}
+	status.addUnreadable(warnings)
+	// Git trusts what it saw in any second before the index was written, and so would
+	// miss for good a file created during this scan. Dating the index back prevents that.
+	if info, err := os.Stat(p.IndexPath()); err == nil && info.ModTime().After(started) {
+		return status, os.Chtimes(p.IndexPath(), started, started)
+	}
+	return status, nil
+}
+
+// add takes one line of porcelain version 2, in which untracked paths come last.
+func (s *Status) add(line string) {
+	switch line[0] {
+	case '1': // 1 XY sub mH mI mW hH hI path
+		f := strings.SplitN(line, " ", 9)
+		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: strings.Contains(f[1], "D"), Trusted: f[1][1] == '.'}
+	case 'u': // u XY sub m1 m2 m3 mW h1 h2 h3 path
+		f := strings.SplitN(line, " ", 11)
+		s.Dirty[Path(f[10])] = Dirty{Gone: f[6] == "000000"}
+	case '?':
+		path, isRepository := strings.CutSuffix(line[2:], "/")
+		if isRepository {
+			s.Repositories = append(s.Repositories, Path(path))
+		}
+		s.Dirty[Path(path)] = Dirty{Base: s.Dirty[Path(path)].Base}
+	}
+}
+
+// addUnreadable reads git's warnings, the only place where it names what it had to pass over.
+func (s *Status) addUnreadable(warnings string) {
+	for _, warning := range strings.Split(warnings, "warning: could not open directory '")[1:] {
+		if dir, _, ok := strings.Cut(warning, "/': "); ok {
+			s.Unreadable = append(s.Unreadable, Path(dir))
+		}
+	}
+	for line := range strings.Lines(warnings) {
+		path, denied := strings.CutSuffix(line, ": Permission denied\n")
+		if denied && !strings.HasPrefix(line, "warning: ") && !slices.ContainsFunc(s.Unreadable, Path(path).Within) {
+			s.Unreadable = append(s.Unreadable, Path(path))
+		}
+	}
+}
+
+// HeadOf returns the commit that a nested repository has checked out, or "" if it has none.
+func HeadOf(ctx context.Context, gitDir string) (Hash, error) {
+	out, err := newGit(gitDir).withEnv("GIT_DIR="+gitDir).output(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
+	if exitCode(err) > 0 {
+		return "", nil
+	}
+	return Hash(strings.TrimSpace(out)), err
+}

@@ -1,0 +1,207 @@
+package restore
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Operation is a command that changed files, kept so that `tm redo` can take it back.
+// Its file holds it on the first line, and then one change a line.
+type Operation struct {
+	Command string `json:"command"`
+	// Before holds the state that it replaced.
+	Before snapshot.ID `json:"before"`
+	// Session and Step place it in a timeline, if there was one.
+	Session string `json:"session,omitempty"`
+	Step    int    `json:"step,omitempty"`
+
+	number  int
+	changes []snapshot.Change
+}
+
+const (
+	historyDir = "restores"
+	// unfinishedFile names the command that is changing files, for as long as it does.
+	unfinishedFile = "unfinished"
+)
+
+func operationPath(s *store.Store, number int) string {
+	return s.WorktreePath(historyDir, strconv.Itoa(number)+".jsonl")
+}
+
+func operationNumbers(s *store.Store) (numbers []int) {
+	files, _ := os.ReadDir(s.WorktreePath(historyDir)) // There is no folder before the first.
+	for _, file := range files {
+		if number, err := strconv.Atoi(strings.TrimSuffix(file.Name(), ".jsonl")); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// Apply carries out a plan, all of it or none. The caller holds store.SnapshotLock, and has
+// published and pinned the snapshot that the plan was made from. If the plan takes back an
+// earlier operation, both leave the history, so that the next redo reaches the one before.
+func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, takesBack *Operation) error {
+	s := k.Store
+	if err := checkObjects(ctx, k, plan.Changes); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(s.WorktreePath(unfinishedFile)); err == nil {
+		if last, err := Last(s); err == nil {
+			sweepTemporaries(k.Repo, last.changes)
+		}
+	}
+	op.number, op.changes = slices.Max(append(operationNumbers(s), 0))+1, plan.Changes
+	if err := store.WriteDurably(operationPath(s, op.number), op.write); err != nil {
+		return err
+	}
+	err := store.WriteDurably(s.WorktreePath(unfinishedFile), func(w io.Writer) error {
+		_, err := io.WriteString(w, op.Command)
+		return err
+	})
+	if err == nil {
+		err = apply(ctx, k, plan.Changes)
+	}
+	if errors.Is(err, errRollback) {
+		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
+	}
+	cleanup := store.Remove(s.WorktreePath(unfinishedFile))
+	if err != nil || takesBack != nil {
+		cleanup = errors.Join(cleanup, store.Remove(operationPath(s, op.number)))
+	}
+	if err != nil {
+		return advice.Errorf("Put that right, then run this again.", "cannot write %w; nothing was changed", err)
+	}
+	if takesBack != nil {
+		cleanup = errors.Join(cleanup, store.Remove(operationPath(s, takesBack.number)))
+	}
+	return cleanup
+}
+
+// checkObjects makes sure that git has both what is to be written and what it replaces.
+func checkObjects(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) error {
+	var blobs []gitexec.Hash
+	for _, change := range changes {
+		for _, file := range []snapshot.File{change.Old, change.New} {
+			if file.Exists() {
+				blobs = append(blobs, file.Hash)
+			}
+		}
+	}
+	missing, err := k.Repo.Missing(ctx, blobs)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	paths := snapshot.Paths(changes, func(c snapshot.Change) bool { return missing[c.Old.Hash] || missing[c.New.Hash] })
+	return advice.Errorf("Look for another version with: tm list "+text.Shell(paths[0]),
+		"git's objects are missing a version of %s; nothing was changed", text.Names(paths))
+}
+
+func (op *Operation) write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	err := encoder.Encode(op)
+	for i := 0; err == nil && i < len(op.changes); i++ {
+		err = encoder.Encode(&op.changes[i])
+	}
+	return err
+}
+
+// Last returns the operation that `tm redo` would take back.
+func Last(s *store.Store) (*Operation, error) {
+	numbers := operationNumbers(s)
+	if len(numbers) == 0 {
+		return nil, advice.Errorf("To take back the agent's work, use: tm undo", "there is nothing to redo: no tm command has changed files here")
+	}
+	op := &Operation{number: numbers[len(numbers)-1]}
+	file, err := os.Open(operationPath(s, op.number))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	decoder := json.NewDecoder(bufio.NewReader(file))
+	for err = decoder.Decode(op); err == nil && decoder.More(); {
+		op.changes = append(op.changes, snapshot.Change{})
+		err = decoder.Decode(&op.changes[len(op.changes)-1])
+	}
+	if err != nil {
+		return nil, advice.Errorf("Find the state from before it with: tm list", "%s is damaged: %w", text.Name(file.Name()), err)
+	}
+	return op, nil
+}
+
+// Reverse plans to take the operation back. Without force, it refuses over a later edit.
+func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, force bool) (*Plan, error) {
+	entries, err := k.Files(ctx, present, snapshot.Paths(op.changes, nil))
+	if err != nil {
+		return nil, err
+	}
+	p := NewPlanner(k, present)
+	var edited []gitexec.Path
+	for _, change := range op.changes {
+		current, unsaved, err := p.Current(ctx, change.Path, entries[change.Path], change.New, change.Old)
+		switch {
+		case err != nil:
+			return nil, err
+		case !force && (unsaved != "" || current.Entry != change.New.Entry && current.Entry != change.Old.Entry) && !holdsEither(ctx, k, change):
+			edited = append(edited, change.Path)
+		case unsaved != "":
+			p.Skip(change.Path, unsaved)
+		default:
+			p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.Old})
+		}
+	}
+	if len(edited) > 0 {
+		return nil, advice.Errorf(
+			fmt.Sprintf("See what would be lost with: tm diff %s -- %s\nTo overwrite it, saving it first: tm redo --force", op.Before, text.Shell(edited[0])),
+			"%s changed after `tm %s`; nothing was changed", text.Names(edited), op.Command)
+	}
+	return p.Plan(ctx)
+}
+
+// holdsEither sees through a filter, under which one file can have several blobs.
+func holdsEither(ctx context.Context, k *snapshot.Keeper, change snapshot.Change) bool {
+	return slices.ContainsFunc([]snapshot.File{change.New, change.Old}, func(file snapshot.File) bool {
+		same, err := k.Holds(ctx, change.Path, file)
+		return same && err == nil
+	})
+}
+
+// Unfinished returns the command that was killed while it changed files, if there is one.
+func Unfinished(s *store.Store) (command string, ok bool) {
+	if _, err := os.Lstat(s.WorktreePath(unfinishedFile)); err != nil {
+		return "", false
+	}
+	unlock, _ := s.TryLock(store.SnapshotLock)
+	if unlock == nil { // It may still be at work.
+		return "", false
+	}
+	defer unlock()
+	content, err := os.ReadFile(s.WorktreePath(unfinishedFile))
+	return string(content), err == nil
+}
+
+// ForgetExpired drops the operations that are older than the pins which they depend on.
+func ForgetExpired(k *snapshot.Keeper, expired func(path string) bool) (err error) {
+	for _, number := range operationNumbers(k.Store) {
+		if path := operationPath(k.Store, number); expired(path) {
+			err = errors.Join(err, store.Remove(path))
+		}
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+// Package restore is the one planner and the one applier for all that changes working files.
+package restore
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+)
+
+// Plan is a set of changes to working files. Each Old is what is on disk, and is in a snapshot.
+type Plan struct {
+	Changes []snapshot.Change
+	// Skipped are paths that the plan leaves as they are, since no snapshot holds one side of them.
+	Skipped []snapshot.LeftOut
+	// Sources are pinned with the state that the plan replaces.
+	Sources []snapshot.Pin
+	// Notes are things that the user should know.
+	Notes []string
+}
+
+// Planner turns wanted versions into a Plan that loses nothing.
+type Planner struct {
+	keeper  *snapshot.Keeper
+	present *snapshot.Snapshot
+	// clear allows saved files that stand in a wanted one's way to be removed.
+	clear   bool
+	changes map[gitexec.Path]snapshot.Change
+	skipped map[gitexec.Path]snapshot.Reason
+	folders folders
+}
+
+// NewPlanner plans changes to the working tree, which the present snapshot holds.
+func NewPlanner(k *snapshot.Keeper, present *snapshot.Snapshot) *Planner {
+	return &Planner{
+		keeper: k, present: present, folders: newFolders(k.Repo),
+		changes: map[gitexec.Path]snapshot.Change{}, skipped: map[gitexec.Path]snapshot.Reason{},
+	}
+}
+
+// Skip names a path that cannot be brought back.
+func (p *Planner) Skip(path gitexec.Path, reason snapshot.Reason) { p.skipped[path] = reason }
+
+// Current is what is on disk at the path, given the present snapshot's entry for it.
+// Where that snapshot does not hold the file, it may still be one of the known versions;
+// if it is none, unsaved says why no snapshot holds it.
+func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot.File, known ...snapshot.File) (current snapshot.File, unsaved snapshot.Reason, err error) {
+	reason := p.present.Lacks(path)
+	if reason == snapshot.Nested || reason == snapshot.Unreadable || entry.Mode == gitexec.Gitlink {
+		return snapshot.File{}, cmp.Or(reason, snapshot.Nested), nil
+	}
+	if info, err := p.folders.lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
+		return snapshot.File{}, "", nil
+	} else if err != nil {
+		return snapshot.File{}, snapshot.Unreadable, nil
+	}
+	if reason == "" && entry.Exists() {
+		return entry, "", nil
+	}
+	for _, version := range known {
+		if !version.Exists() {
+			continue
+		}
+		if same, err := p.keeper.Holds(ctx, path, version); same || err != nil {
+			return version, "", err
+		}
+	}
+	return snapshot.File{}, cmp.Or(reason, snapshot.Ignored), nil
+}
+
+// Want asks for a change whose Old is what Current gave.
+func (p *Planner) Want(change snapshot.Change) {
+	_, secret := p.keeper.Settings.Secrets.Match(string(change.Path), true)
+	switch {
+	case change.Old.Entry == change.New.Entry:
+	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink:
+		p.Skip(change.Path, snapshot.Nested)
+	case !change.Path.Storable(change.New.Mode):
+		p.Skip(change.Path, snapshot.BadName)
+	case secret && change.Old.Exists():
+		p.Skip(change.Path, snapshot.Secret)
+	default:
+		p.changes[change.Path] = change
+	}
+}
+
+// Plan checks that nothing stands in the way of a file to be made, and returns the plan.
+func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
+	obstacles := map[gitexec.Path][]gitexec.Path{}
+	var all []gitexec.Path
+	for path, change := range p.changes {
+		if !snapshot.Created(change) {
+			continue
+		}
+		found, err := p.obstacles(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			obstacles[path], all = found, append(all, found...)
+		}
+	}
+	if len(all) > 0 {
+		saved, err := p.keeper.Files(ctx, p.present, all)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range slices.Sorted(maps.Keys(obstacles)) {
+			if err := p.clearWay(path, obstacles[path], saved); err != nil {
+				return nil, err
+			}
+		}
+	}
+	changes := slices.SortedFunc(maps.Values(p.changes), func(a, b snapshot.Change) int { return cmp.Compare(a.Path, b.Path) })
+	return &Plan{Changes: changes, Skipped: snapshot.SortedLeftOut(p.skipped)}, nil
+}
+
+// obstacles are the files that the plan does not remove, and that lie where the
+// path needs a folder or inside a folder that has taken its name.
+func (p *Planner) obstacles(path gitexec.Path) (found []gitexec.Path, err error) {
+	add := func(path gitexec.Path) {
+		if change, planned := p.changes[path]; !planned || change.New.Exists() {
+			found = append(found, path)
+		}
+	}
+	if _, blocker := p.folders.deepest(path.Dir()); blocker != "" {
+		add(blocker)
+		return found, nil
+	}
+	if info, err := p.folders.lstat(path); err != nil || !info.IsDir() {
+		return nil, nil
+	}
+	err = filepath.WalkDir(p.keeper.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			rel, _ := p.keeper.Repo.Relative(file)
+			add(gitexec.Path(rel))
+		}
+		return err
+	})
+	return found, err
+}
+
+func (p *Planner) clearWay(path gitexec.Path, obstacles []gitexec.Path, saved map[gitexec.Path]snapshot.File) error {
+	for _, obstacle := range obstacles {
+		if p.clear && p.present.Lacks(obstacle) == "" {
+			p.Want(snapshot.Change{Path: obstacle, Old: saved[obstacle]})
+		}
+		if change, planned := p.changes[obstacle]; !planned || change.New.Exists() {
+			why := "no snapshot holds it"
+			if saved[obstacle].Exists() && !p.clear {
+				why = "it is not among the changes to take back"
+			}
+			return advice.Errorf("Move it elsewhere, then run this again.",
+				"%s is in the way of %s, and %s; nothing was changed", text.Name(obstacle), text.Name(path), why)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package snapshot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"hash/crc32"
+	"os"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// cacheVersion changes whenever the meaning of the cache does; one of another version is dropped.
+const cacheVersion = 1
+
+// cache is what one scan leaves for the next. Lost, stale or damaged, it is rebuilt.
+type cache struct {
+	Version int
+	Seed    seed
+
+	// Last is this working tree's newest snapshot, and Kept are all of its ids, oldest first.
+	Last *Snapshot
+	Kept []ID
+	// Latest is where refs/timemachine/latest was. If it has moved, someone else wrote refs.
+	Latest  gitexec.Hash
+	Highest ID
+
+	// Overlay is every path at which Last may differ from its HEAD. It is nil when that is not known.
+	Overlay overlay
+	// Policy sums up the settings under which Overlay was judged.
+	Policy string
+}
+
+const cacheFile = "cache"
+
+// Count is how many snapshots the working tree had after its last one. It starts no process.
+func Count(s *store.Store) int { return len(loadCache(s).Kept) }
+
+func loadCache(s *store.Store) *cache {
+	content, _ := os.ReadFile(s.WorktreePath(cacheFile))
+	if len(content) > crc32.Size && binary.BigEndian.Uint32(content) == crc32.ChecksumIEEE(content[crc32.Size:]) {
+		var c cache
+		if gob.NewDecoder(bytes.NewReader(content[crc32.Size:])).Decode(&c) == nil && c.Version == cacheVersion {
+			return &c
+		}
+	}
+	return &cache{Version: cacheVersion}
+}
+
+func (k *Keeper) saveCache(c *cache) error {
+	buffer := bytes.NewBuffer(make([]byte, crc32.Size))
+	if err := gob.NewEncoder(buffer).Encode(c); err != nil {
+		return err
+	}
+	content := buffer.Bytes()
+	binary.BigEndian.PutUint32(content, crc32.ChecksumIEEE(content[crc32.Size:]))
+	return store.WriteFile(k.Store.WorktreePath(cacheFile), content)
+}

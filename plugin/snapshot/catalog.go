@@ -1,0 +1,137 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/text"
+)
+
+// Catalog is the repository's snapshots and pins at one moment, of every working tree.
+type Catalog struct {
+	keeper         *Keeper
+	listed, pinned map[ID]gitexec.Hash
+	latest         gitexec.Hash
+}
+
+// Catalog reads the refs.
+func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	return k.catalogOf(refs), k.explain(err)
+}
+
+func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
+	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}}
+	for _, ref := range refs {
+		if id, ok := parseID(strings.TrimPrefix(ref.Name, refPrefix)); ok {
+			c.listed[id] = ref.Hash
+		} else if id, ok := parseID(strings.TrimPrefix(ref.Name, pinPrefix)); ok {
+			c.pinned[id] = ref.Hash
+		} else if ref.Name == latestRef {
+			c.latest = ref.Hash
+		}
+	}
+	return c
+}
+
+func parseID(name string) (ID, bool) {
+	n, err := strconv.ParseInt(name, 10, 64)
+	return ID(n), err == nil && n > 0 && ID(n).String() == name
+}
+
+// Listed are the snapshots that have not been pruned, oldest first.
+func (c *Catalog) Listed() []ID { return slices.Sorted(maps.Keys(c.listed)) }
+
+// Pinned are the snapshots that have a pin, oldest first.
+func (c *Catalog) Pinned() []ID { return slices.Sorted(maps.Keys(c.pinned)) }
+
+// All are the snapshots that are listed or pinned, oldest first.
+func (c *Catalog) All() []ID {
+	return slices.Compact(slices.Sorted(slices.Values(append(c.Listed(), c.Pinned()...))))
+}
+
+func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
+
+// Has reports whether the snapshot is listed or pinned.
+func (c *Catalog) Has(id ID) bool { return c.commit(id) != "" }
+
+func (c *Catalog) commit(id ID) gitexec.Hash { return cmp.Or(c.listed[id], c.pinned[id]) }
+
+// Load reads the snapshots in order, passing over any that the catalog or the repository lacks.
+func (c *Catalog) Load(ctx context.Context, ids []ID) (snapshots []*Snapshot, err error) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id ID) bool { return !c.Has(id) })
+	commits := make([]gitexec.Hash, len(ids))
+	for i, id := range ids {
+		commits[i] = c.commit(id)
+	}
+	err = c.keeper.Repo.ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
+		prefix := refPrefix
+		if c.listed[ids[i]] == "" {
+			prefix = pinPrefix
+		}
+		if commit.Tree != "" {
+			snapshots = append(snapshots, fromCommit(ids[i], prefix+ids[i].String(), commit))
+		}
+	})
+	return snapshots, err
+}
+
+// Get reads one snapshot that the catalog has.
+func (c *Catalog) Get(ctx context.Context, id ID) (*Snapshot, error) {
+	found, err := c.Load(ctx, []ID{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s is missing from git's objects", id)
+	}
+	return found[0], found[0].CheckFormat()
+}
+
+// Own reads this working tree's snapshots, oldest first. Those of imprnt's plugin name none, and count.
+func (c *Catalog) Own(ctx context.Context, ids []ID) ([]*Snapshot, error) {
+	snapshots, err := c.Load(ctx, ids)
+	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool {
+		return s.Format != 0 && s.Worktree != c.keeper.Store.Worktree
+	}), err
+}
+
+// Find returns the snapshot that name stands for: an id, with or without its
+// ref's prefix, "latest", or the start of a commit hash. It returns nil for any other name.
+func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
+	bare := name
+	for _, prefix := range []string{refPrefix, pinPrefix} {
+		if rest, ok := strings.CutPrefix("refs/"+strings.TrimPrefix(name, "refs/"), prefix); ok {
+			bare = rest
+		}
+	}
+	if bare == "latest" {
+		own, err := c.Own(ctx, c.Listed())
+		if err != nil || len(own) == 0 {
+			return nil, err
+		}
+		return own[len(own)-1], own[len(own)-1].CheckFormat()
+	}
+	if id, ok := parseID(bare); ok && c.Has(id) {
+		return c.Get(ctx, id)
+	}
+	const shortestHash = 8
+	matches := slices.DeleteFunc(c.All(), func(id ID) bool {
+		return len(name) < shortestHash || !strings.HasPrefix(string(c.commit(id)), strings.ToLower(name))
+	})
+	matches = slices.CompactFunc(matches, func(a, b ID) bool { return c.commit(a) == c.commit(b) })
+	switch len(matches) {
+	case 0:
+		return nil, nil
+	case 1:
+		return c.Get(ctx, matches[0])
+	}
+	return nil, advice.Errorf("Give more of the hash, or an id from: tm list",
+		"%s is ambiguous: it starts the hash of snapshots %s and %s", text.Name(name), matches[0], matches[1])
+}

@@ -1,0 +1,131 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+
+	"timemachine/gitexec"
+)
+
+// Change is a file that was created, edited or deleted.
+type Change struct {
+	Path gitexec.Path `json:"path"`
+	Old  File         `json:"old,omitzero"`
+	New  File         `json:"new,omitzero"`
+}
+
+// Verb is "created", "deleted" or "changed".
+func (c Change) Verb() string {
+	switch {
+	case !c.Old.Exists():
+		return "created"
+	case !c.New.Exists():
+		return "deleted"
+	}
+	return "changed"
+}
+
+// Paths lists the paths of those changes that keep accepts, or of all if it is nil.
+func Paths(changes []Change, keep func(Change) bool) (paths []gitexec.Path) {
+	for _, change := range changes {
+		if keep == nil || keep(change) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+// Created reports whether the change made a file.
+func Created(c Change) bool { return !c.Old.Exists() }
+
+// Deleted reports whether the change removed a file.
+func Deleted(c Change) bool { return !c.New.Exists() }
+
+// differences compares the trees of two snapshots, within the paths if there are any.
+func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) (found []gitexec.Difference, err error) {
+	err = k.Repo.DiffTrees(ctx, []gitexec.TreePair{{Old: a.Tree, New: b.Tree}}, paths, func(_ int, d gitexec.Difference) {
+		found = append(found, d)
+	})
+	return found, err
+}
+
+// vouchedFor keeps the differences at paths that neither snapshot left out.
+func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
+	changes := make([]Change, 0, len(differences))
+	for _, d := range differences {
+		if a.Lacks(d.Path) == "" && b.Lacks(d.Path) == "" && d.Old.Mode != gitexec.Gitlink && d.New.Mode != gitexec.Gitlink {
+			changes = append(changes, Change{Path: d.Path, Old: a.File(d.Path, d.Old), New: b.File(d.Path, d.New)})
+		}
+	}
+	return changes
+}
+
+// dropUnignored removes the creations of files that may well have been there before, ignored.
+func (k *Keeper) dropUnignored(ctx context.Context, before *Snapshot, changes []Change) ([]Change, error) {
+	ignored, err := k.IgnoredAt(ctx, before, Paths(changes, Created))
+	return slices.DeleteFunc(changes, func(c Change) bool { return ignored[c.Path] }), err
+}
+
+// Diff lists what changed from one snapshot to another, within the paths if there are any.
+// A file that either left out, or that became ignored or un-ignored, has not changed.
+func (k *Keeper) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	differences, err := k.differences(ctx, a, b, paths)
+	if err != nil {
+		return nil, err
+	}
+	changes := vouchedFor(a, b, differences)
+	oneSided := Paths(changes, func(c Change) bool { return Created(c) || Deleted(c) })
+	ignoredBefore, err := k.IgnoredAt(ctx, a, oneSided)
+	if err != nil {
+		return nil, err
+	}
+	ignoredAfter, err := k.IgnoredAt(ctx, b, oneSided)
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		before, after := ignoredBefore[c.Path], ignoredAfter[c.Path]
+		return Created(c) && before && !after || Deleted(c) && after && !before
+	}), err
+}
+
+// Uncommitted lists how a snapshot differs from the commit that it was taken on.
+func (k *Keeper) Uncommitted(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	head := &Snapshot{Format: s.Format, Filtered: s.Filtered}
+	if s.Head != "" {
+		trees, err := k.Repo.Resolve(ctx, string(s.Head)+"^{tree}")
+		if err != nil {
+			return nil, err
+		}
+		head.Tree = trees[0]
+	}
+	differences, err := k.differences(ctx, head, s, paths)
+	return vouchedFor(head, s, differences), err
+}
+
+// History visits each change from one of the snapshots to the next, within the paths if
+// there are any. All that the first one holds counts as created.
+func (k *Keeper) History(ctx context.Context, snapshots []*Snapshot, paths []gitexec.Path, visit func(i int, c Change)) error {
+	pairs := make([]gitexec.TreePair, len(snapshots))
+	before := append([]*Snapshot{{}}, snapshots...)
+	for i, s := range snapshots {
+		pairs[i] = gitexec.TreePair{Old: before[i].Tree, New: s.Tree}
+	}
+	return k.Repo.DiffTrees(ctx, pairs, paths, func(i int, d gitexec.Difference) {
+		visit(i, Change{Path: d.Path, Old: before[i].File(d.Path, d.Old), New: snapshots[i].File(d.Path, d.New)})
+	})
+}
+
+// Files returns the versions that a snapshot holds within the paths.
+func (k *Keeper) Files(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]File, error) {
+	files := map[gitexec.Path]File{}
+	return files, k.Repo.ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+		files[file.Path] = s.File(file.Path, file.Entry)
+	})
+}
+
+// Compare prepares the changes for counting or printing. The caller must Close.
+func (k *Keeper) Compare(ctx context.Context, changes []Change) (*gitexec.Comparison, error) {
+	differences := make([]gitexec.Difference, len(changes))
+	for i, c := range changes {
+		differences[i] = gitexec.Difference{Path: c.Path, Old: c.Old.Entry, New: c.New.Entry}
+	}
+	return k.Repo.Compare(ctx, k.Git, differences)
+}

@@ -1,0 +1,57 @@
+package snapshot
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// compare works out what happened since the snapshot before.
+func (s *survey) compare(ctx context.Context, d *Draft, edits []gitexec.Difference, newPathsTracked bool) (err error) {
+	before, now := d.Before, d.Now
+	if before == nil {
+		return nil
+	}
+	d.Touched = s.touched(before, now)
+	changes := vouchedFor(before, now, edits)
+	// A file that left the tree and is still on disk has become ignored.
+	changes = slices.DeleteFunc(changes, func(change Change) bool { return !change.New.Exists() && s.isFile(change.Path) })
+	newRules := before.Rules != now.Rules || slices.ContainsFunc(edits, func(edit gitexec.Difference) bool { return edit.Path.Base() == ignoreFile })
+	if newRules || newPathsTracked {
+		changes, err = s.dropUnignored(ctx, before, changes)
+	}
+	d.Changes = changes
+	return err
+}
+
+// isFile reports whether a file or link is at the path, and not behind a link to a folder.
+func (k *Keeper) isFile(path gitexec.Path) bool {
+	if info, err := os.Lstat(k.Repo.Abs(string(path))); err != nil || info.IsDir() {
+		return false
+	}
+	for dir := path.Dir(); dir != ""; dir = dir.Dir() {
+		if info, err := os.Lstat(k.Repo.Abs(string(dir))); err != nil || !info.IsDir() {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *survey) touched(before, now *Snapshot) []LeftOut {
+	touched := map[gitexec.Path]Reason{}
+	for _, side := range []*Snapshot{before, now} {
+		for path, reason := range side.LeftOut {
+			if before.LeftOut[path] == now.LeftOut[path] {
+				if old, known := s.old[path]; known && reason != Nested && old.Stamp != s.items[path].Stamp {
+					touched[path] = reason
+				}
+			} else if stamp := store.StampOf(s.Repo.Abs(string(path))); stamp.Changed == 0 || !stamp.SettledBy(before.ID.Time()) {
+				touched[path] = reason
+			}
+		}
+	}
+	return SortedLeftOut(touched)
+}

@@ -1,0 +1,153 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// content is a file or link, opened for reading.
+type content struct {
+	io.ReadSeeker
+	info  fs.FileInfo
+	size  int64
+	close func()
+}
+
+var errNotAFile = errors.New("not a file or a link")
+
+// openContent never follows a link or waits on a pipe, whatever the path has become.
+func openContent(path string) (*content, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil, err
+	}
+	if modeOf(info) == gitexec.Symlink {
+		target, err := os.Readlink(path)
+		return &content{ReadSeeker: strings.NewReader(target), info: info, size: int64(len(target)), close: func() {}}, err
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err = file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.Join(errNotAFile, err, file.Close())
+	}
+	return &content{ReadSeeker: file, info: info, size: info.Size(), close: func() { _ = file.Close() }}, nil
+}
+
+// hash reads the content, and leaves it ready to be read again.
+func (c *content) hash(format gitexec.ObjectFormat) (gitexec.Hash, error) {
+	hash, err := format.HashBlob(c, c.size)
+	if err == nil {
+		_, err = c.Seek(0, io.SeekStart)
+	}
+	return hash, err
+}
+
+// Holds reports whether the file on disk at the path is exactly this version.
+func (k *Keeper) Holds(ctx context.Context, path gitexec.Path, file File) (bool, error) {
+	c, err := openContent(k.Repo.Abs(string(path)))
+	if IsAbsent(err) || errors.Is(err, errNotAFile) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer c.close()
+	if modeOf(c.info) != file.Mode {
+		return false, nil
+	}
+	if file.Filter != "" {
+		return k.smudgesTo(ctx, path, file, c)
+	}
+	hash, err := c.hash(k.Git.ObjectFormat())
+	return hash == file.Hash, err
+}
+
+// readAll stores the files that are new or changed. One that cannot be read costs only itself.
+func (s *survey) readAll(ctx context.Context) error {
+	filters, err := s.filtersOf(ctx, s.unread)
+	if err != nil {
+		return err
+	}
+	for _, path := range s.unread {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		// A file that shrinks while it is read gets another try.
+		var it item
+		for range 3 {
+			if it, err = s.read(ctx, path, filters[path]); err != nil {
+				return err
+			} else if it.Left != Unreadable {
+				break
+			}
+		}
+		s.items[path] = it
+	}
+	return nil
+}
+
+func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (item, error) {
+	it, opened := s.items[path], time.Now()
+	c, err := openContent(s.Repo.Abs(string(path)))
+	if IsAbsent(err) {
+		return item{Base: it.Base}, nil
+	} else if err != nil {
+		return it.leftOut(Unreadable), nil
+	}
+	defer c.close()
+	it.Stamp, it.File.Mode = store.StampFrom(c.info), modeOf(c.info)
+	it.Settled = it.Stamp.SettledBy(opened)
+	if c.size > s.Settings.MaxFileSize {
+		return it.leftOut(TooLarge), nil
+	}
+	old := s.old[path].File
+	if old.Exists() || it.Base.Exists() {
+		if it.File.Hash, err = c.hash(s.Git.ObjectFormat()); err != nil {
+			return it.leftOut(Unreadable), nil
+		}
+		if it.File.Hash == it.Base.Hash || it.File.Hash == old.Hash {
+			return it, nil
+		}
+	}
+	if filter != "" && it.File.Mode.IsFile() {
+		if filtered, decided, err := s.readFiltered(ctx, path, filter, it, c); decided || err != nil {
+			return filtered, err
+		}
+	}
+	if err := s.startWriter(ctx); err != nil {
+		return it, err
+	}
+	if it.File.Hash, err = s.writer.Blob(c, c.size); err != nil {
+		return it.leftOut(Unreadable), nil
+	}
+	return it, nil
+}
+
+func (it item) leftOut(reason Reason) item {
+	it.File, it.Left = File{}, reason
+	return it
+}
+
+// startWriter starts git's side of the snapshot once it is clear that there is something to write.
+func (s *survey) startWriter(ctx context.Context) (err error) {
+	if s.writer != nil {
+		return nil
+	}
+	const manyFiles, manyBytes = 50, 4 << 20
+	var size int64
+	for _, path := range s.unread {
+		size += s.items[path].Stamp.Size
+	}
+	s.writer, err = s.private.StartImport(ctx, s.Git.ObjectFormat(), len(s.unread) > manyFiles || size > manyBytes)
+	return err
+}

@@ -1,0 +1,169 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// Draft is the present state, written to git's objects but named by no ref until Publish.
+// A command that only looks, or that refuses, closes it unpublished.
+type Draft struct {
+	// Now holds the present state. It is Before itself when nothing differs.
+	Now *Snapshot
+	// Before is the working tree's previous snapshot, or nil if it has none.
+	Before  *Snapshot
+	Changes []Change
+	// Touched are left-out paths that changed since Before.
+	Touched []LeftOut
+
+	survey      *survey
+	cache       *cache
+	loaded      cache
+	policy      string
+	transaction *gitexec.RefTransaction
+}
+
+// Draft scans the working tree and stores what is new. The caller must Close the result.
+func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
+	if err := k.Store.CheckRecordable(); err != nil {
+		return nil, err
+	}
+	d := &Draft{cache: loadCache(k.Store), survey: &survey{Keeper: k, started: time.Now()}}
+	d.loaded = *d.cache
+	if err := d.prepare(ctx, subject); err != nil {
+		d.Close()
+		return nil, k.explain(err)
+	}
+	return d, nil
+}
+
+func (d *Draft) prepare(ctx context.Context, subject string) error {
+	s, c := d.survey, d.cache
+	rules := s.presentRules()
+	status, err := s.scan(ctx, c, rules.Excludes)
+	if err != nil {
+		*c = d.loaded
+		return err
+	}
+	d.policy = fmt.Sprint(s.Settings.MaxFileSize, s.Settings.Exclude, s.Settings.Secrets, s.keptFilters())
+	s.old, s.samePolicy = c.Overlay, d.policy == c.Policy
+	if err := s.judgeAll(ctx, status); err != nil {
+		return err
+	}
+	if err := s.readAll(ctx); err != nil {
+		return err
+	}
+	d.Before = c.Last
+	d.Now = &Snapshot{Head: c.Seed.Head, Subject: subject, Format: store.Format, Worktree: s.Store.Worktree, Rules: rules.name()}
+	s.describe(d.Now)
+	edits, err := d.commit(ctx)
+	if err != nil {
+		return err
+	}
+	if d.Now.sameState(d.Before) {
+		d.Now = d.Before
+	} else if err := s.saveRules(rules); err != nil {
+		return err
+	}
+	return s.compare(ctx, d, edits, c.Seed.Shape != d.loaded.Seed.Shape)
+}
+
+// commit gives the draft its tree and, unless it is plainly the last state, its commit.
+// It returns how the tree differs from the last snapshot's.
+func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err error) {
+	s, now := d.survey, d.Now
+	request := gitexec.CommitRequest{Parent: now.Head, Time: time.Now()}
+	onLast := s.old != nil && d.Before.Head == now.Head
+	if onLast {
+		request.Tree, request.Edits = d.Before.Tree, s.items.editsFrom(s.old)
+		if now.Tree = d.Before.Tree; len(request.Edits) == 0 && now.sameState(d.Before) {
+			return nil, nil
+		}
+	} else {
+		request.Edits = s.items.editsFrom(nil)
+	}
+	if err := s.startWriter(ctx); err != nil {
+		return nil, err
+	}
+	if d.transaction, err = s.Repo.BeginRefs(ctx); err != nil {
+		return nil, err
+	}
+	writer := s.writer
+	s.writer, request.Message = nil, now.message()
+	if now.Commit, now.Tree, err = writer.Finish(request); err != nil {
+		return nil, err
+	}
+	now.ID = max(ID(request.Time.UnixMilli()), d.cache.Highest+1)
+	now.Ref = refPrefix + now.ID.String()
+	if onLast || d.Before == nil {
+		return request.Edits, nil
+	}
+	return s.differences(ctx, d.Before, now, nil)
+}
+
+// Publish names the snapshot if it is new, makes the pins and prunes, in one transaction.
+func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
+	s, c := d.survey, d.cache
+	updates, err := s.pinUpdates(pins)
+	if err != nil {
+		return s.explain(err)
+	}
+	kept := c.Kept
+	if d.Now != d.Before {
+		kept = append(slices.Clone(kept), d.Now.ID)
+		updates = append(updates,
+			gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
+			gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
+	}
+	// Should the user's git hold the packed refs, pruning waits for the next snapshot.
+	excess := len(kept) - s.Settings.Keep
+	if d.Now != d.Before && excess > 0 && len(s.Settings.Problems) == 0 &&
+		d.update(ctx, append(deletions(refPrefix, kept[:excess]), updates...)) == nil {
+		kept = kept[excess:]
+	} else if err := d.update(ctx, updates); err != nil {
+		return s.explain(err)
+	}
+	if d.Now != d.Before {
+		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
+	}
+	c.Overlay, c.Policy = s.items, d.policy
+	return nil
+}
+
+func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
+	transaction := d.transaction
+	if d.transaction = nil; transaction == nil {
+		return d.survey.Repo.UpdateRefs(ctx, updates...)
+	}
+	return transaction.Commit(updates...)
+}
+
+// Close ends git's processes, and keeps what the scan has learned for the next one.
+func (d *Draft) Close() {
+	if d.survey.writer != nil {
+		d.survey.writer.Abort()
+		d.survey.writer = nil
+	}
+	if d.transaction != nil {
+		_ = d.transaction.Commit()
+		d.transaction = nil
+	}
+	c, old := d.cache, &d.loaded
+	if c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
+		c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex {
+		_ = d.survey.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
+		d.loaded = *c
+	}
+}
+
+// Saved reports whether the draft is known to hold the path, without asking git.
+func (d *Draft) Saved(path gitexec.Path) bool {
+	it := d.survey.items[path]
+	return it.File.Exists() && it.Left == ""
+}

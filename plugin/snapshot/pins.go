@@ -1,0 +1,103 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// Pin keeps a snapshot for timemachine.pinDays from now, whatever is pruned.
+type Pin struct {
+	ID     ID
+	Commit gitexec.Hash
+}
+
+// Pin is the pin that keeps the snapshot.
+func (s *Snapshot) Pin() Pin { return Pin{ID: s.ID, Commit: s.Commit} }
+
+// pinLog has a line "<id> <unix seconds>" for each time that a snapshot was pinned.
+// Its id is no guide: a state can be months old when it is replaced.
+func (k *Keeper) pinLog() string { return k.Store.Path("pins.log") }
+
+// Pin makes the pins, or renews them.
+func (k *Keeper) Pin(ctx context.Context, pins ...Pin) error {
+	updates, err := k.pinUpdates(pins)
+	if err != nil {
+		return err
+	}
+	return k.Repo.UpdateRefs(ctx, updates...)
+}
+
+func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error) {
+	var lines []byte
+	for i, pin := range pins {
+		if slices.Contains(pins[:i], pin) {
+			continue
+		}
+		name := pinPrefix + pin.ID.String()
+		if err := k.Repo.UnlockRef(name); err != nil {
+			return nil, err
+		}
+		lines = fmt.Appendf(lines, "%s %d\n", pin.ID, time.Now().Unix())
+		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: name, Hash: pin.Commit}})
+	}
+	if len(lines) == 0 {
+		return nil, nil
+	}
+	return updates, store.AppendFile(k.pinLog(), lines)
+}
+
+// Expired is what has outlived timemachine.pinDays.
+type Expired struct {
+	Pins []ID
+	// Snapshots are those of working trees that have been removed, which nothing else would prune.
+	Snapshots []ID
+	log       []byte
+}
+
+// FindExpired looks for what Expire would delete. While a setting is bad, nothing has expired.
+func (k *Keeper) FindExpired(ctx context.Context, catalog *Catalog) (*Expired, error) {
+	expired, now := &Expired{}, time.Now()
+	tooOld := func(t time.Time) bool { return len(k.Settings.Problems) == 0 && now.Sub(t) > k.Settings.PinAge }
+	pinned := map[ID]time.Time{}
+	content, _ := os.ReadFile(k.pinLog()) // Without it, every pin starts its time anew.
+	for line := range strings.Lines(string(content)) {
+		var id, seconds int64
+		if _, err := fmt.Sscanf(line, "%d %d\n", &id, &seconds); err == nil && strings.HasSuffix(line, "\n") {
+			pinned[ID(id)] = time.Unix(seconds, 0)
+		}
+	}
+	for _, id := range catalog.Pinned() {
+		since, known := pinned[id]
+		if !known {
+			since = now
+		}
+		if tooOld(since) {
+			expired.Pins = append(expired.Pins, id)
+		} else {
+			expired.log = fmt.Appendf(expired.log, "%s %d\n", id, since.Unix())
+		}
+	}
+	old, err := catalog.Load(ctx, slices.DeleteFunc(catalog.Listed(), func(id ID) bool { return !tooOld(id.Time()) }))
+	worktrees := k.Store.Worktrees()
+	for _, snapshot := range old {
+		if snapshot.Format == store.Format && !worktrees[snapshot.Worktree] {
+			expired.Snapshots = append(expired.Snapshots, snapshot.ID)
+		}
+	}
+	return expired, err
+}
+
+// Expire deletes the refs.
+func (k *Keeper) Expire(ctx context.Context, expired *Expired) error {
+	if err := k.deleteRefs(ctx, expired.Snapshots, expired.Pins); err != nil {
+		return err
+	}
+	return store.WriteFile(k.pinLog(), expired.log)
+}

@@ -1,0 +1,117 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"timemachine/gitexec"
+)
+
+// syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
+func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
+	swept, err := k.Repo.SweepRefs(refPrefix)
+	if err != nil {
+		return "", err
+	}
+	names := []string{"HEAD", latestRef}
+	if c.Last != nil {
+		names = append(names, c.Last.Ref)
+	}
+	hashes, err := k.Repo.Resolve(ctx, names...)
+	if err != nil {
+		return "", err
+	}
+	head, latest := hashes[0], hashes[1]
+	if swept == 0 && c.Last != nil && hashes[2] == c.Last.Commit && latest == c.Latest {
+		return head, nil
+	}
+
+	catalog, err := k.Repair(ctx)
+	if err != nil {
+		return "", err
+	}
+	listed, err := catalog.Load(ctx, catalog.Listed())
+	if err != nil {
+		return "", err
+	}
+	var last *Snapshot
+	c.Kept, c.Latest, c.Highest = nil, catalog.latest, max(c.Highest, catalog.highest())
+	for _, snapshot := range listed {
+		if snapshot.Worktree != k.Store.Worktree {
+			continue
+		}
+		if err := snapshot.CheckFormat(); err != nil {
+			return "", err
+		}
+		last, c.Kept = snapshot, append(c.Kept, snapshot.ID)
+	}
+	if last == nil || c.Last == nil || last.Commit != c.Last.Commit {
+		c.Overlay = nil
+	}
+	c.Last = last
+	return head, nil
+}
+
+// Repair removes those of tm's refs that a crash has broken, since they break the user's
+// git fetch too, and returns the rest.
+func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
+	_, snapshotsErr := k.Repo.SweepRefs(refPrefix)
+	_, pinsErr := k.Repo.SweepRefs(pinPrefix)
+	if err := errors.Join(snapshotsErr, pinsErr); err != nil {
+		return nil, err
+	}
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	if err != nil {
+		return nil, err
+	}
+	hashes := make([]gitexec.Hash, len(refs))
+	for i, ref := range refs {
+		hashes[i] = ref.Hash
+	}
+	missing, err := k.Repo.Missing(ctx, hashes)
+	if err != nil {
+		return nil, err
+	}
+	var updates []gitexec.RefUpdate
+	refs = slices.DeleteFunc(refs, func(ref gitexec.Ref) bool {
+		if missing[ref.Hash] && ref.Name != latestRef {
+			updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref.Name}})
+		}
+		return missing[ref.Hash] && ref.Name != latestRef
+	})
+	catalog := k.catalogOf(refs)
+	var newest gitexec.Hash
+	if listed := catalog.Listed(); len(listed) > 0 {
+		newest = catalog.listed[listed[len(listed)-1]]
+	}
+	if newest != catalog.latest {
+		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: newest}})
+		catalog.latest = newest
+	}
+	return catalog, k.Repo.UpdateRefs(ctx, updates...)
+}
+
+// Wipe deletes every snapshot and pin of the repository. Their objects stay until git collects them.
+func (k *Keeper) Wipe(ctx context.Context) error {
+	catalog, err := k.Repair(ctx)
+	if err != nil {
+		return err
+	}
+	if err := k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()); err != nil {
+		return err
+	}
+	_, err = k.Repair(ctx)
+	return err
+}
+
+func (k *Keeper) deleteRefs(ctx context.Context, snapshots, pins []ID) error {
+	return k.Repo.UpdateRefs(ctx, append(deletions(refPrefix, snapshots), deletions(pinPrefix, pins)...)...)
+}
+
+func deletions(prefix string, ids []ID) (updates []gitexec.RefUpdate) {
+	for _, id := range ids {
+		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: prefix + id.String()}})
+	}
+	return updates
+}

@@ -1,0 +1,98 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+	"timemachine/secrets"
+)
+
+const ignoreFile = ".gitignore"
+
+// rules are what decides, besides the .gitignore files in a snapshot, which files it passed over.
+type rules struct {
+	Excludes string        `json:"excludes"`
+	Include  secrets.Globs `json:"include"`
+}
+
+func (k *Keeper) presentRules() rules {
+	return rules{Excludes: k.Repo.Excludes(k.Git), Include: k.Settings.Include}
+}
+
+func (r rules) name() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", r.Excludes, r.Include))
+	return hex.EncodeToString(sum[:6])
+}
+
+func (k *Keeper) rulesPath(name string) string {
+	return k.Store.Path("rules", filepath.Base(name)+".json")
+}
+
+func (k *Keeper) saveRules(r rules) error {
+	if _, err := os.Lstat(k.rulesPath(r.name())); err == nil {
+		return nil
+	}
+	return store.WriteJSON(k.rulesPath(r.name()), r)
+}
+
+// IgnoredAt returns those of the paths that were ignored when the snapshot was taken,
+// so that it says nothing about whether they existed.
+func (k *Keeper) IgnoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
+	then, ok := store.ReadJSON[rules](k.rulesPath(s.Rules))
+	if !ok {
+		then = k.presentRules()
+	}
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path gitexec.Path) bool {
+		_, included := then.Include.Match(string(path))
+		return included || !path.Storable(gitexec.Regular)
+	})
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	files, err := k.ignoreFiles(ctx, s, paths)
+	if err != nil {
+		return nil, err
+	}
+	return k.Repo.IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
+}
+
+// ignoreFiles reads the snapshot's .gitignore files that bear on the paths.
+func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path][]byte, error) {
+	wanted := map[gitexec.Path]bool{ignoreFile: true}
+	candidates := []gitexec.Path{ignoreFile}
+	for _, path := range paths {
+		for dir := path.Dir(); dir != "" && !wanted[dir+"/"+ignoreFile]; dir = dir.Dir() {
+			wanted[dir+"/"+ignoreFile], candidates = true, append(candidates, dir+"/"+ignoreFile)
+		}
+	}
+	var found []gitexec.Path
+	var blobs []gitexec.Hash
+	err := k.Repo.ListTree(ctx, s.Tree, candidates, func(file gitexec.TreeFile) {
+		if wanted[file.Path] && file.Mode.IsFile() {
+			found, blobs = append(found, file.Path), append(blobs, file.Hash)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	files := map[gitexec.Path][]byte{}
+	return files, k.Repo.ReadObjects(ctx, blobs, func(i int, content io.Reader) (err error) {
+		if content != nil {
+			files[found[i]], err = io.ReadAll(content)
+		}
+		return err
+	})
+}
+
+// Ignored returns those of the paths that git ignores now. It needs a snapshot to have been taken.
+func (k *Keeper) Ignored(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
+	return k.private.Ignored(ctx, paths)
+}

@@ -1,0 +1,141 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// seed describes the private index, which is a copy of the user's.
+type seed struct {
+	Head                    gitexec.Hash
+	UserIndex, PrivateIndex store.Stamp
+	Shape                   uint64
+	// Hidden are paths that a scan will not list although they may differ from HEAD, with
+	// HEAD's entry: git converted them on their way in, or they are submodules. Unmerged
+	// paths are here too, since a scan does not give HEAD's entry for them.
+	Hidden map[gitexec.Path]gitexec.Entry
+	// Embedded are folders with a .git that git scans as ordinary ones.
+	Embedded []gitexec.Path
+}
+
+// intact reports whether the private index is the one that the seed describes.
+func (k *Keeper) intact(s seed) bool {
+	return s.PrivateIndex != store.Stamp{} && s.PrivateIndex == store.StampOf(k.private.IndexPath())
+}
+
+// reseed scans the working tree from a new copy of the user's index. With mayKeep,
+// the private index stays if the user's has only been refreshed or staged to.
+func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep bool) (*gitexec.Status, error) {
+	if _, err := k.private.SetHead(head); err != nil {
+		return nil, err
+	}
+	userIndex := store.StampOf(k.Repo.IndexPath())
+	index, err := k.private.CopyIndex(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	if mayKeep && index.Shape == s.Shape {
+		s.UserIndex = userIndex
+		if err := index.Discard(); err != nil {
+			return nil, err
+		}
+		return k.private.Status(ctx)
+	}
+	if err := index.Install(ctx); err != nil {
+		return nil, err
+	}
+	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) { return k.findHidden(ctx, head, index.Unmerged) })
+	status, err := k.private.Status(ctx)
+	hidden, hiddenErr := waitForHidden()
+	if err != nil || hiddenErr != nil {
+		return nil, errors.Join(err, hiddenErr)
+	}
+	for path, entry := range hidden {
+		if _, listed := status.Dirty[path]; listed && !index.Unmerged[path] && entry.Mode != gitexec.Gitlink {
+			delete(hidden, path)
+		}
+	}
+	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Hidden: hidden, Embedded: k.embedded(status)}
+	return status, nil
+}
+
+// findHidden looks for files that the user's index calls clean although their bytes are
+// not their blob's. Line endings show in the size; a filter or an encoding may not.
+func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged map[gitexec.Path]bool) (map[gitexec.Path]gitexec.Entry, error) {
+	hidden := map[gitexec.Path]gitexec.Entry{}
+	if head == "" {
+		return hidden, nil
+	}
+	var attributeFiles []gitexec.Path
+	err := k.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
+		if file.Path.Base() == ".gitattributes" {
+			attributeFiles = append(attributeFiles, file.Path)
+		}
+		info, err := os.Lstat(k.Repo.Root + "/" + string(file.Path))
+		if unmerged[file.Path] || err == nil && info.Size() != file.Size {
+			hidden[file.Path] = file.Entry
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	const anySize, lfsPointer = 1 << 62, 200
+	if k.Repo.AttributesMention(k.Git, attributeFiles, "working-tree-encoding") {
+		err = k.hideByAttribute(ctx, head, "working-tree-encoding", anySize, hidden)
+	}
+	if len(k.keptFilters()) > 0 {
+		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", anySize, hidden))
+	} else if len(k.Git.Filters()) > 0 && k.Repo.AttributesMention(k.Git, attributeFiles, "filter") {
+		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", lfsPointer, hidden))
+	}
+	return hidden, err
+}
+
+func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name string, largest int64, hidden map[gitexec.Path]gitexec.Entry) error {
+	entries := map[gitexec.Path]gitexec.Entry{}
+	var paths []gitexec.Path
+	err := k.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
+		if file.Mode.IsFile() && file.Size <= largest {
+			entries[file.Path], paths = file.Entry, append(paths, file.Path)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	values, err := k.Repo.Attribute(ctx, name, paths)
+	for path := range values {
+		if _, err := os.Lstat(k.Repo.Abs(string(path))); err == nil {
+			hidden[path] = entries[path]
+		}
+	}
+	return err
+}
+
+// embedded lists the folders at which the scan disagrees with the disk about being a
+// repository. Git's untracked cache does not notice a folder gaining or losing its .git.
+func (k *Keeper) embedded(status *gitexec.Status) (dirs []gitexec.Path) {
+	isRepository := func(dir gitexec.Path) bool {
+		_, ok := gitexec.GitDirOf(k.Repo.Abs(string(dir)))
+		return ok
+	}
+	for _, dir := range status.Repositories {
+		if !isRepository(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	seen := map[gitexec.Path]bool{"": true}
+	for path := range status.Dirty {
+		for dir := path.Dir(); !seen[dir]; dir = dir.Dir() {
+			if seen[dir] = true; isRepository(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	slices.Sort(dirs)
+	return dirs
+}

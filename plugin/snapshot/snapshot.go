@@ -1,0 +1,205 @@
+// Package snapshot saves a working tree as a commit under refs/timemachine/, and reads those commits.
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+const (
+	refPrefix = "refs/timemachine/"
+	pinPrefix = "refs/timemachine-pins/"
+	latestRef = refPrefix + "latest"
+)
+
+// ID is the time of a snapshot in unix milliseconds, raised where need be to stay above the last.
+type ID int64
+
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// MarshalText makes an id a string in JSON, as it is on a command line.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reverses MarshalText.
+func (id *ID) UnmarshalText(data []byte) error {
+	n, err := strconv.ParseInt(string(data), 10, 64)
+	*id = ID(n)
+	return err
+}
+
+// Time is when the snapshot was taken.
+func (id ID) Time() time.Time { return time.UnixMilli(int64(id)) }
+
+// Reason says why a snapshot does not hold a path.
+type Reason string
+
+// The reasons, as trailers and JSON spell them.
+const (
+	Secret     Reason = "secret"
+	TooLarge   Reason = "too-large"
+	Excluded   Reason = "excluded"
+	Nested     Reason = "nested-repository"
+	Unreadable Reason = "unreadable"
+	BadName    Reason = "invalid-name"
+	Special    Reason = "special-file"
+	Unfiltered Reason = "filter-failed"
+	// Ignored is in no trailer: a snapshot does not list what git ignores.
+	Ignored Reason = "ignored"
+)
+
+// Explain is the reason in words.
+func (r Reason) Explain() string {
+	switch r {
+	case Secret:
+		return "secret-shaped"
+	case TooLarge:
+		return "over the size limit"
+	case Nested:
+		return "a nested repository, not covered"
+	case BadName:
+		return "a name that git refuses"
+	case Special:
+		return "not a regular file"
+	case Unfiltered:
+		return "its git filter failed"
+	case Ignored:
+		return "ignored by git"
+	default:
+		return string(r)
+	}
+}
+
+// LeftOut is a file, or a folder with all that it holds, that a snapshot does not vouch for.
+type LeftOut struct {
+	Path   gitexec.Path `json:"path"`
+	Reason Reason       `json:"reason"`
+}
+
+// File is one version of a path. The zero File is absence.
+type File struct {
+	gitexec.Entry
+	// Filter names the git filter that turns the blob back into the file. Without one they are the same.
+	Filter string `json:"filter,omitempty"`
+}
+
+// AsCheckout is the Filter of a blob that `git add` stored, under whatever conversions applied.
+const AsCheckout = "*"
+
+// Snapshot is one saved state of a working tree.
+type Snapshot struct {
+	ID ID
+	// Ref is the snapshot's own ref or, once that is pruned, its pin's.
+	Ref                string
+	Commit, Tree, Head gitexec.Hash
+	Subject            string
+	// Format is 0 for a snapshot of imprnt's plugin, which has no trailers.
+	Format   int
+	Worktree string
+	// Rules names the ignore rules from outside the tree that were in force.
+	Rules    string
+	LeftOut  map[gitexec.Path]Reason
+	Filtered map[gitexec.Path]string
+}
+
+// ShortRef is the name by which plain git knows the snapshot.
+func (s *Snapshot) ShortRef() string { return strings.TrimPrefix(s.Ref, "refs/") }
+
+// Lacks returns why the snapshot does not vouch for the path, or "" if it does.
+func (s *Snapshot) Lacks(path gitexec.Path) Reason {
+	for ; len(s.LeftOut) > 0 && path != ""; path = path.Dir() {
+		if reason, ok := s.LeftOut[path]; ok {
+			return reason
+		}
+	}
+	return ""
+}
+
+// LeftOutList is what the snapshot left out, by path.
+func (s *Snapshot) LeftOutList() []LeftOut { return SortedLeftOut(s.LeftOut) }
+
+// SortedLeftOut lists the reasons by path.
+func SortedLeftOut(reasons map[gitexec.Path]Reason) []LeftOut {
+	list := make([]LeftOut, 0, len(reasons))
+	for _, path := range slices.Sorted(maps.Keys(reasons)) {
+		list = append(list, LeftOut{Path: path, Reason: reasons[path]})
+	}
+	return list
+}
+
+// File is the version that an entry of the snapshot's tree stands for.
+func (s *Snapshot) File(path gitexec.Path, entry gitexec.Entry) File {
+	switch {
+	case !entry.Mode.IsFile():
+		return File{Entry: entry}
+	case s.Format == 0:
+		return File{Entry: entry, Filter: AsCheckout}
+	}
+	return File{Entry: entry, Filter: s.Filtered[path]}
+}
+
+// CheckFormat refuses a snapshot that a later version of tm wrote.
+func (s *Snapshot) CheckFormat() error {
+	if s.Format > store.Format {
+		return store.NewerFormat("snapshot "+s.ID.String(), s.Format)
+	}
+	return nil
+}
+
+const trailerPrefix = "Timemachine-"
+
+func (s *Snapshot) message() string {
+	var b strings.Builder
+	trailer := func(key string, value any) { fmt.Fprintf(&b, "%s%s: %v\n", trailerPrefix, key, value) }
+	b.WriteString(cmp.Or(s.Subject, "snapshot") + "\n\n")
+	trailer("Format", s.Format)
+	trailer("Worktree", s.Worktree)
+	trailer("Rules", s.Rules)
+	for _, left := range s.LeftOutList() {
+		trailer("Left-Out", string(left.Reason)+" "+gitexec.Quote(string(left.Path)))
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.Filtered)) {
+		trailer("Filtered", s.Filtered[path]+" "+gitexec.Quote(string(path)))
+	}
+	return b.String()
+}
+
+func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
+	subject, body, _ := strings.Cut(commit.Message, "\n")
+	s := &Snapshot{
+		ID: id, Ref: ref, Commit: commit.Hash, Tree: commit.Tree, Head: commit.Parent, Subject: text.Line(subject),
+		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{},
+	}
+	for line := range strings.SplitSeq(body, "\n") {
+		key, value, _ := strings.Cut(line, ": ")
+		word, quoted, _ := strings.Cut(value, " ")
+		path, _ := strconv.Unquote(quoted)
+		switch key {
+		case trailerPrefix + "Format":
+			s.Format, _ = strconv.Atoi(value)
+		case trailerPrefix + "Worktree":
+			s.Worktree = value
+		case trailerPrefix + "Rules":
+			s.Rules = value
+		case trailerPrefix + "Left-Out":
+			s.LeftOut[gitexec.Path(path)] = Reason(word)
+		case trailerPrefix + "Filtered":
+			s.Filtered[gitexec.Path(path)] = word
+		}
+	}
+	return s
+}
+
+// sameState reports whether two snapshots record the same thing.
+func (s *Snapshot) sameState(other *Snapshot) bool {
+	return other != nil && s.Tree == other.Tree && s.Head == other.Head &&
+		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered)
+}

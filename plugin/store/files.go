@@ -1,0 +1,95 @@
+package store
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile replaces a file in one step, making its folder if need be.
+// A crash of the machine may leave it empty, so readers must be able to rebuild it.
+func WriteFile(path string, content []byte) error {
+	return write(path, false, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// WriteDurably is WriteFile for a file that cannot be rebuilt.
+func WriteDurably(path string, fill func(io.Writer) error) error { return write(path, true, fill) }
+
+func write(path string, durable bool, fill func(io.Writer) error) error {
+	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	file, err := OpenFile(temporary, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	if err = fill(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
+
+// OpenFile opens a file that only its owner can read, making it and its folder if need be.
+func OpenFile(path string, flags int) (*os.File, error) {
+	file, err := os.OpenFile(path, flags|os.O_CREATE, 0o600)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, flags|os.O_CREATE, 0o600)
+}
+
+// AppendFile adds content to the end of a file in one write.
+func AppendFile(path string, content []byte) error {
+	file, err := OpenFile(path, os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+// WriteJSON is WriteFile for a value.
+func WriteJSON(path string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, content)
+}
+
+// ReadJSON reads what WriteJSON wrote; ok is false for a file that is absent or damaged.
+func ReadJSON[T any](path string) (value T, ok bool) {
+	content, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(content, &value) != nil {
+		var zero T
+		return zero, false
+	}
+	return value, true
+}
+
+// Remove deletes a file that may not be there.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

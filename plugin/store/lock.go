@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"timemachine/plugin/advice"
+)
+
+// Lock names a kernel lock, which dies with the process that holds it.
+type Lock string
+
+// The locks, in the order in which they are taken.
+const (
+	// BackgroundLock is held by the one process that finishes a slow snapshot.
+	BackgroundLock Lock = "background"
+	// SnapshotLock guards refs, private indexes, and every change to working files.
+	SnapshotLock Lock = "snapshot"
+	// JournalLock guards the journals. It is held briefly, so that a read never waits for a scan.
+	JournalLock Lock = "journal"
+)
+
+// Lock waits for the lock until ctx ends.
+func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) {
+	for {
+		if unlock, err := s.TryLock(name); unlock != nil || err != nil {
+			return unlock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("wait for another tm: %w", context.Cause(ctx))
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+}
+
+// TryLock takes the lock if it is free; otherwise unlock is nil.
+func (s *Store) TryLock(name Lock) (unlock func(), err error) {
+	if err := s.Create(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.Path(string(name) + ".lock"))
+	held, err := lock.TryLock()
+	if err != nil {
+		return nil, advice.Errorf("Make git's folder writable, and check that the disk has room.", "take tm's lock: %w", err)
+	}
+	if !held {
+		return nil, nil
+	}
+	// A wipe removes the file, and a lock on a removed file keeps nobody out.
+	locked, err := lock.Stat()
+	present, _ := os.Stat(lock.Path())
+	if err != nil || present == nil || !os.SameFile(locked, present) {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

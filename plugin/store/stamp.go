@@ -1,0 +1,45 @@
+package store
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Stamp changes whenever its file does. The zero Stamp is a file that is not there.
+type Stamp struct {
+	Size     int64       `json:"size"`
+	Modified int64       `json:"modified"`
+	Changed  int64       `json:"changed"`
+	Inode    uint64      `json:"inode"`
+	Mode     fs.FileMode `json:"mode"`
+}
+
+// StampOf stamps what is at path, without following a link.
+func StampOf(path string) Stamp {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return Stamp{}
+	}
+	return StampFrom(info)
+}
+
+// StampFrom stamps a file that was already looked at.
+func StampFrom(info fs.FileInfo) Stamp {
+	stamp := Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		stamp.Changed, stamp.Inode = changeTime(stat), stat.Ino
+	}
+	return stamp
+}
+
+// SettledBy reports whether a write after t would be sure to change the stamp.
+// Within one tick of the file system's clock, it would not.
+func (s Stamp) SettledBy(t time.Time) bool {
+	tick := 20 * time.Millisecond
+	if s.Changed%int64(10*time.Millisecond) == 0 { // FAT, exFAT and HFS+ count coarsely.
+		tick = 2 * time.Second
+	}
+	return time.Unix(0, s.Changed).Add(tick).Before(t)
+}

@@ -1,0 +1,110 @@
+// Package store owns tm's folder in git's common directory: its place, format and locks.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/text"
+)
+
+// Format is the version of everything that tm stores, in its folder and in commits.
+const Format = 1
+
+// Store is tm's folder, seen from one working tree. Opening one starts no process and writes nothing.
+type Store struct {
+	Repo *gitexec.Repo
+	// Dir holds no file named "latest" or with only digits: git would read that as a ref.
+	Dir string
+	// Worktree is "main", or "linked-" and git's own name for a linked one.
+	Worktree string
+}
+
+// Open finds the store of the working tree that holds dir.
+func Open(dir string) (*Store, error) {
+	repo, err := gitexec.Find(dir)
+	if errors.Is(err, gitexec.ErrNoRepository) {
+		return nil, advice.Errorf("Go to your project, or make this folder one with: git init", "%s is %w", text.Name(dir), err)
+	} else if err != nil {
+		return nil, err
+	}
+	s := &Store{Repo: repo, Dir: filepath.Join(repo.CommonDir, "timemachine"), Worktree: "main"}
+	if repo.GitDir != repo.CommonDir {
+		s.Worktree = "linked-" + filepath.Base(repo.GitDir)
+	}
+	content, _ := os.ReadFile(s.Path("format")) // A store without one gets it from Create.
+	if format, _ := strconv.Atoi(strings.TrimSpace(string(content))); format > Format {
+		return nil, NewerFormat(text.Name(s.Dir), format)
+	}
+	return s, nil
+}
+
+// NewerFormat is the refusal of something that a later version of tm wrote.
+func NewerFormat(what string, format int) error {
+	return advice.Errorf("Upgrade tm; nothing was changed.", "%s has format %d, and this tm reads up to format %d", what, format, Format)
+}
+
+// CheckRecordable refuses a working tree that is the home folder or the whole disk.
+func (s *Store) CheckRecordable() error {
+	const next = "Give the project a repository of its own with: git init"
+	if s.Repo.Root == string(filepath.Separator) {
+		return advice.Errorf(next, "the repository is the whole file system")
+	}
+	home, _ := os.UserHomeDir()
+	if home, err := filepath.EvalSymlinks(home); err == nil && home == s.Repo.Root {
+		return advice.Errorf(next, "the repository is your home folder")
+	}
+	return nil
+}
+
+// Path is a place in the store.
+func (s *Store) Path(parts ...string) string {
+	return filepath.Join(s.Dir, filepath.Join(parts...))
+}
+
+// WorktreePath is a place in the part of the store that belongs to this working tree.
+func (s *Store) WorktreePath(parts ...string) string {
+	return s.Path("worktrees", s.Worktree, filepath.Join(parts...))
+}
+
+// Worktrees names the working trees that git still knows.
+func (s *Store) Worktrees() map[string]bool {
+	names := map[string]bool{"main": true}
+	linked, _ := os.ReadDir(filepath.Join(s.Repo.CommonDir, "worktrees")) // There is none before the first.
+	for _, dir := range linked {
+		names["linked-"+dir.Name()] = true
+	}
+	return names
+}
+
+// Create makes the folder if it is not there.
+func (s *Store) Create() error {
+	if _, err := os.Lstat(s.Path("format")); err == nil {
+		return nil
+	}
+	// Not MkdirAll: that would bring back a .git that was deleted meanwhile.
+	if err := os.Mkdir(s.Dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return advice.Errorf("Make git's folder writable, and check that the disk has room.", "create tm's folder: %w", err)
+	}
+	return WriteFile(s.Path("format"), fmt.Appendf(nil, "%d\n", Format))
+}
+
+// UserDir is a place in the user's state folder.
+func UserDir(parts ...string) (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "timemachine", filepath.Join(parts...)), nil
+}

@@ -1,0 +1,118 @@
+// Package text shapes recorded text for people: safe for a terminal or a shell, and short.
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"timemachine/gitexec"
+)
+
+// Safe makes control characters and invalid bytes visible, except newlines and tabs.
+func Safe(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if unsafe(r) || r == utf8.RuneError && size == 1 {
+			quoted := strconv.QuoteToASCII(s[:size])
+			b.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func unsafe(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Line is s on one safe line.
+func Line(s string) string { return Safe(strings.Join(strings.Fields(s), " ")) }
+
+// Cut shortens s to at most limit bytes, ending in an ellipsis if it had to.
+func Cut(s string, limit int) string {
+	const ellipsis = "…"
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// Name shows a file name, in quotes if it holds anything that cannot be shown as it is.
+func Name[T ~string](name T) string {
+	if s := string(name); Safe(s) == s && !strings.ContainsAny(s, "\n\t") {
+		return s
+	}
+	return gitexec.Quote(string(name))
+}
+
+// Names shows the first few names and counts the rest.
+func Names[T ~string](names []T) string {
+	const most = 3
+	var shown []string
+	for _, name := range names[:min(most, len(names))] {
+		shown = append(shown, Name(name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// Shell quotes a word for a command line that the user may paste.
+func Shell[T ~string](word T) string {
+	s := string(word)
+	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@%+,", r) }
+	switch {
+	case s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !plain(r) }):
+		return s
+	case Name(s) == s:
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+	quoted := gitexec.Quote(s)
+	return "$'" + strings.ReplaceAll(quoted[1:len(quoted)-1], "'", `\'`) + "'"
+}
+
+// Count is a number with its noun: "1 file", "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// Age says how long ago t was.
+func Age(t time.Time) string {
+	const day = 24 * time.Hour
+	switch age := max(0, time.Since(t)); {
+	case age < time.Minute:
+		return Count(int(age/time.Second), "second") + " ago"
+	case age < time.Hour:
+		return Count(int(age/time.Minute), "minute") + " ago"
+	case age < 2*day:
+		return Count(int(age/time.Hour), "hour") + " ago"
+	default:
+		return Count(int(age/day), "day") + " ago"
+	}
+}
+
+// Size shows a number of bytes in the largest unit that fits.
+func Size(bytes int64) string {
+	size, unit := float64(bytes), "bytes"
+	for _, larger := range []string{"KiB", "MiB", "GiB"} {
+		if size < 1024 {
+			break
+		}
+		size, unit = size/1024, larger
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + " " + unit
+}

@@ -1,0 +1,2 @@
+// Package secrets recognises secret-shaped paths, and redacts secrets in text.
+package secrets

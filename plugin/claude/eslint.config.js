@@ -1,0 +1,6 @@
+import js from '@eslint/js'
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-shadow': 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+]

@@ -1,17 +1,20 @@
 // The mod: /tm, /tm-pane, the status entry and toasts. The binary words and decides everything; this only shows it.
-/** @import { EngineInterface as Engine, Register } from 'claude-code' */
+/** @import { CommandRunResult, EngineInterface as Engine, Register } from 'claude-code' */
 /** @import { Feed } from './draw.js' */
 import { drawAnswer, drawPane } from './draw.js'
 
 const PANE = 'timeline'
 const PANE_COLUMNS = 80
+const ANSWER_MARGIN = 4
 const POLL_MS = 500
 const TOAST_MS = 12_000
 const LONGEST_RUN_MS = 600_000
 /** The launcher's exit code while the first build runs. */
 const BUILDING = 75
-/** Origins that are the user's own words: the prompt box, Remote Control and a headless run's prompt. */
-const TYPED = ['composer', 'bridge', 'sdk']
+/** Origins that are the user's own words: the prompt box and Remote Control. */
+const TYPED = ['composer', 'bridge']
+/** Without an answer to a failure, the hook would run the command a second time. @type {CommandRunResult} */
+const SLASH_FAILED = { text: '/tm failed. Run `tm status` in a terminal.', isTextDisplayOnly: true }
 
 /** @type {Feed} */
 let feed = { status: '', rows: [], toasts: [], cursor: '', watch: [] }
@@ -20,6 +23,8 @@ let feedSession = ''
 let feedInputs = ''
 let refreshing = false
 let paneSize = { columns: PANE_COLUMNS, rows: 1 }
+/** The width that the pane takes from the conversation, its border included. */
+let dockColumns = 0
 /** Each /tm of this run, by the id of its row in the conversation. @type {Map<string, {args: string, text: string}>} */
 const answers = new Map()
 
@@ -139,22 +144,20 @@ export const register = on => {
   })
 
   // /tm is declared by commands/tm.md, so that `tm hook` can answer it where no mod is loaded.
-  on('command.run', { command: 'timemachine:tm' }, async ($, e) => {
+  on('command.run', { command: 'timemachine:tm' }, async ($, e, next) => {
+    // A headless run shows only returned text, which leaves a trace in the next request. The hook's answer leaves none.
+    if (e.origin.kind === 'sdk') return next(e)
     if (!TYPED.includes(e.origin.kind)) {
       $.ui.log('/tm runs only when you type it.')
       return {}
     }
-    const docked = (await $.ui.panes()).length > 0 && e.presentation.isFullscreen && e.presentation.columns >= 110
-    const columns = e.presentation.columns - (docked ? paneSize.columns + 3 : 0) - 4
+    const columns = e.presentation.columns - dockColumns - ANSWER_MARGIN
     const session = await $.session.id()
     const run = await launch($, ['run', 'slash', '--session', session, '--columns', `${columns}`, '--', e.args])
-    const text = (run.stdout + run.stderr).trimEnd()
     feedInputs = ''
-    if (e.origin.kind === 'sdk') return { text, isTextDisplayOnly: true, exitCode: run.exitCode }
-    await showAnswer($, e.args, text)
+    await showAnswer($, e.args, (run.stdout + run.stderr).trimEnd())
     return {}
-    // A failed handler is skipped, and the hook would then run the command a second time.
-  }).catch(() => ({ text: '/tm failed. Run `tm status` in a terminal.', isTextDisplayOnly: true }))
+  }).catch(() => SLASH_FAILED)
 
   on('command.run', { command: 'tm-pane' }, async $ => {
     if ((await $.ui.panes()).some(pane => pane.id === PANE && pane.isShown)) await $.ui.close({ id: PANE })
@@ -166,7 +169,13 @@ export const register = on => {
     if (e.requestId !== PANE) return next(e)
     const { tree, room } = drawPane($.ui.resolve(e), e.props, feed)
     paneSize = room
+    dockColumns = e.props.placement === 'dock' ? e.props.bodyColumns + 1 : 0
     return tree
+  })
+
+  on('ui.close', { id: PANE }, ($, e, next) => {
+    dockColumns = 0
+    return next(e)
   })
 
   on('ui.render', { component: 'Placed' }, ($, e, next) => {

@@ -15,19 +15,19 @@ var ErrMissingObject = errors.New("missing object")
 
 // ReadObjects streams each object to visit, in order, through one git process.
 // For an object that is missing, content is nil.
-func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int, content io.Reader) error) error {
+func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int, content *io.LimitedReader) error) error {
 	if len(hashes) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s, err := r.git.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch", "--buffer")
+	s, err := r.git.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
 	if err != nil {
 		return err
 	}
 	s.feed(terminated(hashes, "\n"))
 	for i := range hashes {
-		if err := s.nextObject(func(content io.Reader) error { return visit(i, content) }); errors.Is(err, io.ErrUnexpectedEOF) {
+		if err := s.nextObject(func(content *io.LimitedReader) error { return visit(i, content) }); errors.Is(err, io.ErrUnexpectedEOF) {
 			return cmp.Or(s.wait(), fmt.Errorf("git cat-file: object %s: %w", hashes[i], err))
 		} else if err != nil {
 			cancel()
@@ -38,7 +38,7 @@ func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int,
 	return s.wait()
 }
 
-func (s *stream) nextObject(visit func(io.Reader) error) error {
+func (s *stream) nextObject(visit func(*io.LimitedReader) error) error {
 	header, ok := s.field('\n')
 	if !ok {
 		return io.ErrUnexpectedEOF
@@ -85,7 +85,7 @@ type Commit struct {
 
 // ReadCommits visits the commits in order; one that is missing has no Tree.
 func (r *Repo) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int, commit Commit)) error {
-	return r.ReadObjects(ctx, hashes, func(i int, content io.Reader) error {
+	return r.ReadObjects(ctx, hashes, func(i int, content *io.LimitedReader) error {
 		commit := Commit{Hash: hashes[i]}
 		if content != nil {
 			data, err := io.ReadAll(content)
@@ -152,4 +152,17 @@ func pathspec(paths []Path) []string {
 		args = append(args, string(path))
 	}
 	return args
+}
+
+// DiskUsage is the size of the objects that only the refs below the prefixes keep alive.
+func (r *Repo) DiskUsage(ctx context.Context, prefixes ...string) (int64, error) {
+	args := []string{"rev-list", "--disk-usage", "--objects", "--missing=allow-any", "--ignore-missing"}
+	for _, prefix := range prefixes {
+		args = append(args, "--glob="+prefix+"*")
+	}
+	out, err := r.git.output(ctx, nil, append(args, "--not", "--branches", "--tags", "--remotes", "HEAD", "--")...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(strings.TrimSpace(out), 10, 64)
 }

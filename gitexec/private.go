@@ -132,8 +132,8 @@ func (r *Repo) IgnoredUnder(ctx context.Context, config Config, files map[Path][
 }
 
 // Ignored returns those of the paths that the present rules ignore.
-func (p *Private) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
-	return p.git.ignored(ctx, paths)
+func (r *Repo) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
+	return r.git.ignored(ctx, paths)
 }
 
 func (g git) ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {

@@ -114,12 +114,12 @@ func (a *applier) stageAll(ctx context.Context) error {
 		a.staged[i] = path.Join(string(dir), fmt.Sprintf("%s%d-%d", snapshot.TemporaryPrefix, os.Getpid(), i))
 		if change.New.Filter == "" {
 			plain, blobs = append(plain, i), append(blobs, change.New.Hash)
-		} else if err := a.stage(i, func(w io.Writer) error { return a.keeper.Smudge(ctx, change.Path, change.New, w) }); err != nil {
+		} else if err := a.stage(i, func(w io.Writer) error { return a.keeper.Copy(ctx, change.Path, change.New, w) }); err != nil {
 			return err
 		}
 	}
 	buffer := make([]byte, 64<<10)
-	return a.keeper.Repo.ReadObjects(ctx, blobs, func(n int, content io.Reader) error {
+	return a.keeper.Repo.ReadObjects(ctx, blobs, func(n int, content *io.LimitedReader) error {
 		return a.stage(plain[n], func(w io.Writer) error {
 			if content == nil {
 				return gitexec.ErrMissingObject

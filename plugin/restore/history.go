@@ -25,9 +25,8 @@ type Operation struct {
 	Command string `json:"command"`
 	// Before holds the state that it replaced.
 	Before snapshot.ID `json:"before"`
-	// Session and Step place it in a timeline, if there was one.
+	// Session is the one that has it as a step, if any.
 	Session string `json:"session,omitempty"`
-	Step    int    `json:"step,omitempty"`
 
 	number  int
 	changes []snapshot.Change
@@ -67,6 +66,9 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 			sweepTemporaries(k.Repo, last.changes)
 		}
 	}
+	if len(plan.Changes) == 0 {
+		return settle(s, takesBack)
+	}
 	op.number, op.changes = slices.Max(append(operationNumbers(s), 0))+1, plan.Changes
 	if err := store.WriteDurably(operationPath(s, op.number), op.write); err != nil {
 		return err
@@ -81,34 +83,33 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 	if errors.Is(err, errRollback) {
 		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
 	}
-	cleanup := store.Remove(s.WorktreePath(unfinishedFile))
-	if err != nil || takesBack != nil {
-		cleanup = errors.Join(cleanup, store.Remove(operationPath(s, op.number)))
-	}
 	if err != nil {
-		return advice.Errorf("Put that right, then run this again.", "cannot write %w; nothing was changed", err)
+		return errors.Join(advice.Errorf("Put that right, then run this again.", "cannot write %w; nothing was changed", err), settle(s, &op))
 	}
 	if takesBack != nil {
-		cleanup = errors.Join(cleanup, store.Remove(operationPath(s, takesBack.number)))
+		return settle(s, &op, takesBack)
 	}
-	return cleanup
+	return settle(s)
+}
+
+// settle notes that no command is half done, and drops operations that are no longer in effect.
+func settle(s *store.Store, void ...*Operation) error {
+	err := store.Remove(s.WorktreePath(unfinishedFile))
+	for _, op := range void {
+		if op != nil {
+			err = errors.Join(err, store.Remove(operationPath(s, op.number)))
+		}
+	}
+	return err
 }
 
 // checkObjects makes sure that git has both what is to be written and what it replaces.
 func checkObjects(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) error {
-	var blobs []gitexec.Hash
-	for _, change := range changes {
-		for _, file := range []snapshot.File{change.Old, change.New} {
-			if file.Exists() {
-				blobs = append(blobs, file.Hash)
-			}
-		}
-	}
-	missing, err := k.Repo.Missing(ctx, blobs)
-	if err != nil || len(missing) == 0 {
+	missing, err := k.Missing(ctx, changes)
+	paths := snapshot.Paths(changes, missing)
+	if err != nil || len(paths) == 0 {
 		return err
 	}
-	paths := snapshot.Paths(changes, func(c snapshot.Change) bool { return missing[c.Old.Hash] || missing[c.New.Hash] })
 	return advice.Errorf("Look for another version with: tm list "+text.Shell(paths[0]),
 		"git's objects are missing a version of %s; nothing was changed", text.Names(paths))
 }
@@ -182,26 +183,27 @@ func holdsEither(ctx context.Context, k *snapshot.Keeper, change snapshot.Change
 	})
 }
 
-// Unfinished returns the command that was killed while it changed files, if there is one.
-func Unfinished(s *store.Store) (command string, ok bool) {
+// Unfinished warns of a command that was killed while it changed files, or returns "".
+func Unfinished(s *store.Store) string {
 	if _, err := os.Lstat(s.WorktreePath(unfinishedFile)); err != nil {
-		return "", false
+		return ""
 	}
 	unlock, _ := s.TryLock(store.SnapshotLock)
 	if unlock == nil { // It may still be at work.
-		return "", false
+		return ""
 	}
 	defer unlock()
-	content, err := os.ReadFile(s.WorktreePath(unfinishedFile))
-	return string(content), err == nil
+	command, err := os.ReadFile(s.WorktreePath(unfinishedFile))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("`tm %s` was interrupted and may have changed only some files. Put back the state from before it with: tm redo", text.Line(string(command)))
 }
 
-// ForgetExpired drops the operations that are older than the pins which they depend on.
-func ForgetExpired(k *snapshot.Keeper, expired func(path string) bool) (err error) {
-	for _, number := range operationNumbers(k.Store) {
-		if path := operationPath(k.Store, number); expired(path) {
-			err = errors.Join(err, store.Remove(path))
-		}
+// OperationFiles are the files that hold the working tree's operations.
+func OperationFiles(s *store.Store) (paths []string) {
+	for _, number := range operationNumbers(s) {
+		paths = append(paths, operationPath(s, number))
 	}
-	return err
+	return paths
 }

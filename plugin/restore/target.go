@@ -11,22 +11,47 @@ import (
 	"timemachine/plugin/text"
 )
 
-// ToSnapshot plans to bring the paths back from the target; in a folder, files added
-// since stay. With no paths it plans to make the whole tree match.
-func ToSnapshot(ctx context.Context, k *snapshot.Keeper, present, target *snapshot.Snapshot, paths []gitexec.Path) (*Plan, error) {
-	named, err := Lookup(ctx, k, target, paths)
-	if err != nil {
-		return nil, err
-	}
-	wanted, err := differences(ctx, k, present, target, paths, named)
-	if err != nil {
-		return nil, err
-	}
+// Source is a snapshot and the paths to bring back from it; in a folder, files added
+// since stay. With no paths, the whole tree is made to match.
+type Source struct {
+	Snapshot *snapshot.Snapshot
+	Paths    []gitexec.Path
+}
+
+// ToSnapshots plans to bring files back from the sources.
+func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, sources ...Source) (*Plan, error) {
 	p := NewPlanner(k, present)
 	p.clear = true
+	for _, source := range sources {
+		if err := p.wantFrom(ctx, source.Snapshot, source.Paths); err != nil {
+			return nil, err
+		}
+	}
+	plan, err := p.Plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		plan.Sources = append(plan.Sources, source.Snapshot.Pin())
+	}
+	if then := sources[0].Snapshot.Head; then != present.Head && len(plan.Changes) > 0 {
+		plan.Notes = append(plan.Notes, HeadMoved(then, present.Head))
+	}
+	return plan, nil
+}
+
+func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths []gitexec.Path) error {
+	named, err := Lookup(ctx, p.keeper, target, paths)
+	if err != nil {
+		return err
+	}
+	wanted, err := differences(ctx, p.keeper, p.present, target, paths, named)
+	if err != nil {
+		return err
+	}
 	for _, change := range wanted {
 		if err := p.wantUnlessUnsaved(ctx, change, named[change.Path].Exists()); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	chosen := gitexec.Within(paths)
@@ -37,19 +62,11 @@ func ToSnapshot(ctx context.Context, k *snapshot.Keeper, present, target *snapsh
 	}
 	for path := range named {
 		if reason := p.skipped[path]; reason != "" {
-			return nil, advice.Errorf(fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s", target.ID, text.Shell(path)),
+			return advice.Errorf(fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s", target.ID, text.Shell(path)),
 				"%s is %s, so tm does not overwrite it; nothing was changed", text.Name(path), reason.Explain())
 		}
 	}
-	plan, err := p.Plan(ctx)
-	if err != nil {
-		return nil, err
-	}
-	plan.Sources = []snapshot.Pin{target.Pin()}
-	if target.Head != present.Head && len(plan.Changes) > 0 {
-		plan.Notes = append(plan.Notes, HeadMoved(target.Head, present.Head))
-	}
-	return plan, nil
+	return nil
 }
 
 // HeadMoved tells the user that commits were made or checked out since a snapshot.
@@ -166,41 +183,4 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 // file system ignores case. It is then checked under its own name when it is removed.
 func (p *Planner) renamesCase(path gitexec.Path) bool {
 	return p.keeper.Git.IsTrue("core.ignorecase") && !p.folders.spelledExactly(path)
-}
-
-// Newest finds the newest snapshot that holds the path in a version other than the present one.
-func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
-	catalog, err := k.Catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	snapshots, err := catalog.Own(ctx, catalog.All())
-	if err != nil {
-		return nil, err
-	}
-	// Walking back from the present, the first version to appear is the newest that differs.
-	slices.Reverse(snapshots)
-	snapshots = append([]*snapshot.Snapshot{present}, snapshots...)
-	var found *snapshot.Snapshot
-	saved := false
-	err = k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
-		if !c.New.Exists() || c.New.Mode == gitexec.Gitlink || snapshots[i].Lacks(c.Path) != "" {
-			return
-		}
-		if saved = true; found == nil && i > 0 {
-			found = snapshots[i]
-		}
-	})
-	switch reason := present.Lacks(path); {
-	case err != nil:
-		return nil, err
-	case found != nil:
-		return found, found.CheckFormat()
-	case reason != "":
-		return nil, advice.Errorf("If it was committed, git has that version: git show HEAD:"+text.Shell(path),
-			"no snapshot holds another version of %s: %s", text.Name(path), reason.Explain())
-	case saved:
-		return nil, advice.Errorf("See its history with: tm list "+text.Shell(path), "no snapshot holds another version of %s", text.Name(path))
-	}
-	return nil, advice.Errorf("See the deleted files that tm has with: tm lost", "no snapshot holds %s", text.Name(path))
 }

@@ -32,13 +32,14 @@ type cache struct {
 	Policy string
 }
 
-const cacheFile = "cache"
+// CachePath is the file that Count reads.
+func CachePath(s *store.Store) string { return s.WorktreePath("cache") }
 
 // Count is how many snapshots the working tree had after its last one. It starts no process.
 func Count(s *store.Store) int { return len(loadCache(s).Kept) }
 
 func loadCache(s *store.Store) *cache {
-	content, _ := os.ReadFile(s.WorktreePath(cacheFile))
+	content, _ := os.ReadFile(CachePath(s))
 	if len(content) > crc32.Size && binary.BigEndian.Uint32(content) == crc32.ChecksumIEEE(content[crc32.Size:]) {
 		var c cache
 		if gob.NewDecoder(bytes.NewReader(content[crc32.Size:])).Decode(&c) == nil && c.Version == cacheVersion {
@@ -55,5 +56,5 @@ func (k *Keeper) saveCache(c *cache) error {
 	}
 	content := buffer.Bytes()
 	binary.BigEndian.PutUint32(content, crc32.ChecksumIEEE(content[crc32.Size:]))
-	return store.WriteFile(k.Store.WorktreePath(cacheFile), content)
+	return store.WriteFile(CachePath(k.Store), content)
 }

@@ -135,3 +135,11 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 	return nil, advice.Errorf("Give more of the hash, or an id from: tm list",
 		"%s is ambiguous: it starts the hash of snapshots %s and %s", text.Name(name), matches[0], matches[1])
 }
+
+// DiskUsage is the size of the objects that only snapshots and pins keep alive.
+func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
+	return k.Repo.DiskUsage(ctx, refPrefix, pinPrefix)
+}
+
+// Pin is the pin that would keep the snapshot, if the catalog has it.
+func (c *Catalog) Pin(id ID) (Pin, bool) { return Pin{ID: id, Commit: c.commit(id)}, c.Has(id) }

@@ -60,12 +60,6 @@ func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
 	return changes
 }
 
-// dropUnignored removes the creations of files that may well have been there before, ignored.
-func (k *Keeper) dropUnignored(ctx context.Context, before *Snapshot, changes []Change) ([]Change, error) {
-	ignored, err := k.IgnoredAt(ctx, before, Paths(changes, Created))
-	return slices.DeleteFunc(changes, func(c Change) bool { return ignored[c.Path] }), err
-}
-
 // Diff lists what changed from one snapshot to another, within the paths if there are any.
 // A file that either left out, or that became ignored or un-ignored, has not changed.
 func (k *Keeper) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]Change, error) {
@@ -128,4 +122,40 @@ func (k *Keeper) Compare(ctx context.Context, changes []Change) (*gitexec.Compar
 		differences[i] = gitexec.Difference{Path: c.Path, Old: c.Old.Entry, New: c.New.Entry}
 	}
 	return k.Repo.Compare(ctx, k.Git, differences)
+}
+
+// Missing returns a test for whether git has lost a side of one of these changes.
+func (k *Keeper) Missing(ctx context.Context, changes []Change) (func(Change) bool, error) {
+	var blobs []gitexec.Hash
+	for _, change := range changes {
+		for _, file := range []File{change.Old, change.New} {
+			if file.Exists() {
+				blobs = append(blobs, file.Hash)
+			}
+		}
+	}
+	missing, err := k.Repo.Missing(ctx, blobs)
+	return func(c Change) bool { return missing[c.Old.Hash] || missing[c.New.Hash] }, err
+}
+
+// Versions says, for each of the snapshots in which a file or folder changed, what happened to it.
+func (k *Keeper) Versions(ctx context.Context, snapshots []*Snapshot, path gitexec.Path) (map[ID]string, error) {
+	verbs := map[ID]string{}
+	return verbs, k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c Change) {
+		s, verb := snapshots[i], c.Verb()
+		switch {
+		case s.Lacks(c.Path) != "":
+			verb = "left out"
+		case i == 0 || snapshots[i-1].Lacks(c.Path) != "":
+			verb = "saved"
+		case Deleted(c) && c.Path == path && k.isFile(path):
+			if ignored, _ := k.IgnoredAt(ctx, s, []gitexec.Path{path}); ignored[path] {
+				verb = "ignored"
+			}
+		}
+		if verbs[s.ID] != "" && verbs[s.ID] != verb {
+			verb = "changed"
+		}
+		verbs[s.ID] = verb
+	})
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 
@@ -20,10 +21,12 @@ func (s *survey) compare(ctx context.Context, d *Draft, edits []gitexec.Differen
 	// A file that left the tree and is still on disk has become ignored.
 	changes = slices.DeleteFunc(changes, func(change Change) bool { return !change.New.Exists() && s.isFile(change.Path) })
 	newRules := before.Rules != now.Rules || slices.ContainsFunc(edits, func(edit gitexec.Difference) bool { return edit.Path.Base() == ignoreFile })
+	var ignored map[gitexec.Path]bool
 	if newRules || newPathsTracked {
-		changes, err = s.dropUnignored(ctx, before, changes)
+		ignored, err = s.IgnoredAt(ctx, before, Paths(changes, Created))
 	}
-	d.Changes = changes
+	d.Unignored = slices.Sorted(maps.Keys(ignored))
+	d.Changes = slices.DeleteFunc(changes, func(c Change) bool { return ignored[c.Path] })
 	return err
 }
 

@@ -151,3 +151,17 @@ func (s *survey) startWriter(ctx context.Context) (err error) {
 	s.writer, err = s.private.StartImport(ctx, s.Git.ObjectFormat(), len(s.unread) > manyFiles || size > manyBytes)
 	return err
 }
+
+// Copy writes the bytes of a version.
+func (k *Keeper) Copy(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
+	if file.Filter != "" {
+		return k.Repo.Smudge(ctx, path, strings.TrimPrefix(file.Filter, AsCheckout), file.Hash, w)
+	}
+	return k.Repo.ReadObjects(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
+		if content == nil {
+			return gitexec.ErrMissingObject
+		}
+		_, err := io.Copy(w, content)
+		return err
+	})
+}

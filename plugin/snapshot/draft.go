@@ -21,6 +21,8 @@ type Draft struct {
 	Changes []Change
 	// Touched are left-out paths that changed since Before.
 	Touched []LeftOut
+	// Unignored are files that Before passed over as ignored. They are not among the Changes.
+	Unignored []gitexec.Path
 
 	survey      *survey
 	cache       *cache

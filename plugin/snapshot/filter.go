@@ -83,13 +83,8 @@ func (k *Keeper) smudgesTo(ctx context.Context, path gitexec.Path, file File, c 
 	_, before := c.Seek(0, io.SeekStart)
 	_, read := io.Copy(present, c)
 	_, after := c.Seek(0, io.SeekStart)
-	if err := errors.Join(before, read, after, k.Smudge(ctx, path, file, restored)); err != nil {
+	if err := errors.Join(before, read, after, k.Copy(ctx, path, file, restored)); err != nil {
 		return false, err
 	}
 	return slices.Equal(restored.Sum(nil), present.Sum(nil)), nil
-}
-
-// Smudge writes the bytes of a version that has a Filter.
-func (k *Keeper) Smudge(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
-	return k.Repo.Smudge(ctx, path, strings.TrimPrefix(file.Filter, AsCheckout), file.Hash, w)
 }

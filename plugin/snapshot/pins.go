@@ -34,6 +34,15 @@ func (k *Keeper) Pin(ctx context.Context, pins ...Pin) error {
 	return k.Repo.UpdateRefs(ctx, updates...)
 }
 
+// PinID pins a snapshot unless it is already pruned.
+func (k *Keeper) PinID(ctx context.Context, id ID) error {
+	commits, err := k.Repo.Resolve(ctx, refPrefix+id.String())
+	if err != nil || commits[0] == "" {
+		return err
+	}
+	return k.Pin(ctx, Pin{ID: id, Commit: commits[0]})
+}
+
 func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error) {
 	var lines []byte
 	for i, pin := range pins {
@@ -61,10 +70,14 @@ type Expired struct {
 	log       []byte
 }
 
-// FindExpired looks for what Expire would delete. While a setting is bad, nothing has expired.
+// HasExpired reports whether t is longer ago than timemachine.pinDays. While a setting is bad, nothing is.
+func (k *Keeper) HasExpired(t time.Time) bool {
+	return len(k.Settings.Problems) == 0 && time.Since(t) > k.Settings.PinAge
+}
+
+// FindExpired looks for what Expire would delete.
 func (k *Keeper) FindExpired(ctx context.Context, catalog *Catalog) (*Expired, error) {
 	expired, now := &Expired{}, time.Now()
-	tooOld := func(t time.Time) bool { return len(k.Settings.Problems) == 0 && now.Sub(t) > k.Settings.PinAge }
 	pinned := map[ID]time.Time{}
 	content, _ := os.ReadFile(k.pinLog()) // Without it, every pin starts its time anew.
 	for line := range strings.Lines(string(content)) {
@@ -78,13 +91,13 @@ func (k *Keeper) FindExpired(ctx context.Context, catalog *Catalog) (*Expired, e
 		if !known {
 			since = now
 		}
-		if tooOld(since) {
+		if k.HasExpired(since) {
 			expired.Pins = append(expired.Pins, id)
 		} else {
 			expired.log = fmt.Appendf(expired.log, "%s %d\n", id, since.Unix())
 		}
 	}
-	old, err := catalog.Load(ctx, slices.DeleteFunc(catalog.Listed(), func(id ID) bool { return !tooOld(id.Time()) }))
+	old, err := catalog.Load(ctx, slices.DeleteFunc(catalog.Listed(), func(id ID) bool { return !k.HasExpired(id.Time()) }))
 	worktrees := k.Store.Worktrees()
 	for _, snapshot := range old {
 		if snapshot.Format == store.Format && !worktrees[snapshot.Worktree] {

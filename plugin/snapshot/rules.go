@@ -84,15 +84,10 @@ func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.P
 		return nil, err
 	}
 	files := map[gitexec.Path][]byte{}
-	return files, k.Repo.ReadObjects(ctx, blobs, func(i int, content io.Reader) (err error) {
+	return files, k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) (err error) {
 		if content != nil {
 			files[found[i]], err = io.ReadAll(content)
 		}
 		return err
 	})
-}
-
-// Ignored returns those of the paths that git ignores now. It needs a snapshot to have been taken.
-func (k *Keeper) Ignored(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
-	return k.private.Ignored(ctx, paths)
 }

@@ -20,6 +20,9 @@ func (s *Store) ErrorLog() string { return s.Path("errors.log") }
 // FailurePath holds this working tree's last failure, until a snapshot succeeds.
 func (s *Store) FailurePath() string { return s.WorktreePath("failure.json") }
 
+// OffMarker remembers timemachine.enabled=false, for the callers that do not ask git.
+func (s *Store) OffMarker() string { return s.WorktreePath("off") }
+
 // LogFailure keeps the failure for `tm status`.
 func (s *Store) LogFailure(failure Failure) error {
 	const largestLog = 256 << 10

@@ -44,7 +44,7 @@ func (s *Store) TryLock(name Lock) (unlock func(), err error) {
 	if err := s.Create(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(s.Path(string(name) + ".lock"))
+	lock := flock.New(s.lockPath(name))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, advice.Errorf("Make git's folder writable, and check that the disk has room.", "take tm's lock: %w", err)
@@ -60,3 +60,19 @@ func (s *Store) TryLock(name Lock) (unlock func(), err error) {
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
+
+// NoteHeld records that the caller has just taken the lock.
+func (s *Store) NoteHeld(name Lock) error {
+	return os.Chtimes(s.lockPath(name), time.Now(), time.Now())
+}
+
+// HeldSince reports whether someone holds the lock, and when they called NoteHeld.
+func (s *Store) HeldSince(name Lock) (since time.Time, held bool) {
+	unlock, err := s.TryLock(name)
+	if unlock != nil {
+		unlock()
+	}
+	return time.Unix(0, StampOf(s.lockPath(name)).Modified), unlock == nil && err == nil
+}
+
+func (s *Store) lockPath(name Lock) string { return s.Path(string(name) + ".lock") }

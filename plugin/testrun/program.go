@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"timemachine/plugin/shell"
 )
 
 // program is a simple command less what only launches it: env, timeout, npx, "python -m".
@@ -16,9 +18,9 @@ type program struct {
 	redirected bool
 }
 
-func unwrap(c simpleCommand) program {
-	p := program{redirected: c.redirected}
-	for words := c.words; len(words) > 0; {
+func unwrap(c shell.Command) program {
+	p := program{redirected: c.Redirected}
+	for words := c.Words; len(words) > 0; {
 		if name, _, ok := strings.Cut(words[0], "="); ok && !strings.ContainsAny(name, "/-") {
 			p.variables, words = append(p.variables, words[0]), words[1:]
 			continue
@@ -174,16 +176,16 @@ func (p program) isChore() bool {
 func programsOf(command string, nesting int) [][]program {
 	const maxNesting = 3
 	var all [][]program
-	for _, commands := range splitPipelines(command) {
+	for _, commands := range shell.Parse(command) {
 		programs := make([]program, len(commands))
 		for i, c := range commands {
 			programs[i] = unwrap(c)
 		}
-		shell := programs[0]
-		isInline := isOneOf(shell.name, "sh", "bash", "zsh", "dash") && shell.hasArg("-c", "-lc", "-ec")
+		outer := programs[0]
+		isInline := isOneOf(outer.name, "sh", "bash", "zsh", "dash") && outer.hasArg("-c", "-lc", "-ec")
 		if isInline && nesting < maxNesting {
-			all = append(all, programsOf(first(skipFlags(shell.args, "-o")), nesting+1)...)
-			programs[0] = program{timed: shell.timed, redirected: shell.redirected}
+			all = append(all, programsOf(first(skipFlags(outer.args, "-o")), nesting+1)...)
+			programs[0] = program{timed: outer.timed, redirected: outer.redirected}
 		}
 		all = append(all, programs)
 	}

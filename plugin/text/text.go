@@ -14,13 +14,13 @@ import (
 
 // Safe makes control characters and invalid bytes visible, except newlines and tabs.
 func Safe(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, Unsafe) {
 		return s
 	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
-		if unsafe(r) || r == utf8.RuneError && size == 1 {
+		if Unsafe(r) || r == utf8.RuneError && size == 1 {
 			quoted := strconv.QuoteToASCII(s[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -31,7 +31,8 @@ func Safe(s string) string {
 	return b.String()
 }
 
-func unsafe(r rune) bool {
+// Unsafe reports whether a terminal would obey the character instead of showing it.
+func Unsafe(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r)
 }
 
@@ -71,7 +72,9 @@ func Names[T ~string](names []T) string {
 // Shell quotes a word for a command line that the user may paste.
 func Shell[T ~string](word T) string {
 	s := string(word)
-	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@%+,", r) }
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@%+,", r)
+	}
 	switch {
 	case s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !plain(r) }):
 		return s
@@ -115,4 +118,26 @@ func Size(bytes int64) string {
 		size, unit = size/1024, larger
 	}
 	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + " " + unit
+}
+
+// Steps names step numbers, which are in order: "step 4", "steps 1-3, 7".
+func Steps(numbers []int) string {
+	if len(numbers) == 1 {
+		return "step " + strconv.Itoa(numbers[0])
+	}
+	var ranges []string
+	for i := 0; i < len(numbers); i++ {
+		first := i
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		if ranges = append(ranges, strconv.Itoa(numbers[first])); i > first {
+			ranges[len(ranges)-1] += "-" + strconv.Itoa(numbers[i])
+		}
+	}
+	const most = 4
+	if len(ranges) > most {
+		ranges = append(ranges[:most-2], "…", ranges[len(ranges)-1])
+	}
+	return "steps " + strings.Join(ranges, ", ")
 }

@@ -1,29 +1,37 @@
-package testrun
+// Package shell reads shell commands well enough to see what they run and name. It runs nothing.
+package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// simpleCommand is the words of one program call, without quotes or redirections.
-type simpleCommand struct {
-	words      []string
-	redirected bool // its standard output goes to a file
+// Command is one program call.
+type Command struct {
+	// Words are without quotes or redirections.
+	Words []string
+	// Outputs are the files that it is redirected to; with Redirected, its standard output is.
+	Outputs    []string
+	Redirected bool
 }
 
-// pipeline is commands joined by "|". In `(a; b) | tail` and `done | tail`,
+// Pipeline is commands joined by "|". In `(a; b) | tail` and `done | tail`,
 // the first has no words and stands for the group that came before.
-type pipeline []simpleCommand
+type Pipeline []Command
 
-// shellLexer knows enough of the shell to tell programs from their arguments.
+// lexer knows enough of the shell to tell programs from their arguments.
 // It expands nothing and accepts any input.
-type shellLexer struct {
+type lexer struct {
 	rest      string
-	pipelines []pipeline
-	pipeline  pipeline
-	command   simpleCommand
+	pipelines []Pipeline
+	pipeline  Pipeline
+	command   Command
 	hereEnds  []string // the delimiters of here-documents that start on the next line
 }
 
-func splitPipelines(script string) []pipeline {
-	l := shellLexer{rest: script}
+// Parse splits a script into its pipelines.
+func Parse(script string) []Pipeline {
+	l := lexer{rest: script}
 	for l.rest != "" {
 		l.next()
 	}
@@ -31,49 +39,50 @@ func splitPipelines(script string) []pipeline {
 	return l.pipelines
 }
 
-func (l *shellLexer) next() {
+func (l *lexer) next() {
 	switch {
 	case l.take(" "), l.take("\t"), l.take("\r"), l.take("\\\n"):
 	case l.take("#"):
-		l.rest = l.rest[len(before(l.rest, "\n")):]
+		comment, _, _ := strings.Cut(l.rest, "\n")
+		l.rest = l.rest[len(comment):]
 	case l.take("\n"):
 		l.skipHereDocuments()
-		if len(l.command.words) > 0 || len(l.pipeline) == 0 { // a line may end in "|"
+		if len(l.command.Words) > 0 || len(l.pipeline) == 0 { // a line may end in "|"
 			l.endPipeline()
 		}
 	case l.redirection():
 	case l.take("&&"), l.take("||"), l.take(";"), l.take("&"), l.take("("), l.take(")"):
 		l.endPipeline()
 	case l.take("|&"), l.take("|"):
-		l.pipeline, l.command = append(l.pipeline, l.command), simpleCommand{}
+		l.pipeline, l.command = append(l.pipeline, l.command), Command{}
 	default:
 		word := l.word()
-		isKeyword := isOneOf(word, "{", "}", "!", "if", "then", "elif", "else", "fi", "do", "done")
-		if !isKeyword || len(l.command.words) > 0 {
-			l.command.words = append(l.command.words, word)
+		isKeyword := slices.Contains([]string{"{", "}", "!", "if", "then", "elif", "else", "fi", "do", "done"}, word)
+		if !isKeyword || len(l.command.Words) > 0 {
+			l.command.Words = append(l.command.Words, word)
 		}
 	}
 }
 
-func (l *shellLexer) take(prefix string) (found bool) {
+func (l *lexer) take(prefix string) (found bool) {
 	l.rest, found = strings.CutPrefix(l.rest, prefix)
 	return found
 }
 
-func (l *shellLexer) endPipeline() {
-	if len(l.command.words) > 0 || l.command.redirected {
+func (l *lexer) endPipeline() {
+	if len(l.command.Words) > 0 || l.command.Redirected {
 		l.pipeline = append(l.pipeline, l.command)
 	}
 	if len(l.pipeline) > 0 {
 		l.pipelines = append(l.pipelines, l.pipeline)
 	}
-	l.pipeline, l.command = nil, simpleCommand{}
+	l.pipeline, l.command = nil, Command{}
 }
 
 // redirection takes one redirection with its target, if one is next.
-func (l *shellLexer) redirection() bool {
+func (l *lexer) redirection() bool {
 	stream := byte('1')
-	if len(l.rest) > 1 && strings.IndexByte(digits+"&", l.rest[0]) >= 0 && l.rest[1] == '>' {
+	if len(l.rest) > 1 && strings.IndexByte("0123456789&", l.rest[0]) >= 0 && l.rest[1] == '>' {
 		stream, l.rest = l.rest[0], l.rest[1:]
 	}
 	switch {
@@ -84,20 +93,20 @@ func (l *shellLexer) redirection() bool {
 	case l.take("<"), l.take(">&"):
 		l.target()
 	case l.take(">>"), l.take(">|"), l.take(">"):
-		l.target()
-		l.command.redirected = l.command.redirected || stream == '1' || stream == '&'
+		l.command.Outputs = append(l.command.Outputs, l.target())
+		l.command.Redirected = l.command.Redirected || stream == '1' || stream == '&'
 	default:
 		return false
 	}
 	return true
 }
 
-func (l *shellLexer) target() string {
+func (l *lexer) target() string {
 	l.rest = strings.TrimLeft(l.rest, " \t")
 	return l.word()
 }
 
-func (l *shellLexer) skipHereDocuments() {
+func (l *lexer) skipHereDocuments() {
 	for _, end := range l.hereEnds {
 		for l.rest != "" {
 			var line string
@@ -111,7 +120,7 @@ func (l *shellLexer) skipHereDocuments() {
 }
 
 // word takes one word. A $(substitution) stays in it as text.
-func (l *shellLexer) word() string {
+func (l *lexer) word() string {
 	var word strings.Builder
 	var quote byte
 	depth, i := 0, 0
@@ -141,4 +150,17 @@ func (l *shellLexer) word() string {
 	}
 	l.rest = ""
 	return word.String()
+}
+
+// Words splits a line into its words, without their quotes. It reports false if the
+// line holds an operator, which a shell would not pass on as a word.
+func Words(line string) (words []string, ok bool) {
+	l := lexer{rest: strings.TrimSpace(line)}
+	for ; l.rest != ""; l.rest = strings.TrimLeft(l.rest, " \t\r\n") {
+		before := l.rest
+		if words = append(words, l.word()); l.rest == before {
+			return nil, false
+		}
+	}
+	return words, true
 }

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+	"timemachine/plugin/view"
+)
+
+// consent are the flags of every command that changes files or deletes records.
+type consent struct {
+	Yes    bool `short:"y" help:"Do not ask."`
+	DryRun bool `short:"n" help:"Only print the plan."`
+}
+
+// dry reports whether the command only prints its plan. As /tm it does until --yes.
+func (c consent) dry(a *app) bool { return c.DryRun || a.typed && !c.Yes }
+
+// changeFlags are those of every command that changes files.
+type changeFlags struct {
+	consent
+	Tell bool `help:"Give the agent one line that says what changed."`
+}
+
+// proposal is a plan as a command puts it to the user.
+type proposal struct {
+	*restore.Plan
+	intent recorder.Intent
+	// heading says what the plan is for, as an order: "Take back step 4".
+	heading string
+	// question, if set, needs a yes.
+	question  string
+	uncertain []gitexec.Path
+	// evenIfEmpty has it recorded although no file changes.
+	evenIfEmpty bool
+}
+
+// change is a command that changes files.
+type change struct {
+	changeFlags
+	// command is how the timeline shows it, and session the timeline that does.
+	command, session string
+	plan             func(w *recorder.Workbench) (*proposal, error)
+}
+
+// run plans, asks where that is needed, and applies. No lock is held while the user thinks.
+func (c *change) run(a *app) error {
+	var agreed *proposal
+	for {
+		p, applied, err := c.attempt(a, agreed)
+		switch {
+		case err != nil:
+			return err
+		case applied != nil || len(p.Changes) == 0 && !p.evenIfEmpty || c.dry(a):
+			return c.report(a, p, applied)
+		case agreed != nil:
+			return advice.Errorf("Run it again to see the new plan.", "the files changed after the plan was shown; nothing was changed")
+		}
+		if err := c.report(a, p, nil); err != nil {
+			return err
+		}
+		if a.JSON || !a.confirm(a.ctx, p.question) {
+			return advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
+		}
+		agreed = p
+	}
+}
+
+func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied, error) {
+	w, err := recorder.Begin(a.ctx, a.keeper, c.session, c.command)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer w.Close()
+	p, err := c.plan(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	allowed := c.Yes || p.question == ""
+	if agreed != nil {
+		allowed = slices.Equal(agreed.Changes, p.Changes)
+	}
+	if !allowed || c.dry(a) || len(p.Changes) == 0 && !p.evenIfEmpty {
+		return p, nil, nil
+	}
+	p.intent.Tell = c.Tell
+	applied, err := w.Apply(a.ctx, p.Plan, p.intent)
+	return p, applied, err
+}
+
+// fileJSON is a changed file in any command's JSON.
+type fileJSON struct {
+	Path    gitexec.Path `json:"path"`
+	Change  string       `json:"change"`
+	Added   *int         `json:"added,omitempty"`
+	Removed *int         `json:"removed,omitempty"`
+	Binary  bool         `json:"binary,omitempty"`
+	Steps   []int        `json:"steps,omitempty"`
+}
+
+func filesJSON(changes []snapshot.Change) []fileJSON {
+	files := make([]fileJSON, len(changes))
+	for i, change := range changes {
+		files[i] = fileJSON{Path: change.Path, Change: change.Verb()}
+	}
+	return files
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
+	notes := p.Notes
+	if applied != nil {
+		notes = append(notes, applied.Notes...)
+	}
+	if a.JSON {
+		result := map[string]any{
+			"applied": applied != nil, "files": filesJSON(p.Changes), "skipped": orEmpty(p.Skipped),
+			"uncertain": orEmpty(p.uncertain), "notes": orEmpty(notes),
+		}
+		if applied != nil {
+			result["replaced"], result["step"] = applied.Replaced, applied.Step
+		}
+		return a.printJSON(result)
+	}
+	limit := math.MaxInt
+	if applied != nil || a.typed {
+		limit = 20
+	}
+	switch {
+	case len(p.Changes) == 0:
+		a.say(view.Plain, "%s: no file needs to change.", p.heading)
+	case applied != nil:
+		a.say(view.Prompt, "%s: %s changed.", p.heading, text.Count(len(p.Changes), "file"))
+	default:
+		a.say(view.Prompt, "%s: %s would change.", p.heading, text.Count(len(p.Changes), "file"))
+	}
+	a.print(view.Plan(p.Changes, applied != nil, limit)...)
+	a.print(view.LeftOut("Cannot be brought back, and left as they are:", p.Skipped, limit)...)
+	if len(p.uncertain) > 0 {
+		a.say(view.Warn, "Uncertain: someone other than the agent may have changed %s.", text.Names(p.uncertain))
+	}
+	for _, note := range notes {
+		a.say(view.Warn, "%s", note)
+	}
+	switch {
+	case len(p.Changes) == 0:
+	case applied != nil && p.intent.TakesBack != nil && applied.Step > 0:
+		a.print(view.Hint("Take this back with", a.command("revert %d", applied.Step)))
+	case applied != nil && p.intent.TakesBack != nil:
+		a.print(view.Hint("Take this back with", "tm restore "+applied.Replaced.String()))
+	case applied != nil:
+		a.print(view.Hint("Take this back with", "tm redo"))
+	case a.typed && !c.DryRun:
+		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
+	case c.DryRun:
+		a.say(view.Plain, "This was a dry run; nothing was changed.")
+	}
+	return nil
+}

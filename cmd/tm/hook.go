@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"timemachine/hooks"
+)
+
+type hookCmd struct {
+	Agent string `default:"claude" help:"The agent whose payload it is."`
+}
+
+func (*hookCmd) Help() string {
+	return `Agents call this around every tool call. It exits 0 whatever happens.
+
+Example:
+
+  echo '{"cwd": "."}' | tm hook     take a snapshot now`
+}
+
+// Run is reached only with a global flag before the command; see isHook.
+func (c *hookCmd) Run(a *app) error {
+	_ = os.Chdir(a.Dir) // It matters only to a payload that names no folder.
+	runHook([]string{"--agent", c.Agent})
+	return nil
+}
+
+func isHook(args []string) bool {
+	return len(args) > 0 && (args[0] == "hook" || args[0] == "--hook") && !slices.Contains(args, "--help") && !slices.Contains(args, "-h")
+}
+
+// runHook passes over arguments that it does not know: a usage error must not fail a tool call.
+func runHook(args []string) {
+	// Go's own exit code for a fatal error is 2, which tells Claude Code to block the call.
+	debug.SetTraceback("crash")
+	agent := ""
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		switch name {
+		case "--agent":
+			agent = value
+		case "-C":
+			_ = os.Chdir(value)
+		case hooks.FinishFlag:
+			hooks.Finish(value)
+			return
+		}
+	}
+	hooks.Run(agent, os.Stdin, os.Stdout, answerTyped)
+}

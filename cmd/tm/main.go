@@ -1,0 +1,166 @@
+// Command tm is undo for coding agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/text"
+)
+
+const version = "0.1.0"
+
+// Exit codes.
+const (
+	exitDone    = 0
+	exitRefused = 1
+	exitUsage   = 64
+)
+
+// globals are the flags of every command.
+type globals struct {
+	Dir     string `short:"C" name:"directory" placeholder:"DIR" help:"Run as if started in DIR."`
+	Session string `placeholder:"ID" help:"Use this session, by its id or the start of it. By default the last active here."`
+	JSON    bool   `name:"json" help:"Print JSON."`
+}
+
+type cli struct {
+	globals
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Timeline timelineCmd `cmd:"" group:"first" aliases:"replay" help:"Show what the agent did, step by step."`
+	Undo     undoCmd     `cmd:"" group:"first" help:"Take back the agent's last turn."`
+	Restore  restoreCmd  `cmd:"" group:"first" help:"Bring back files, or the whole tree."`
+	Redo     redoCmd     `cmd:"" group:"first" help:"Take back the last tm command that changed files."`
+
+	Summary  summaryCmd  `cmd:"" group:"look" help:"Show each file that the session changed."`
+	Show     showCmd     `cmd:"" group:"look" help:"Show a step, a snapshot, or a file in one."`
+	Diff     diffCmd     `cmd:"" group:"look" help:"Compare two states, or the present files with one."`
+	Why      whyCmd      `cmd:"" group:"look" help:"Rank the files that may have broken the tests."`
+	Lost     lostCmd     `cmd:"" group:"look" help:"List deleted files that tm can bring back."`
+	List     listCmd     `cmd:"" group:"look" help:"List the snapshots."`
+	Sessions sessionsCmd `cmd:"" group:"look" help:"List the sessions."`
+
+	Rewind rewindCmd `cmd:"" group:"back" help:"Take back the session's steps after one."`
+	Revert revertCmd `cmd:"" group:"back" help:"Take back one step alone."`
+	Branch branchCmd `cmd:"" group:"back" help:"Return to a step, and name the new line."`
+
+	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
+	Fsck   fsckCmd   `cmd:"" group:"care" help:"Check the journals and snapshots."`
+	Gc     gcCmd     `cmd:"" group:"care" help:"Expire old sessions and pins."`
+	Wipe   wipeCmd   `cmd:"" group:"care" help:"Delete all that tm has recorded here."`
+	Demo   demoCmd   `cmd:"" group:"care" help:"Watch tm undo an agent's damage in a scratch folder."`
+	Hook   hookCmd   `cmd:"" group:"care" help:"Take one event from an agent on stdin."`
+
+	Slash slashCmd `cmd:"" hidden:"" help:"Run what the user typed after /tm."`
+	Feed  feedCmd  `cmd:"" hidden:"" help:"Print what Claude Code's pane shows."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	// Building kong's model would cost a hook more than all the rest of a read-only call.
+	if isHook(args) {
+		runHook(args[1:])
+		return exitDone
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends it at once.
+	return execute(&app{ctx: ctx, console: newConsole()}, args)
+}
+
+// exited carries kong's wish to exit, after --help or --version, out of its parser.
+type exited int
+
+// usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+// errSilent ends a command with exit code 1 when it has already said why.
+var errSilent = errors.New("refused")
+
+// execute runs one command line, and is the one place that turns an error into an exit code.
+func execute(a *app, args []string) (code int) {
+	defer a.flush()
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			if _, ok := panicked.(exited); !ok {
+				panic(panicked)
+			}
+		}
+	}()
+	err := parseAndRun(a, args)
+	if err == nil {
+		return exitDone
+	}
+	if !errors.Is(err, errSilent) {
+		a.complain(err)
+	}
+	if _, usage := errors.AsType[usageError](err); usage {
+		return exitUsage
+	}
+	return exitRefused
+}
+
+func parseAndRun(a *app, args []string) error {
+	var root cli
+	parser, err := kong.New(&root,
+		kong.Name("tm"), kong.Description("Undo for coding agents.\n\nExample: tm timeline, then tm undo"),
+		kong.Vars{"version": "timemachine " + version}, kong.Writers(a.out, a.errOut),
+		kong.Exit(func(code int) { panic(exited(code)) }),
+		kong.KindMapper(stringKind, kong.MapperFunc(decodeBytes)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),
+		kong.ExplicitGroups([]kong.Group{
+			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "Look:"},
+			{Key: "back", Title: "Take back part of it:"}, {Key: "care", Title: "Look after it:"},
+		}))
+	if err != nil {
+		return err
+	}
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		return usageError{advice.Errorf("See: "+helpCommand(err), "%w", err)}
+	}
+	if dashes := slices.Index(args, "--"); dashes >= 0 {
+		a.afterDashes = len(args) - dashes - 1
+	}
+	if err := a.adopt(root.globals, parsed.Selected().Name); err != nil {
+		return err
+	}
+	return parsed.Run(a)
+}
+
+func helpCommand(err error) string {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil {
+		if command := parse.Context.Selected(); command != nil && command.Name != "status" {
+			return "tm " + command.Name + " --help"
+		}
+	}
+	return "tm --help"
+}
+
+// complain prints the cause on one line, and then the next thing to try.
+func (a *app) complain(err error) {
+	a.flush()
+	cause, next := strings.ReplaceAll(err.Error(), "\n", "; "), advice.Next(err)
+	if a.ctx.Err() != nil {
+		cause, next = "interrupted", "See where things stand with: tm status"
+	} else if next == "" {
+		next = "See whether recording works with: tm status"
+	}
+	_, _ = fmt.Fprintf(a.errOut, "tm: %s\n%s\n", text.Safe(cause), text.Safe(a.localise(next)))
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"timemachine/plugin/journal"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/restore"
+)
+
+type redoCmd struct {
+	Force bool `help:"Overwrite later edits. They are saved first."`
+	changeFlags
+}
+
+func (*redoCmd) Help() string {
+	return `Run it again for the command before. It refuses over a later edit, and
+mends a command that was killed half way.
+
+Example:
+
+  tm undo; tm redo         the agent's turn is back`
+}
+
+func (c *redoCmd) Run(a *app) error {
+	k, err := a.open()
+	if err != nil {
+		return err
+	}
+	last, err := restore.Last(k.Store)
+	if err != nil {
+		return err
+	}
+	return (&change{changeFlags: c.changeFlags, command: "redo", session: last.Session, plan: func(w *recorder.Workbench) (*proposal, error) {
+		op, err := restore.Last(k.Store) // Again, now that no other tm can be at work.
+		if err != nil {
+			return nil, err
+		}
+		plan, err := op.Reverse(a.ctx, k, w.Present(), c.Force)
+		return &proposal{
+			Plan: plan, heading: "Take back `tm " + op.Command + "`", evenIfEmpty: true,
+			intent: recorder.Intent{TakesBack: op, Action: journal.Action{Redo: op.Before}},
+		}, err
+	}}).run(a)
+}

@@ -1,0 +1,223 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+	"timemachine/plugin/view"
+)
+
+type showCmd struct {
+	ID   string `arg:"" help:"A step or a snapshot."`
+	Path string `arg:"" optional:"" help:"A file to print from it, or a folder to list."`
+}
+
+func (*showCmd) Help() string {
+	return `Examples:
+
+  tm show 12                       what step 12 ran, printed and changed
+  tm show latest                   how the last snapshot differs from HEAD
+  tm show 12 logo.png > old.png    a file's exact bytes`
+}
+
+func (c *showCmd) Run(a *app) error {
+	point, err := a.resolve(c.ID)
+	if err != nil {
+		return err
+	}
+	a.page()
+	if point.Step != nil && c.Path == "" {
+		return showStep(a, point.Session, point.Step)
+	}
+	s, err := point.Snapshot(a.ctx)
+	if err != nil {
+		return err
+	}
+	if c.Path != "" {
+		return showPath(a, s, c.Path)
+	}
+	return showSnapshot(a, s)
+}
+
+func showPath(a *app, s *snapshot.Snapshot, arg string) error {
+	paths, err := a.paths([]string{arg})
+	if err != nil {
+		return err
+	}
+	named, err := restore.Lookup(a.ctx, a.keeper, s, paths)
+	if err != nil {
+		return err
+	}
+	if file, ok := named[paths[0]]; ok && !a.JSON {
+		return a.contents(func(line string) view.Row { return view.Row{{Text: line}} },
+			func(w io.Writer) error { return a.keeper.Copy(a.ctx, paths[0], file, w) })
+	}
+	files, err := a.keeper.Files(a.ctx, s, paths)
+	if err != nil {
+		return err
+	}
+	list := []map[string]any{}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if list = append(list, map[string]any{"path": path, "mode": files[path].Mode, "hash": files[path].Hash}); !a.JSON {
+			a.print(view.Row{{Text: text.Name(path)}})
+		}
+	}
+	if a.JSON {
+		return a.printJSON(map[string]any{"id": s.ID, "files": list})
+	}
+	return nil
+}
+
+func showSnapshot(a *app, s *snapshot.Snapshot) error {
+	changes, err := a.keeper.Uncommitted(a.ctx, s, nil)
+	if err != nil {
+		return err
+	}
+	stats, err := timeline.Stat(a.ctx, a.keeper, changes)
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		return a.printJSON(struct {
+			snapshotJSON
+			Head    gitexec.Hash       `json:"head"`
+			Files   []fileJSON         `json:"files"`
+			LeftOut []snapshot.LeftOut `json:"leftOut"`
+		}{newSnapshotJSON(s), s.Head, statsJSON(stats), s.LeftOutList()})
+	}
+	a.print(view.Row{{Text: "Snapshot " + s.ID.String(), Tone: view.Prompt}, {Text: " · " + when(s.ID.Time()), Tone: view.Dim}},
+		view.Row{{Text: view.Fit(s.Subject, a.columns)}}, nil)
+	switch {
+	case s.Head == "":
+		a.say(view.Plain, "There was no commit yet. It holds:")
+	case len(stats) == 0:
+		a.say(view.Plain, "It holds the same files as commit %.8s, which was HEAD.", s.Head)
+	default:
+		a.say(view.Plain, "Compared with commit %.8s, which was HEAD:", s.Head)
+	}
+	if len(stats) > 0 {
+		a.print(view.Stats(stats, a.columns)...)
+	}
+	a.print(view.LeftOut("Left out:", s.LeftOutList(), math.MaxInt)...)
+	typed, inTree := "<path>", "<path>"
+	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
+		typed, inTree = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path)
+	}
+	a.print(nil, view.Hint("Read a file with plain git", "git show "+s.ShortRef()+":"+inTree),
+		view.Hint("Bring one back", fmt.Sprintf("tm restore %s %s", s.ID, typed)))
+	return nil
+}
+
+func when(t time.Time) string { return t.Format(time.DateTime) + ", " + text.Age(t) }
+
+func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
+	stats, err := timeline.Stat(a.ctx, a.keeper, step.Files())
+	if err != nil {
+		return err
+	}
+	output, err := session.Output(step)
+	if err != nil {
+		return err
+	}
+	var state *snapshot.Snapshot
+	var leftOut []snapshot.LeftOut
+	if step.After.ID != 0 && !step.Pruned(a.catalog) {
+		if state, err = session.StateAfter(a.ctx, a.catalog, step); err != nil {
+			return err
+		}
+		leftOut = state.LeftOutList()
+	}
+	if a.JSON {
+		j := newStepJSON(step, a.catalog)
+		j.Files, j.Output = statsJSON(stats), output
+		return a.printJSON(struct {
+			stepJSON
+			Session string             `json:"session"`
+			Prompt  string             `json:"prompt"`
+			LeftOut []snapshot.LeftOut `json:"leftOut"`
+		}{j, session.ID, session.Prompt(step), orEmpty(leftOut)})
+	}
+	printCall(a, session, step)
+	if output != "" {
+		a.print(nil)
+		printIndented(a, view.Dim, "  │ ", output)
+	}
+	if a.print(nil); len(stats) > 0 {
+		a.print(view.Stats(stats, a.columns)...)
+	} else if step.Kind != timeline.Baseline {
+		a.print(view.Line(view.Dim, "  No saved file changed."))
+	}
+	printCaveats(a, step, leftOut)
+	a.print(nil)
+	if state != nil {
+		a.print(view.Hint("Read a file with plain git", "git show "+state.ShortRef()+":<path>"))
+	}
+	switch {
+	case state == nil:
+		a.print(view.Hint("See the steps that can still be used", a.command("timeline")))
+	case len(stats) > 0:
+		a.print(view.Hint("See its diff", a.command("diff --step %d", step.N)), view.Hint("Take it back", a.command("revert %d", step.N)))
+	default:
+		a.print(view.Hint("Take back all that came after it", a.command("rewind %d", step.N)))
+	}
+	return nil
+}
+
+func printCall(a *app, session *timeline.Session, step *timeline.Step) {
+	heading := view.Row{{Text: fmt.Sprintf("Step %d · %s", step.N, cmp.Or(text.Line(step.Tool), view.Actor(step))), Tone: view.Prompt}}
+	if tone, outcome := view.Outcome(step); outcome != "" {
+		heading = append(heading, view.Span{Text: " · " + outcome, Tone: tone})
+	}
+	a.print(append(heading, view.Span{Text: " · " + text.Age(step.Time), Tone: view.Dim}))
+	if prompt := session.Prompt(step); prompt != "" && step.Kind == timeline.Tool {
+		a.print(view.Row{{Text: view.Fit("❯ "+text.Line(prompt), a.columns), Tone: view.Dim}})
+	}
+	if step.Subagent != "" {
+		a.print(view.Line(view.Dim, "In a subagent: %s", text.Line(step.Subagent)))
+	}
+	a.print(nil)
+	printIndented(a, view.Plain, "  ", cmp.Or(step.Text, view.Target(step)))
+	if step.Tests != nil {
+		for _, name := range step.Tests.Failing {
+			a.print(view.Row{{Text: view.Fit("  failed: "+text.Line(name), a.columns), Tone: view.Bad}})
+		}
+	}
+}
+
+func printIndented(a *app, tone view.Tone, indent, content string) {
+	for line := range strings.SplitSeq(strings.TrimRight(content, "\n"), "\n") {
+		a.print(view.Row{{Text: indent, Tone: tone}, {Text: strings.TrimSuffix(line, "\r")}})
+	}
+}
+
+func printCaveats(a *app, step *timeline.Step, leftOut []snapshot.LeftOut) {
+	const most = 10
+	a.print(view.LeftOut("Also touched, and in no snapshot:", step.Unsaved, math.MaxInt)...)
+	a.print(view.LeftOut("Left out of its snapshot:", slices.DeleteFunc(leftOut, func(left snapshot.LeftOut) bool {
+		return slices.Contains(step.Unsaved, left)
+	}), most)...)
+	for _, caveat := range []struct {
+		applies bool
+		text    string
+	}{
+		{step.Uncertain(), "Uncertain: the call reported no end, or another ran beside it, so someone else may have made these changes."},
+		{step.Unprotected, "Unprotected: there is no snapshot from just before it."},
+		{step.Undone && len(step.Edits) > 0, "It has been taken back."},
+		{step.Pruned(a.catalog), "Its snapshot has been pruned."},
+	} {
+		if caveat.applies {
+			a.say(view.Warn, "%s", caveat.text)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/shell"
+)
+
+// slashCmd is how the mod runs /tm.
+type slashCmd struct {
+	Arguments string `arg:"" optional:"" help:"What the user typed after /tm."`
+	Columns   int    `help:"The width to fit."`
+}
+
+func (c *slashCmd) Run(a *app) error {
+	if runTyped(a.ctx, a.out, a.Session, a.Dir, c.Arguments, c.Columns) != exitDone {
+		return errSilent
+	}
+	return nil
+}
+
+// answerTyped is how the hook runs /tm, for a client that loads no mod.
+func answerTyped(session, dir, arguments string) string {
+	var out strings.Builder
+	runTyped(context.Background(), &out, session, dir, arguments, defaultColumns)
+	return strings.TrimRight(out.String(), "\n")
+}
+
+func typable(command string) bool {
+	return !slices.Contains([]string{"hook", "slash", "feed", "demo"}, command)
+}
+
+// runTyped runs a command for the session that it was typed in. There is no shell and nobody to ask.
+func runTyped(ctx context.Context, out io.Writer, session, dir, arguments string, columns int) int {
+	buffered := bufio.NewWriter(out)
+	c := &console{out: buffered, errOut: buffered, typed: true, typedSession: session}
+	c.setColumns(columns)
+	a := &app{ctx: ctx, console: c, globals: globals{Dir: dir, Session: session}}
+	args, ok := shell.Words(arguments)
+	if !ok {
+		a.complain(advice.Errorf("Put quotes around a name that holds such characters.", "/tm runs one command, with no pipe or redirection"))
+		a.flush()
+		return exitUsage
+	}
+	if len(args) == 0 {
+		args = []string{"timeline"}
+	}
+	return execute(a, args)
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"timemachine/hooks/rehearsal"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/text"
+	"timemachine/plugin/upkeep"
+	"timemachine/plugin/view"
+)
+
+type statusCmd struct{}
+
+func (*statusCmd) Help() string {
+	return `Plays one call through the hook in a scratch folder, and reports what is
+stored here and what is not covered. Plain "tm" does the same.
+
+Example:
+
+  tm status --json`
+}
+
+func (*statusCmd) Run(a *app) error {
+	k, err := a.open()
+	if err != nil {
+		return err
+	}
+	h, err := upkeep.Examine(a.ctx, k, rehearsal.SelfTest)
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		return a.printJSON(statusJSON(h, k.Store.Dir))
+	}
+	switch {
+	case h.Off != nil:
+		a.say(view.Bad, "Recording is off: %s.", h.Off)
+		a.print(view.Line(view.Plain, "%s", cmp.Or(advice.Next(h.Off), "Earlier failures are in "+k.Store.ErrorLog())))
+	case h.Last == nil:
+		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
+		a.say(view.Warn, "No agent has changed files through the hook here yet. If one should have, check that it loads the plugin: claude --plugin-dir <the timemachine folder>")
+	default:
+		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
+	}
+	a.print(nil)
+	field := func(name, format string, args ...any) {
+		a.print(append(view.Line(view.Dim, "  %-11s", name), view.Line(view.Plain, format, args...)...))
+	}
+	field("Snapshots", "%d (the latest %d of each worktree are kept), %s", h.Snapshots, k.Settings.Keep, text.Count(h.Pins, "pin"))
+	if h.Last != nil {
+		field("Last", "%s", view.Fit(h.Last.ID.String()+", "+text.Age(h.Last.ID.Time())+", "+h.Last.Subject, a.columns-13))
+	}
+	field("Sessions", "%d", h.Sessions)
+	field("Size", "%s", text.Size(h.Bytes))
+	field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
+	a.print(nil)
+	printCoverage(a, h)
+	if h.Sessions > 0 {
+		a.print(nil, view.Hint("See what the agent did", "tm timeline"))
+	} else if h.Snapshots > 0 {
+		a.print(nil, view.Hint("See the snapshots", "tm list"))
+	}
+	return nil
+}
+
+func printCoverage(a *app, h *upkeep.Health) {
+	const most = 10
+	a.print(view.LeftOut("Not covered:", h.NotCovered, most)...)
+	told := map[string]bool{}
+	for _, left := range h.NotCovered[:min(most, len(h.NotCovered))] {
+		if cover := recorder.Cover(left.Path, left.Reason); cover != "" && !told[string(left.Reason)] {
+			told[string(left.Reason)] = true
+			a.print(view.Line(view.Dim, "  %s", strings.Replace(cover, " it", " "+text.Name(left.Path), 1)))
+		}
+	}
+	a.say(view.Dim, "Files that git ignores are not saved, unless timemachine.include names them.")
+	for _, warning := range h.Warnings {
+		a.say(view.Warn, "Warning: %s.", warning)
+		a.print(view.Line(view.Plain, "  %s", advice.Next(warning)))
+	}
+}
+
+func statusJSON(h *upkeep.Health, location string) map[string]any {
+	warnings := []string{}
+	for _, warning := range h.Warnings {
+		warnings = append(warnings, warning.Error())
+	}
+	status := map[string]any{
+		"recording": h.Off == nil, "snapshots": h.Snapshots, "pins": h.Pins, "sessions": h.Sessions, "bytes": h.Bytes,
+		"location": location, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings,
+	}
+	if h.Off != nil {
+		status["cause"], status["fix"] = h.Off.Error(), advice.Next(h.Off)
+	}
+	if h.Last != nil {
+		status["last"] = newSnapshotJSON(h.Last)
+	}
+	return status
+}

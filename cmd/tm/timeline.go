@@ -1,0 +1,161 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/testrun"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+	"timemachine/plugin/view"
+)
+
+type timelineCmd struct{}
+
+func (*timelineCmd) Help() string {
+	return `A line for each step: its tool, its target, the files that it created (+),
+changed (~) and deleted (-), and what its tests said. A line of work that
+was left by a rewind hangs off to the right.
+
+Example:
+
+  tm timeline --session 5a54`
+}
+
+// stepJSON is a step in any command's JSON.
+type stepJSON struct {
+	N           int                `json:"n"`
+	Kind        timeline.Kind      `json:"kind"`
+	Tool        string             `json:"tool"`
+	Target      string             `json:"target"`
+	Snapshot    string             `json:"snapshot"`
+	Files       []fileJSON         `json:"files"`
+	Tests       *testrun.Result    `json:"tests"`
+	Time        time.Time          `json:"time"`
+	Turn        int                `json:"turn"`
+	Parent      *int               `json:"parent,omitempty"`
+	Status      journal.Status     `json:"status,omitempty"`
+	Exit        *int               `json:"exit,omitempty"`
+	Subagent    string             `json:"subagent,omitempty"`
+	By          string             `json:"by,omitempty"`
+	During      int                `json:"during,omitempty"`
+	Branch      string             `json:"branch,omitempty"`
+	Unsaved     []snapshot.LeftOut `json:"unsaved,omitempty"`
+	Uncertain   bool               `json:"uncertain,omitempty"`
+	Undone      bool               `json:"undone,omitempty"`
+	Pruned      bool               `json:"pruned,omitempty"`
+	Unprotected bool               `json:"unprotected,omitempty"`
+	Output      string             `json:"output,omitempty"`
+}
+
+func newStepJSON(step *timeline.Step, catalog *snapshot.Catalog) stepJSON {
+	j := stepJSON{
+		N: step.N, Kind: step.Kind, Tool: step.Tool, Target: step.Text, Files: filesJSON(step.Files()),
+		Time: step.Time, Turn: step.Turn, Status: step.Status, Exit: step.Exit, Subagent: step.Subagent, By: step.By,
+		During: step.During, Unsaved: step.Unsaved, Uncertain: step.Uncertain(), Undone: step.Undone,
+		Pruned: step.Pruned(catalog), Unprotected: step.Unprotected,
+	}
+	// Counts that may hide a failure would read as a pass.
+	if step.Tests != nil && (step.Tests.Red() || step.Tests.Green()) {
+		j.Tests = step.Tests
+	}
+	if step.After.ID != 0 {
+		j.Snapshot = step.After.ID.String()
+	}
+	if step.Parent != nil {
+		j.Parent = &step.Parent.N
+	}
+	if step.Action != nil {
+		j.Branch = step.Action.Branch
+	}
+	return j
+}
+
+func (*timelineCmd) Run(a *app) error {
+	session, catalog, err := a.sessionAndSnapshots()
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		steps, turns := make([]stepJSON, len(session.Steps)), make([]map[string]any, len(session.Turns))
+		for i, step := range session.Steps {
+			steps[i] = newStepJSON(step, catalog)
+		}
+		for i, turn := range session.Turns {
+			turns[i] = map[string]any{"turn": i + 1, "prompt": turn.Prompt, "time": turn.Time}
+		}
+		return a.printJSON(map[string]any{"session": session.ID, "agent": session.Agent, "steps": steps, "turns": turns})
+	}
+	if len(session.Steps)+len(session.Turns) == 0 {
+		a.say(view.Plain, "Nothing has happened in this session yet.")
+		a.print(view.Hint("See earlier ones", "tm sessions"))
+		return nil
+	}
+	a.page()
+	a.print(sessionHeading(session, a.columns), nil)
+	a.print(view.Timeline(session, catalog, a.columns)...)
+	a.print(nil)
+	a.print(timelineHints(a, session)...)
+	return nil
+}
+
+func sessionHeading(session *timeline.Session, columns int) view.Row {
+	about := " · " + session.Agent
+	if len(session.Steps) > 0 {
+		last := session.Steps[len(session.Steps)-1]
+		about += " · " + text.Count(last.N, "step") + " · " + text.Age(last.Time)
+	}
+	return view.Row{{Text: view.Fit("Session "+text.Line(timeline.Short(session.ID)), columns/2), Tone: view.Prompt}, {Text: about, Tone: view.Dim}}
+}
+
+// timelineHints are the commands that this session's state calls for.
+func timelineHints(a *app, session *timeline.Session) (hints []view.Row) {
+	var loss, changed, lastChange *timeline.Step
+	for _, step := range slices.Backward(session.Steps) {
+		if lastChange == nil && len(step.Edits) > 0 && step.Own() {
+			lastChange = step
+		}
+		if step.Kind == timeline.Tool && !step.Undone && len(step.Edits) > 0 {
+			if changed == nil {
+				changed = step
+			}
+			if loss == nil && step.Lost > 0 {
+				loss = step
+			}
+		}
+	}
+	if failed, err := session.LastTestRun(); err == nil && failed.Tests.Red() && !failed.Undone {
+		hints = append(hints, view.Hint("See what may have broken the tests", a.command("why")))
+	}
+	if loss != nil {
+		hints = append(hints, view.Hint("Bring back "+text.Count(loss.Lost, "file")+" that git never had", a.command("revert %d", loss.N)))
+	}
+	switch {
+	case lastChange != nil && lastChange.Kind == timeline.Restore && lastChange.Action.Redo == 0:
+		return append(hints, view.Hint("Take back the last tm command", "tm redo"))
+	case changed != nil:
+		return append(hints, view.Hint("Look at a step", a.command("show %d", changed.N)), view.Hint("Take back the last turn", a.command("undo")))
+	case len(session.Steps) > 0:
+		return append(hints, view.Hint("Look at a step", a.command("show %d", session.Steps[len(session.Steps)-1].N)))
+	}
+	return append(hints, view.Hint("See all sessions", "tm sessions"))
+}
+
+// sessionAndSnapshots reads the refs while the journal is being decoded.
+func (a *app) sessionAndSnapshots() (*timeline.Session, *snapshot.Catalog, error) {
+	if _, err := a.open(); err != nil {
+		return nil, nil, err
+	}
+	listed := make(chan error, 1)
+	go func() {
+		_, err := a.snapshots()
+		listed <- err
+	}()
+	session, err := a.session()
+	if listErr := <-listed; err == nil {
+		err = listErr
+	}
+	return session, a.catalog, err
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+	"timemachine/plugin/view"
+)
+
+type whyCmd struct {
+	Step string `arg:"" optional:"" help:"A step whose tests failed; by default the latest."`
+}
+
+func (*whyCmd) Help() string {
+	return `Ranks the files changed since the same test command last passed, by how
+the failure mentions them. It runs nothing, so this is inference, not proof.
+
+Example:
+
+  tm why 17`
+}
+
+func (c *whyCmd) Run(a *app) error {
+	session, step, err := c.failure(a)
+	if err != nil {
+		return err
+	}
+	if c.Step == "" && !step.Tests.Red() {
+		if a.JSON {
+			return a.printJSON(map[string]any{"suspects": []any{}, "inference": true})
+		}
+		a.say(view.Plain, "No test run is failing, so there is nothing to explain.")
+		a.print(view.Hint("See the last one", a.command("show %d", step.N)))
+		return nil
+	}
+	e, err := session.Why(step)
+	if err != nil {
+		return err
+	}
+	if !a.JSON {
+		printExplanation(a, e)
+		return nil
+	}
+	suspects := make([]map[string]any, len(e.Suspects))
+	for i, s := range e.Suspects {
+		suspects[i] = map[string]any{"path": gitexec.Path(s.Path), "score": s.Score, "steps": s.Steps, "reasons": orEmpty(s.Reasons)}
+	}
+	result := map[string]any{"suspects": suspects, "inference": true, "failed": step.N, "passed": nil}
+	if e.Passed != nil {
+		result["passed"] = e.Passed.N
+	}
+	return a.printJSON(result)
+}
+
+func (c *whyCmd) failure(a *app) (*timeline.Session, *timeline.Step, error) {
+	if c.Step != "" {
+		return a.step(c.Step)
+	}
+	session, err := a.session()
+	if err != nil {
+		return nil, nil, err
+	}
+	step, err := session.LastTestRun()
+	return session, step, err
+}
+
+func printExplanation(a *app, e *timeline.Explanation) {
+	_, outcome := view.Outcome(e.Failed)
+	a.print(view.Row{{Text: view.Fit(text.Steps([]int{e.Failed.N})+": "+view.Target(e.Failed), a.columns-len(outcome)-2), Tone: view.Prompt}, {Text: "  " + outcome, Tone: view.Bad}})
+	if failing := e.Failed.Tests.Failing; len(failing) > 0 {
+		a.print(view.Row{{Text: view.Fit("  "+text.Line(text.Names(failing)), a.columns), Tone: view.Bad}})
+	}
+	if e.Passed != nil {
+		a.say(view.Plain, "It last passed at step %d. Changed since, likeliest first:", e.Passed.N)
+	} else {
+		a.say(view.Plain, "It has not passed in this session. Changed since the start, likeliest first:")
+	}
+	a.print(nil)
+	if len(e.Suspects) == 0 {
+		a.say(view.Plain, "No saved file. The cause may be an ignored file, the environment, or a flaky test.")
+		a.print(view.Hint("Read the failure", a.command("show %d", e.Failed.N)))
+		return
+	}
+	const most = 10
+	for _, s := range e.Suspects[:min(most, len(e.Suspects))] {
+		a.print(view.Row{{Text: "  " + text.Name(s.Path)}, {Text: "  " + text.Steps(s.Steps), Tone: view.Dim}})
+		if len(s.Reasons) > 0 {
+			a.print(view.Row{{Text: view.Fit("    "+text.Line(strings.Join(s.Reasons, "; ")), a.columns), Tone: view.Dim}})
+		}
+	}
+	if len(e.Suspects) > most {
+		a.print(view.Line(view.Dim, "  and %d more", len(e.Suspects)-most))
+	}
+	steps := e.Suspects[0].Steps
+	a.print(nil)
+	a.say(view.Warn, "This is inference from the failure's text, not proof.")
+	a.print(view.Hint("See the likeliest change", a.command("diff --step %d", steps[len(steps)-1])),
+		view.Hint("Take it back", a.command("revert %d", steps[len(steps)-1])))
+}

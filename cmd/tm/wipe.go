@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/text"
+	"timemachine/plugin/upkeep"
+	"timemachine/plugin/view"
+)
+
+type wipeCmd struct{ consent }
+
+func (*wipeCmd) Help() string {
+	return `Deletes every snapshot, pin and session of this repository, in all its
+worktrees. It cannot be taken back. Your files and commits stay.
+
+Example:
+
+  tm wipe --yes`
+}
+
+func (c *wipeCmd) Run(a *app) error {
+	catalog, err := a.snapshots()
+	if err != nil {
+		return err
+	}
+	snapshots, pins, sessions := len(catalog.Listed()), len(catalog.Pinned()), len(journal.Keys(a.keeper.Store))
+	what := fmt.Sprintf("%s, %s and %s", text.Count(snapshots, "snapshot"), text.Count(pins, "pin"), text.Count(sessions, "session"))
+	agreed := !c.dry(a) && (c.Yes || snapshots+pins+sessions == 0)
+	if !agreed && !a.JSON {
+		a.say(view.Warn, "This would delete %s, and cannot be taken back.", what)
+		agreed = !c.dry(a) && a.confirm(a.ctx, "Delete them?")
+	}
+	if agreed {
+		if err := upkeep.Wipe(a.ctx, a.keeper); err != nil {
+			return err
+		}
+	}
+	switch {
+	case a.JSON:
+		err = a.printJSON(map[string]any{"applied": agreed, "snapshots": snapshots, "pins": pins, "sessions": sessions})
+	case agreed:
+		a.say(view.Plain, "Deleted %s.", what)
+		a.print(view.Hint("Git frees the space in time, or at once with", "git gc --prune=now"))
+	case a.typed:
+		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
+	}
+	if !agreed && !c.dry(a) {
+		return advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was deleted")
+	}
+	return err
+}

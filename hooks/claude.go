@@ -1,0 +1,235 @@
+package hooks
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/journal"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/text"
+)
+
+// claudePayload is what Claude Code sends to a hook. File contents are not among its fields.
+type claudePayload struct {
+	Event        string `json:"hook_event_name"`
+	Session      string `json:"session_id"`
+	Cwd          string `json:"cwd"`
+	Prompt       string `json:"prompt"`
+	PromptID     string `json:"prompt_id"`
+	Subagent     string `json:"agent_id"`
+	SubagentType string `json:"agent_type"`
+	CommandName  string `json:"command_name"`
+	CommandArgs  string `json:"command_args"`
+	claudeCall
+	Error    string `json:"error"`
+	Response struct {
+		Stdout    string `json:"stdout"`
+		Stderr    string `json:"stderr"`
+		Task      string `json:"backgroundTaskId"`
+		Persisted string `json:"persistedOutputPath"`
+		// Meaning is set when the client took a non-zero exit code for success.
+		Meaning string `json:"returnCodeInterpretation"`
+	} `json:"tool_response"`
+	Calls []struct {
+		claudeCall
+		Response string `json:"tool_response"`
+	} `json:"tool_calls"`
+	Tasks []struct {
+		ID string `json:"id"`
+	} `json:"background_tasks"`
+}
+
+type claudeCall struct {
+	Tool  string `json:"tool_name"`
+	ID    string `json:"tool_use_id"`
+	Input struct {
+		FilePath     string `json:"file_path"`
+		NotebookPath string `json:"notebook_path"`
+		Command      string `json:"command"`
+		Path         string `json:"path"`
+		Pattern      string `json:"pattern"`
+		URL          string `json:"url"`
+		Query        string `json:"query"`
+		Description  string `json:"description"`
+		Skill        string `json:"skill"`
+	} `json:"tool_input"`
+}
+
+var (
+	claudeEditTools  = []string{"Edit", "MultiEdit", "Write", "NotebookEdit"}
+	claudeShellTools = []string{"Bash", "PowerShell"}
+	// A subagent's own calls reach the hook, so the call that runs it changes nothing itself.
+	claudeAgentTools = []string{"Agent", "Task"}
+	claudeReadTools  = []string{
+		"Read", "NotebookRead", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "ToolSearch",
+		"AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TodoWrite", "TodoRead", "SendMessage",
+		"TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TaskOutput", "BashOutput",
+		"CronCreate", "CronDelete", "CronList", "ListMcpResourcesTool", "ReadMcpResourceTool",
+	}
+)
+
+const claudeCommand = "timemachine:tm"
+
+// claude is the adapter for Claude Code.
+type claude struct{ payload claudePayload }
+
+func (c *claude) read(in io.Reader) (request request) {
+	// A field of an unexpected type is passed over; what is not JSON at all still gets a snapshot.
+	_ = json.NewDecoder(in).Decode(&c.payload)
+	p := &c.payload
+	e := &request.event
+	*e = recorder.Event{
+		Agent: "claude", Session: identifier(p.Session), Dir: p.Cwd, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"),
+		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, PromptID: identifier(p.PromptID),
+	}
+	switch p.Event {
+	case "":
+	case "SessionStart":
+		e.Kind = recorder.SessionStart
+	case "UserPromptSubmit":
+		c.readPrompt(e)
+	case "UserPromptExpansion":
+		// Unlike UserPromptSubmit, this comes only for what the user typed.
+		request.typed, request.ignored = p.CommandName == claudeCommand, p.CommandName != claudeCommand
+		request.arguments = p.CommandArgs
+	case "PreToolUse":
+		e.Kind, e.Tool = recorder.BeforeTool, p.tool()
+	case "PostToolUse", "PostToolUseFailure":
+		e.Kind, e.Tool = recorder.AfterTool, c.result()
+	case "PostToolBatch":
+		e.Kind, e.Batch = recorder.BatchEnd, c.batch()
+	case "Stop", "SubagentStop", "StopFailure":
+		e.Kind = recorder.Stop
+		if p.Tasks != nil && e.Subagent == "" {
+			e.Running = []string{}
+			for _, task := range p.Tasks {
+				e.Running = append(e.Running, task.ID)
+			}
+		}
+	case "SessionEnd":
+		e.Kind = recorder.SessionEnd
+	default:
+		request.ignored = true
+	}
+	return request
+}
+
+// identifier bounds an id that is stored as it is.
+func identifier(id string) string {
+	const longest = 200
+	return text.Cut(id, longest)
+}
+
+func (c *claude) readPrompt(e *recorder.Event) {
+	e.Kind, e.Prompt = recorder.Prompt, c.payload.Prompt
+	first, _, _ := strings.Cut(strings.TrimSpace(e.Prompt), " ")
+	if slices.Contains([]string{"/tm", "/tm-pane", "/" + claudeCommand}, first) {
+		e.Kind = recorder.Command
+	}
+	if strings.HasPrefix(e.Prompt, "<task-notification>") {
+		for _, rest := range strings.Split(e.Prompt, "<task-id>")[1:] {
+			id, _, _ := strings.Cut(rest, "<")
+			e.Finished = append(e.Finished, id)
+		}
+		_, summary, _ := strings.Cut(e.Prompt, "<summary>")
+		summary, _, _ = strings.Cut(summary, "</summary>")
+		e.Prompt = "(" + cmp.Or(summary, "a background task ended") + ")"
+	}
+}
+
+func (c *claudeCall) tool() recorder.Tool {
+	in := &c.Input
+	tool := recorder.Tool{
+		ID: identifier(c.ID), Name: identifier(c.Tool), Class: journal.Shell, Delegates: slices.Contains(claudeAgentTools, c.Tool),
+		Target: cmp.Or(in.Pattern, in.URL, in.Query, in.Skill, in.Path, in.Description),
+	}
+	if path := cmp.Or(in.FilePath, in.NotebookPath); path != "" {
+		tool.Paths, tool.Target = []string{path}, ""
+	}
+	switch {
+	case slices.Contains(claudeShellTools, c.Tool):
+		tool.Command = in.Command
+	case slices.Contains(claudeEditTools, c.Tool) && len(tool.Paths) > 0:
+		tool.Class = journal.Edit
+	case tool.Delegates || slices.Contains(claudeReadTools, c.Tool):
+		tool.Class = journal.Read
+	}
+	return tool
+}
+
+func (c *claude) result() recorder.Tool {
+	p := &c.payload
+	tool := p.tool()
+	tool.Status = journal.OK
+	if p.Event == "PostToolUseFailure" {
+		tool.Status = journal.Failed
+	}
+	if tool.Command == "" {
+		return tool
+	}
+	var exit int
+	switch response := p.Response; {
+	case tool.Status == journal.Failed:
+		tool.Output = p.Error
+		if _, err := fmt.Sscanf(p.Error, "Exit code %d", &exit); err == nil {
+			tool.Exit = &exit
+		}
+	case response.Task != "":
+		tool.Status, tool.Task = journal.Background, identifier(response.Task)
+	default:
+		tool.Output = strings.TrimSuffix(response.Stdout+"\n"+response.Stderr, "\n")
+		if response.Meaning == "" {
+			tool.Exit = &exit
+		}
+		if response.Persisted != "" {
+			tool.FullOutput = func() string { return readOutput(response.Persisted) }
+		}
+	}
+	return tool
+}
+
+// readOutput reads a command's whole output, unless that is too much for a hook.
+func readOutput(path string) string {
+	const most = 4 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > most {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+func (c *claude) batch() (tools []recorder.Tool) {
+	for _, call := range c.payload.Calls {
+		tool := call.tool()
+		if strings.HasPrefix(call.Response, "<tool_use_error>") {
+			tool.Status = journal.Failed
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
+
+// reply never holds a permission decision. Only context reaches the model.
+func (c *claude) reply(message, context string) any {
+	reply := map[string]any{}
+	if message != "" {
+		reply["systemMessage"] = message
+	}
+	if context != "" {
+		reply["hookSpecificOutput"] = map[string]any{"hookEventName": c.payload.Event, "additionalContext": context}
+	}
+	return reply
+}
+
+// answer shows a typed command's output in place of sending the command to the model.
+func (c *claude) answer(output string) any {
+	return map[string]any{
+		"decision": "block", "reason": output,
+		"hookSpecificOutput": map[string]any{"hookEventName": c.payload.Event, "suppressOriginalPrompt": true},
+	}
+}

@@ -1,0 +1,147 @@
+package journal
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+const (
+	sessionsDir   = "sessions"
+	journalSuffix = ".jsonl"
+	stateSuffix   = ".state"
+)
+
+// Key names a session's files. It is the session's id, where that is fit to be a file name.
+type Key string
+
+// KeyOf is the key of a session id.
+func KeyOf(session string) Key {
+	const longest = 80
+	unfit := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' }
+	if len(session) <= longest && !strings.ContainsFunc(session, unfit) {
+		return Key(session)
+	}
+	sum := sha256.Sum256([]byte(session))
+	return Key("_" + hex.EncodeToString(sum[:16]))
+}
+
+// Path is the session's journal.
+func Path(s *store.Store, key Key) string { return s.Path(sessionsDir, string(key)+journalSuffix) }
+
+func statePath(s *store.Store, key Key) string { return s.Path(sessionsDir, string(key)+stateSuffix) }
+
+// Keys lists the repository's sessions, those whose journal has gone missing included.
+func Keys(s *store.Store) (keys []Key) {
+	files, _ := os.ReadDir(s.Path(sessionsDir)) // There is no folder before the first session.
+	for _, file := range files {
+		name := strings.TrimSuffix(strings.TrimSuffix(file.Name(), journalSuffix), stateSuffix)
+		if key := Key(name); name != file.Name() && (len(keys) == 0 || keys[len(keys)-1] != key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// Delete removes a session's files.
+func Delete(s *store.Store, key Key) error {
+	return errors.Join(store.Remove(Path(s, key)), store.Remove(statePath(s, key)))
+}
+
+// Log is a session's journal, ready to be added to. Flush needs store.JournalLock,
+// held since Open; without the lock a Log can still be looked at.
+type Log struct {
+	State
+	Key Key
+
+	store   *store.Store
+	pending bytes.Buffer
+	// torn says that the journal does not end in a whole line.
+	torn bool
+	err  error
+}
+
+// Open reads the state of a session, which need not exist yet.
+func Open(s *store.Store, key Key) (*Log, error) {
+	l := &Log{Key: key, store: s}
+	state, ok := store.ReadJSON[State](statePath(s, key))
+	if l.State = state; !ok || state.Seen == nil || state.Active == nil {
+		l.State = newState()
+	}
+	if size := store.StampOf(Path(s, key)).Size; size != l.Size {
+		if err := l.catchUp(size); err != nil {
+			return nil, err
+		}
+	}
+	if l.Format > store.Format {
+		return nil, store.NewerFormat("session "+text.Name(l.Session), l.Format)
+	}
+	return l, nil
+}
+
+// catchUp takes in the records that the state has not seen. After a cut it carries on
+// from the state, so that no number is used again and the gap stays visible.
+func (l *Log) catchUp(size int64) error {
+	from := l.Size
+	if size < l.Size {
+		from = 0
+	}
+	l.Size = size
+	return eachLine(Path(l.store, l.Key), from, func(line []byte, _ int64, whole bool) {
+		var r Record
+		if l.torn = !whole; json.Unmarshal(line, &r) == nil && r.Seq > l.Records {
+			l.apply(&r)
+			l.Hash = statedHash(line)
+		}
+	})
+}
+
+// Exists reports whether the session has any record.
+func (l *Log) Exists() bool { return l.Records > 0 }
+
+// Begin starts the journal of a session that has none.
+func (l *Log) Begin(session, agent string) {
+	if !l.Exists() {
+		l.Add(Record{Type: Header, Format: store.Format, Session: session, Agent: agent})
+	}
+}
+
+// NextStep is the number that the next step gets.
+func (l *Log) NextStep() int { return l.Steps + 1 }
+
+// Add takes a record into the state at once, and into the journal at Flush.
+func (l *Log) Add(r Record) {
+	r.Seq, r.Time = l.Records+1, time.Now().UnixMilli()
+	if l.torn {
+		l.pending.WriteByte('\n')
+		l.torn = false
+	}
+	hash, err := r.encode(&l.pending, l.Hash)
+	if err != nil {
+		l.err = errors.Join(l.err, err)
+		return
+	}
+	l.Hash = hash
+	l.apply(&r)
+}
+
+// Flush writes the added records, and then the state.
+func (l *Log) Flush() error {
+	if l.pending.Len() == 0 {
+		return l.err
+	}
+	if err := store.AppendFile(Path(l.store, l.Key), l.pending.Bytes()); err != nil {
+		return err
+	}
+	l.Size += int64(l.pending.Len())
+	l.pending.Reset()
+	return errors.Join(l.err, store.WriteJSON(statePath(l.store, l.Key), &l.State))
+}

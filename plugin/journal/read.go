@@ -1,0 +1,139 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"sync"
+
+	"timemachine/plugin/store"
+)
+
+// eachLine visits the lines from an offset on, without their endings. A line is valid
+// only during its visit. A file that is not there has no lines.
+func eachLine(path string, offset int64, visit func(line []byte, offset int64, whole bool)) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
+	const longestLine = 1 << 30
+	scanner := bufio.NewScanner(file)
+	scanner.Buffer(make([]byte, 64<<10), longestLine)
+	scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
+			return end, data[:end], nil
+		} else if atEnd && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	for scanner.Scan() {
+		line, whole := bytes.CutSuffix(scanner.Bytes(), []byte("\n"))
+		visit(line, offset, whole)
+		offset += int64(len(scanner.Bytes()))
+	}
+	return scanner.Err()
+}
+
+// Stored is a record as it was read, without its output.
+type Stored struct {
+	Record
+	// OutputAt is where ReadOutput finds the output, or 0 if there is none.
+	OutputAt int64
+}
+
+// Inside a JSON string a quote is escaped, so this can only be the key itself.
+var outputKey = []byte(`,"output":"`)
+
+// batch is a run of lines that one goroutine decodes.
+type batch struct {
+	text    []byte
+	ends    []int
+	records []Stored
+	decoded sync.WaitGroup
+}
+
+func (b *batch) add(line []byte, offset int64) {
+	var record Stored
+	if head, _, found := bytes.Cut(line, outputKey); found && bytes.HasSuffix(line, []byte(`"}`)) {
+		b.text, record.OutputAt = append(append(b.text, head...), '}'), offset
+	} else {
+		b.text = append(b.text, line...)
+	}
+	b.ends, b.records = append(b.ends, len(b.text)), append(b.records, record)
+}
+
+func (b *batch) decode() {
+	start := 0
+	for i, end := range b.ends {
+		if json.Unmarshal(b.text[start:end], &b.records[i].Record) != nil {
+			b.records[i].Type = ""
+		}
+		start = end
+	}
+}
+
+// ReadAll visits a session's records in order, passing over lines that are not records.
+// A record is valid only during its visit. Decoding is most of the cost of a long timeline,
+// so it is spread over the processors.
+func ReadAll(s *store.Store, key Key, visit func(*Stored)) error {
+	const batchLines = 256
+	var queue []*batch
+	next := &batch{}
+	finishOldest := func() *batch {
+		b := queue[0]
+		queue = queue[1:]
+		b.decoded.Wait()
+		for i := range b.records {
+			if b.records[i].Type != "" {
+				visit(&b.records[i])
+			}
+		}
+		b.text, b.ends, b.records = b.text[:0], b.ends[:0], b.records[:0]
+		return b
+	}
+	send := func() {
+		next.decoded.Go(next.decode)
+		if queue, next = append(queue, next), (&batch{}); len(queue) > 2*runtime.GOMAXPROCS(0) {
+			next = finishOldest()
+		}
+	}
+	err := eachLine(Path(s, key), 0, func(line []byte, offset int64, _ bool) {
+		if next.add(line, offset); len(next.ends) == batchLines {
+			send()
+		}
+	})
+	for send(); len(queue) > 0; {
+		finishOldest()
+	}
+	return err
+}
+
+// ReadOutput returns the output of the record at an offset that ReadAll gave.
+func ReadOutput(s *store.Store, key Key, at int64) (string, error) {
+	if at == 0 {
+		return "", nil
+	}
+	file, err := os.Open(Path(s, key))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	if _, err := file.Seek(at, io.SeekStart); err != nil {
+		return "", err
+	}
+	var record Record
+	err = json.NewDecoder(file).Decode(&record)
+	return record.Output, err
+}

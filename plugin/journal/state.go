@@ -1,0 +1,157 @@
+package journal
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/text"
+)
+
+// State is what a session's records add up to, as far as the hook needs it. It is kept beside
+// the journal so that a call costs the same at any length, and can be rebuilt from it.
+type State struct {
+	Session string `json:"session"`
+	Agent   string `json:"agent"`
+	Format  int    `json:"format"`
+	// Title is the start of the first prompt.
+	Title string `json:"title,omitempty"`
+
+	// Records, Hash and Size describe the journal's end, and show when that is cut off.
+	Records int    `json:"records"`
+	Hash    string `json:"hash"`
+	Size    int64  `json:"size"`
+
+	// Steps is the last number given out.
+	Steps    int    `json:"steps"`
+	PromptID string `json:"promptId,omitempty"`
+	Open     []Call `json:"open,omitempty"`
+	// Running are the calls whose commands go on in the background.
+	Running []Call `json:"running,omitempty"`
+	// Recent are the ids of the latest calls.
+	Recent []string `json:"recent,omitempty"`
+	// LastOutside is the latest step, while that is an outside one.
+	LastOutside *Origin  `json:"lastOutside,omitempty"`
+	ToTell      []string `json:"toTell,omitempty"`
+	Branches    bool     `json:"branches,omitempty"`
+
+	// Seen and Active give, by working tree, the last snapshot accounted for and the agent's last event.
+	Seen   map[string]Mark  `json:"seen"`
+	Active map[string]int64 `json:"active"`
+
+	Calls int   `json:"calls"`
+	Cost  int64 `json:"cost"`
+}
+
+// Origin is where an outside step's changes came from.
+type Origin struct {
+	Worktree string `json:"worktree"`
+	By       string `json:"by,omitempty"`
+	During   int    `json:"during,omitempty"`
+}
+
+// Call is a tool call that may still change files.
+type Call struct {
+	Step      int            `json:"step"`
+	ID        string         `json:"id,omitempty"`
+	Tool      string         `json:"tool"`
+	Class     Class          `json:"class"`
+	Paths     []gitexec.Path `json:"paths,omitempty"`
+	Subagent  string         `json:"subagent,omitempty"`
+	Delegates bool           `json:"delegates,omitempty"`
+	Worktree  string         `json:"worktree"`
+	Time      int64          `json:"time"`
+	Task      string         `json:"task,omitempty"`
+	// Unprotected says that there is no snapshot from just before it.
+	Unprotected bool `json:"unprotected,omitempty"`
+	// Ended marks a call that is over, but whose changes no snapshot has shown yet.
+	Ended bool `json:"ended,omitempty"`
+	// Watched fingerprints paths that no snapshot may hold. It is in no record.
+	Watched map[gitexec.Path]uint32 `json:"watched,omitempty"`
+}
+
+// RecentCalls is how many call ids State remembers.
+const RecentCalls = 64
+
+const longestTitle = 120
+
+func newState() State { return State{Seen: map[string]Mark{}, Active: map[string]int64{}} }
+
+// Call returns the open call that has the step's number, or nil.
+func (s *State) Call(step int) *Call {
+	if i := slices.IndexFunc(s.Open, func(c Call) bool { return c.Step == step }); i >= 0 {
+		return &s.Open[i]
+	}
+	return nil
+}
+
+// LastActive is the time of the agent's last event, in any working tree.
+func (s *State) LastActive() time.Time {
+	return time.UnixMilli(slices.Max(append(slices.Collect(maps.Values(s.Active)), 0)))
+}
+
+func (s *State) apply(r *Record) {
+	s.Records, s.Cost = r.Seq, s.Cost+r.Cost
+	if r.ID != 0 {
+		s.Seen[r.Worktree] = r.Mark
+		s.Open = slices.DeleteFunc(s.Open, func(c Call) bool { return c.Ended && c.Worktree == r.Worktree })
+	}
+	if r.Step > s.Steps {
+		s.Steps, s.LastOutside = r.Step, nil
+	}
+	switch r.Type {
+	case Header:
+		s.Session, s.Agent, s.Format = r.Session, r.Agent, r.Format
+	case Prompt:
+		s.Active[r.Worktree], s.PromptID, s.LastOutside = r.Time, r.PromptID, nil
+		s.Title = cmp.Or(s.Title, text.Cut(r.Text, longestTitle))
+	case Start:
+		s.start(r)
+	case End:
+		s.end(r)
+	case Outside:
+		s.LastOutside = &Origin{Worktree: r.Worktree, By: r.By, During: r.During}
+	case Restore:
+		s.Branches = s.Branches || r.Action != nil && r.Action.Branch != ""
+	case Finished:
+		s.Running = slices.DeleteFunc(s.Running, func(c Call) bool { return c.Step == r.Step })
+	case Tell:
+		s.ToTell = append(s.ToTell, r.Text)
+	case Told:
+		s.ToTell = nil
+	case Close:
+		s.Running = nil
+	}
+}
+
+func (s *State) start(r *Record) {
+	s.Active[r.Worktree] = r.Time
+	s.Calls++
+	s.Open = append(s.Open, Call{
+		Step: r.Step, ID: r.Call, Tool: r.Tool, Class: r.Class, Paths: r.Paths, Subagent: r.Subagent,
+		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected,
+	})
+	if r.Call != "" {
+		s.Recent = append(s.Recent[max(0, len(s.Recent)+1-RecentCalls):], r.Call)
+	}
+}
+
+func (s *State) end(r *Record) {
+	call := s.Call(r.Step)
+	if call == nil {
+		return
+	}
+	if r.Status != Unreported {
+		s.Active[r.Worktree] = r.Time
+	}
+	call.Watched = nil
+	if r.Status == Background {
+		call.Task = r.Task
+		s.Running = append(s.Running, *call)
+	}
+	if call.Ended = true; !r.Unprotected {
+		s.Open = slices.DeleteFunc(s.Open, func(c Call) bool { return c.Step == r.Step })
+	}
+}

@@ -1,0 +1,152 @@
+package recorder
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/shell"
+	"timemachine/plugin/testrun"
+	"timemachine/plugin/text"
+	"timemachine/secrets"
+)
+
+// What the journal keeps of a text, in bytes.
+const (
+	longestName    = 200
+	longestSubject = 100
+	longestText    = 4000
+	longestOutput  = 1500
+	longestFailure = 6000
+	// longestRedacted bounds the work on a text. What is kept ends long before it.
+	longestRedacted = 256 << 10
+)
+
+// clean redacts a text and then cuts it: the other way round could leave half a secret.
+func clean(s string, limit int) string {
+	return text.Cut(secrets.Redact(text.Cut(s, longestRedacted)), limit)
+}
+
+func (r *recording) subject() string {
+	switch e := r.event; e.Kind {
+	case BeforeTool, AfterTool:
+		subject := map[Kind]string{BeforeTool: "before ", AfterTool: "after "}[e.Kind] + clean(e.Tool.Name, longestName)
+		if target := r.target(&e.Tool); target != "" {
+			subject += ": " + target
+		}
+		return text.Cut(text.Line(subject), longestSubject)
+	case Snapshot:
+		return "snapshot"
+	}
+	return "after a call that did not report its end"
+}
+
+// declaredPaths are those of the tool's paths that belong to this working tree.
+func (r *recording) declaredPaths(tool *Tool) (paths []gitexec.Path) {
+	for _, path := range tool.Paths {
+		if rel, inside := r.store.Repo.Relative(path); inside && rel != "" {
+			paths = append(paths, gitexec.Path(rel))
+		}
+	}
+	return paths
+}
+
+// target says what a call is about, fit to be stored.
+func (r *recording) target(tool *Tool) string {
+	if tool.Command != "" {
+		return r.withheld(clean(tool.Command, longestText))
+	}
+	var names []string
+	for _, path := range tool.Paths {
+		if rel, inside := r.store.Repo.Relative(path); inside {
+			path = cmp.Or(rel, ".")
+		}
+		names = append(names, text.Name(path))
+	}
+	return text.Cut(cmp.Or(clean(tool.Target, longestText), strings.Join(names, ", ")), longestText)
+}
+
+func (r *recording) startRecord(tool *Tool) *journal.Record {
+	dir, _ := gitexec.RealPath(r.event.Dir)
+	rel, _ := r.store.Repo.Relative(dir)
+	return &journal.Record{
+		Type: journal.Start, Worktree: r.store.Worktree, Call: tool.ID, Tool: tool.Name, Class: tool.Class,
+		Text: r.target(tool), Paths: r.declaredPaths(tool), Dir: gitexec.Path(rel), Delegates: tool.Delegates,
+		Subagent: r.event.Subagent, SubagentType: clean(r.event.SubagentType, longestName),
+	}
+}
+
+func (r *recording) endRecord(call *journal.Call) *journal.Record {
+	tool := &r.event.Tool
+	end := &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: tool.Status, Exit: tool.Exit, Task: tool.Task}
+	if tool.Command == "" {
+		return end
+	}
+	output := tool.Output
+	if tool.FullOutput != nil && testrun.IsTestCommand(tool.Command) {
+		output = cmp.Or(tool.FullOutput(), output)
+	}
+	limit := longestOutput
+	if result, understood := testrun.Parse(tool.Command, output); understood {
+		for i, name := range result.Failing {
+			result.Failing[i] = secrets.Redact(name)
+		}
+		end.Tests = &result
+	}
+	if tool.Status == journal.Failed || end.Tests != nil && end.Tests.Red() {
+		limit = longestFailure
+	}
+	if !r.namesSecret(tool.Command) {
+		end.Output = testrun.Excerpt(secrets.Redact(testrun.StripColour(output)), limit)
+	} else if end.Tests != nil {
+		end.Tests.Failing = nil
+	}
+	return end
+}
+
+// isSecret judges a name in a command, where a bare "credentials" may be a path or just a word.
+func (r *recording) isSecret(name string) bool {
+	_, secret := r.secrets.Match(strings.Trim(filepath.Clean(name), "/"), true)
+	return secret
+}
+
+// namesSecret reports whether a command names a secret-shaped path, by a glob or through a link too.
+func (r *recording) namesSecret(command string) (named bool) {
+	shell.MapNames(command, func(name string, _ bool) string {
+		named = named || r.isSecret(strings.TrimRight(name, "*")) || r.isSecret(strings.ReplaceAll(name, "*", "x"))
+		return ""
+	})
+	return named || slices.ContainsFunc(shell.Paths(command, r.event.Dir, mostWatched), func(path string) bool {
+		target, err := filepath.EvalSymlinks(path)
+		if rel, inside := r.store.Repo.Relative(target); inside {
+			target = rel
+		}
+		return err == nil && r.isSecret(target)
+	})
+}
+
+// withheld blanks the words of a command that names a secret-shaped path, since they may
+// be what it writes there. Programs, short flags and paths stay.
+func (r *recording) withheld(command string) string {
+	if !r.namesSecret(cmp.Or(r.event.Tool.Command, command)) {
+		return command
+	}
+	return shell.MapNames(command, func(name string, first bool) string {
+		const longestFlag = 4
+		_, missing := os.Lstat(filepath.Join(r.event.Dir, name))
+
+		if first || missing == nil || name[0] == '-' && len(name) <= longestFlag || name == "redacted" || r.isSecretName(name) {
+			return name
+		}
+		return "…"
+	})
+}
+
+// isSecretName is true of ".env" or "keys/a.pem", but not of a value that only holds "credentials".
+func (r *recording) isSecretName(name string) bool {
+	return r.isSecret(name) && !strings.Contains(strings.ToLower(name), "credentials")
+}

@@ -1,0 +1,80 @@
+// Package recorder turns an agent's events, and tm's own restores, into snapshots and journal records.
+package recorder
+
+import (
+	"time"
+
+	"timemachine/plugin/journal"
+)
+
+// Kind is what happened.
+type Kind int
+
+// The kinds of event.
+const (
+	// Snapshot asks for a snapshot and nothing else.
+	Snapshot Kind = iota
+	SessionStart
+	Prompt
+	// Command is a prompt that tm answers itself. It ends open calls, and starts no turn.
+	Command
+	BeforeTool
+	AfterTool
+	// BatchEnd follows all the calls of one model message.
+	BatchEnd
+	// Stop is the end of an agent's or a subagent's turn.
+	Stop
+	SessionEnd
+)
+
+// Event is one hook call, in no agent's own format. Its text is not redacted yet.
+type Event struct {
+	Kind           Kind
+	Agent, Session string
+	// Dir is where the agent is now, and ProjectDir where it started.
+	Dir, ProjectDir        string
+	Subagent, SubagentType string
+	Prompt, PromptID       string
+	// Tool is set for BeforeTool and AfterTool, and Batch for BatchEnd.
+	Tool  Tool
+	Batch []Tool
+	// Finished are background tasks that have ended. If Running is not nil, all but those have.
+	Finished, Running []string
+	// Received is when the hook started.
+	Received time.Time
+}
+
+// Tool is one call of a tool.
+type Tool struct {
+	ID, Name string
+	Class    journal.Class
+	// Paths are the files that it says it reads or edits.
+	Paths []string
+	// Command is a shell command, and Target whatever else says what the call is about.
+	Command, Target string
+	Delegates       bool
+
+	Status journal.Status
+	Exit   *int
+	Output string
+	// FullOutput, if set, reads output that the client cut short.
+	FullOutput func() string
+	// Task identifies a command that goes on in the background.
+	Task string
+}
+
+// Notice is something that the user is told once per session.
+type Notice struct {
+	// Cause is equal for notices that are the same news.
+	Cause string
+	Text  string
+}
+
+// Outcome is what the hook has to pass on.
+type Outcome struct {
+	Notices []Notice
+	// Context is for the model, and is set only where the user asked for that with --tell.
+	Context string
+	// Unfinished are working trees whose snapshot ran out of time.
+	Unfinished []string
+}

@@ -1,0 +1,166 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/upkeep"
+	"timemachine/secrets"
+)
+
+// recording is one event in one working tree.
+type recording struct {
+	store    *store.Store
+	event    *Event
+	outcome  *Outcome
+	setLimit func(time.Duration)
+	// visiting says that the agent works elsewhere, so this repository hears of no prompts.
+	visiting bool
+	all      []*store.Store
+
+	// keeper is nil for an event that needs no git process.
+	keeper  *snapshot.Keeper
+	secrets secrets.Paths
+}
+
+func (r *recording) run(ctx context.Context) error {
+	e := r.event
+	wanted, err := r.wantsSnapshot()
+	if err != nil {
+		return err
+	}
+	_, noStore := os.Lstat(r.store.Dir)
+	if wanted || noStore != nil || e.Kind == SessionStart || e.Kind == Prompt || e.Kind == SessionEnd {
+		if enabled, err := r.readSettings(ctx); !enabled {
+			return err
+		}
+	} else if _, err := os.Lstat(r.store.OffMarker()); err == nil {
+		return nil
+	}
+	if e.Kind == SessionStart {
+		return r.startSession(ctx)
+	}
+	if !wanted {
+		return r.record(ctx, nil, nil)
+	}
+	r.warnOfUnfinishedRestore()
+	unlock, err := r.lockSnapshots(ctx)
+	if err != nil {
+		return errors.Join(err, r.record(ctx, nil, err))
+	}
+	defer unlock()
+	ignored := r.startIgnoreCheck(ctx)
+	defer ignored()
+	draft, err := r.keeper.Draft(ctx, r.subject())
+	if err != nil {
+		return errors.Join(err, r.record(ctx, nil, err))
+	}
+	defer draft.Close()
+	if err := r.record(ctx, draft, nil); err != nil {
+		return err
+	}
+	r.warnOfUnsaved(ctx, draft, ignored)
+	return store.Remove(r.store.FailurePath())
+}
+
+// wantsSnapshot reports whether files may have changed, or be about to.
+func (r *recording) wantsSnapshot() (bool, error) {
+	switch e := r.event; e.Kind {
+	case Snapshot:
+		return true, nil
+	case SessionStart:
+		return false, nil
+	case BeforeTool, AfterTool:
+		if e.Tool.Class == journal.Edit && len(e.Tool.Paths) > 0 && len(r.all) > 1 {
+			return len(r.declaredPaths(&e.Tool)) > 0, nil
+		}
+		return e.Tool.Class != journal.Read, nil
+	}
+	log, err := journal.Open(r.store, journal.KeyOf(r.event.Session))
+	if err != nil {
+		return false, err
+	}
+	writes := func(c journal.Call) bool { return c.Class != journal.Read && c.Worktree == r.store.Worktree }
+	return slices.ContainsFunc(slices.Concat(r.abandoned(log), r.finishedTasks(log)), writes), nil
+}
+
+func (r *recording) readSettings(ctx context.Context) (enabled bool, err error) {
+	if r.keeper, err = snapshot.Open(ctx, r.store); err != nil {
+		return false, err
+	}
+	settings, marker := r.keeper.Settings, r.store.OffMarker()
+	r.setLimit(settings.Timeout)
+	r.secrets = settings.Secrets
+	if !settings.Enabled {
+		if _, err := os.Lstat(r.store.Dir); err != nil {
+			return false, nil
+		}
+		return false, store.WriteFile(marker, nil)
+	}
+	for _, problem := range settings.Problems {
+		r.notify(problem.Error(), sentence(problem.Error(), advice.Next(problem)))
+	}
+	return true, store.Remove(marker)
+}
+
+func (r *recording) notify(cause, message string) {
+	r.outcome.Notices = append(r.outcome.Notices, Notice{Cause: cause, Text: message})
+}
+
+func (r *recording) startSession(ctx context.Context) error {
+	r.warnOfUnfinishedRestore()
+	unlock, err := r.store.TryLock(store.SnapshotLock)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	return upkeep.Daily(ctx, r.keeper)
+}
+
+func (r *recording) warnOfUnfinishedRestore() {
+	if warning := restore.Unfinished(r.store); warning != "" {
+		r.notify(warning, warning)
+	}
+}
+
+// lockSnapshots waits its turn, but not behind a background snapshot that has long been at work:
+// that would hold up every call to no purpose.
+func (r *recording) lockSnapshots(ctx context.Context) (unlock func(), err error) {
+	const patience = 30 * time.Second
+	if unlock, err := r.store.TryLock(store.SnapshotLock); unlock != nil || err != nil {
+		return unlock, err
+	}
+	if since, busy := r.store.HeldSince(store.BackgroundLock); busy && time.Since(since) > patience {
+		return nil, ErrTimeout
+	}
+	return r.store.Lock(ctx, store.SnapshotLock)
+}
+
+// Finish takes the snapshot that a hook had no time for, unless another process is doing so.
+func Finish(ctx context.Context, dir string) error {
+	s, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	unlock, err := s.TryLock(store.BackgroundLock)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	if err := s.NoteHeld(store.BackgroundLock); err != nil {
+		return err
+	}
+	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}}
+	if err := r.run(ctx); err != nil {
+		r.report(err)
+	}
+	return nil
+}

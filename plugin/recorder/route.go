@@ -1,0 +1,121 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// ErrTimeout is the cause with which the hook's context ends.
+var ErrTimeout = errors.New("out of time")
+
+// Handle records an event in every repository that it concerns. Once a repository's
+// settings are known it passes their time limit to setLimit. It never fails:
+// what went wrong is among the notices.
+func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outcome {
+	var outcome Outcome
+	event.Tool.Paths = realPaths(event.Dir, event.Tool.Paths)
+	stores, err := route(&event)
+	if err != nil && (event.Kind <= Prompt || event.Kind == BeforeTool && event.Tool.Class != journal.Read) {
+		outcome.Notices = append(outcome.Notices, offNotice(err))
+	}
+	for i, s := range stores {
+		r := &recording{store: s, event: &event, outcome: &outcome, setLimit: setLimit, visiting: i > 0, all: stores}
+		if err := r.run(ctx); err != nil {
+			r.report(err)
+		}
+	}
+	return outcome
+}
+
+func realPaths(dir string, paths []string) (resolved []string) {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if path, err := gitexec.RealPath(path); err == nil {
+			resolved = append(resolved, path)
+		}
+	}
+	return resolved
+}
+
+// route finds the working trees to record in, one for each repository: the agent's own,
+// the one that it started in, and any that holds a file which it edits.
+// The error says why there is none.
+func route(event *Event) (stores []*store.Store, err error) {
+	dirs := []string{event.Dir}
+	if event.ProjectDir != "" && event.ProjectDir != event.Dir {
+		dirs = append(dirs, event.ProjectDir)
+	}
+	firstEdited := len(dirs)
+	if event.Tool.Class == journal.Edit {
+		for _, path := range event.Tool.Paths {
+			dirs = append(dirs, filepath.Dir(path))
+		}
+	}
+	for i, dir := range dirs {
+		s, openErr := store.Open(dir)
+		if openErr == nil {
+			openErr = s.CheckRecordable()
+		}
+		if openErr != nil {
+			if i == 0 {
+				err = openErr
+			}
+			continue
+		}
+		if same := slices.IndexFunc(stores, func(other *store.Store) bool { return other.Dir == s.Dir }); same < 0 {
+			stores = append(stores, s)
+		} else if i >= firstEdited {
+			stores[same] = s
+		}
+	}
+	if len(stores) > 0 {
+		return stores, nil
+	}
+	return nil, err
+}
+
+func offNotice(err error) Notice {
+	return Notice{Cause: "off: " + advice.Next(err), Text: sentence("recording is off: "+err.Error(), advice.Next(err))}
+}
+
+func sentence(cause, next string) string {
+	if next == "" {
+		next = "See: tm status"
+	}
+	return text.Line(cause + ". " + next)
+}
+
+// report tells the user of a failure and keeps it for `tm status`.
+func (r *recording) report(err error) {
+	failure := store.Failure{Time: time.Now(), Cause: text.Line(err.Error()), Next: advice.Next(err)}
+	notice := Notice{Cause: withoutNumbers(failure.Cause), Text: sentence("this call is not protected: "+failure.Cause, failure.Next)}
+	if errors.Is(err, ErrTimeout) {
+		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
+		failure.Next = "Leave out large folders with timemachine.exclude, or raise timemachine.timeout."
+		notice = TimeoutNotice
+	}
+	r.outcome.Notices = append(r.outcome.Notices, notice)
+	_ = r.store.LogFailure(failure) // The notice stands even where the log cannot be written.
+}
+
+// TimeoutNotice tells the user that the hook gave up waiting.
+var TimeoutNotice = Notice{
+	Cause: "timeout",
+	Text:  "the snapshot took too long, so tm gave up and this call is not protected. It is finishing in the background for the next one. See: tm status",
+}
+
+// withoutNumbers makes messages equal that differ only by an id or a temporary name.
+func withoutNumbers(message string) string {
+	return string(slices.DeleteFunc([]byte(message), func(c byte) bool { return c >= '0' && c <= '9' || c >= 'a' && c <= 'f' }))
+}

@@ -1,0 +1,197 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// mostOpenCalls bounds the calls that wait for an end which a client never sends.
+const mostOpenCalls = 48
+
+// record publishes the draft, if there is one, and journals the event.
+// Failed is why there is no draft although one was wanted.
+func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed error) error {
+	e := r.event
+	if e.Kind == Snapshot && draft == nil {
+		return nil
+	}
+	// A call is journaled even when its snapshot has used up the time.
+	lockCtx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), time.Second, ErrTimeout)
+	defer cancel()
+	if ctx.Err() == nil {
+		lockCtx = ctx
+	}
+	unlock, err := r.store.Lock(lockCtx, store.JournalLock)
+	if err != nil {
+		return ifNot(failed, err)
+	}
+	defer unlock()
+	l, err := openLedger(r.store, e.Session)
+	if err != nil {
+		return ifNot(failed, err)
+	}
+	log := l.own
+	if log != nil && !log.Exists() && !slices.Contains([]Kind{Prompt, BeforeTool, AfterTool}, e.Kind) {
+		l.own, log = nil, nil
+	}
+	l.subagent = e.Subagent
+	var start *journal.Record
+	if log != nil {
+		log.Begin(e.Session, e.Agent)
+		start = r.prepare(l)
+	}
+	if draft != nil {
+		failed = l.observe(ctx, r.keeper, draft)
+		err = failed
+	}
+	if log != nil {
+		r.conclude(l, start, draft != nil && failed == nil, failed != nil)
+		if e.Kind == SessionEnd {
+			err = errors.Join(err, l.leave(ctx, r.keeper))
+		}
+	}
+	return errors.Join(err, l.flush())
+}
+
+// ifNot returns err unless an earlier failure, which is likely its cause, is already being reported.
+func ifNot(earlier, err error) error {
+	if earlier != nil {
+		return nil
+	}
+	return err
+}
+
+// prepare notes which calls the event ends, so that the snapshot's changes can go to them.
+// It returns the record of a call that starts.
+func (r *recording) prepare(l *ledger) (start *journal.Record) {
+	e, log := r.event, l.own
+	for _, call := range r.abandoned(log) {
+		l.ending = append(l.ending, &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: journal.Unreported})
+	}
+	if e.Kind != BeforeTool && e.Kind != AfterTool {
+		return nil
+	}
+	if r.visiting && e.Subagent == "" && e.PromptID != log.PromptID {
+		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: e.PromptID, Text: "(a prompt in another repository)"})
+	}
+	open := r.openCall(log, &e.Tool)
+	if e.Kind == BeforeTool {
+		if open != nil && e.Tool.ID != "" { // The same event, sent by a second hook.
+			return nil
+		}
+		return r.startRecord(&e.Tool)
+	}
+	if open == nil {
+		if slices.Contains(log.Recent, e.Tool.ID) {
+			return nil
+		}
+		late := r.startRecord(&e.Tool)
+		late.Step, late.Unprotected = log.NextStep(), e.Tool.Class != journal.Read
+		log.Add(*late)
+		open = log.Call(late.Step)
+	}
+	l.ending = append(l.ending, r.endRecord(open))
+	return nil
+}
+
+// conclude writes the event's own records, after those of the changes that its snapshot showed.
+func (r *recording) conclude(l *ledger, start *journal.Record, saved, failed bool) {
+	e, log, worktree := r.event, l.own, r.store.Worktree
+	var mark journal.Mark
+	if saved {
+		mark = l.now
+	}
+	cost := time.Since(e.Received).Microseconds()
+	for _, end := range l.ending {
+		if call := log.Call(end.Step); call != nil && call.Class != journal.Read && call.Worktree == worktree {
+			end.Mark, end.Unprotected = mark, failed
+		}
+		if e.Kind == AfterTool {
+			end.Cost, cost = cost, 0
+		}
+		log.Add(*end)
+	}
+	for _, call := range r.finishedTasks(log) {
+		log.Add(journal.Record{Type: journal.Finished, Worktree: call.Worktree, Step: call.Step})
+	}
+	switch {
+	case start != nil:
+		start.Step, start.Mark, start.Unprotected, start.Cost = log.NextStep(), mark, failed, cost
+		log.Add(*start)
+		if start.Class != journal.Read {
+			log.Call(start.Step).Watched = r.watch()
+			l.join()
+		}
+	case e.Kind == Prompt:
+		log.Add(journal.Record{Type: journal.Prompt, Worktree: worktree, PromptID: e.PromptID, Text: clean(e.Prompt, longestText)})
+	case e.Kind == BatchEnd:
+		r.addRejected(log)
+	case e.Kind == SessionEnd:
+		log.Add(journal.Record{Type: journal.Close, Worktree: worktree})
+	}
+	if (e.Kind == Prompt || e.Kind == BeforeTool) && e.Subagent == "" && len(log.ToTell) > 0 {
+		r.outcome.Context = strings.Join(log.ToTell, "\n")
+		log.Add(journal.Record{Type: journal.Told})
+	}
+}
+
+// addRejected journals the calls that the client turned down before any hook heard of them.
+func (r *recording) addRejected(log *journal.Log) {
+	if len(r.event.Batch) > journal.RecentCalls/2 { // Too many to tell which are new.
+		return
+	}
+	for _, tool := range r.event.Batch {
+		if tool.Status != journal.Failed || tool.ID == "" || slices.Contains(log.Recent, tool.ID) {
+			continue
+		}
+		tool.Paths = realPaths(r.event.Dir, tool.Paths)
+		start := r.startRecord(&tool)
+		start.Step = log.NextStep()
+		log.Add(*start)
+		log.Add(journal.Record{Type: journal.End, Worktree: start.Worktree, Step: start.Step, Status: journal.Failed})
+	}
+}
+
+// openCall finds the call that a tool event is about. Without an id, that is the latest of its tool.
+func (r *recording) openCall(log *journal.Log, tool *Tool) *journal.Call {
+	for i, call := range slices.Backward(log.Open) {
+		if !call.Ended && call.ID == tool.ID && call.Tool == tool.Name && call.Subagent == r.event.Subagent {
+			return &log.Open[i]
+		}
+	}
+	return nil
+}
+
+// abandoned are the open calls whose end, the event shows, will never be reported.
+func (r *recording) abandoned(log *journal.Log) (calls []journal.Call) {
+	e := r.event
+	endsOwnCalls := slices.Contains([]Kind{Prompt, Command, BatchEnd, Stop}, e.Kind)
+	// A subagent that its parent was waiting for is interrupted with it, and sends nothing more.
+	endsAll := e.Kind == SessionEnd || endsOwnCalls && e.Subagent == "" &&
+		slices.ContainsFunc(log.Open, func(c journal.Call) bool { return c.Delegates && c.Subagent == "" })
+	for i, call := range log.Open {
+		own := call.Subagent == e.Subagent
+		crowdedOut := e.Kind == BeforeTool && i < len(log.Open)-mostOpenCalls
+		succeeded := e.Kind == BeforeTool && own && call.ID == ""
+		if !call.Ended && (endsAll || own && endsOwnCalls || crowdedOut || succeeded) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+// finishedTasks are the background commands that the event shows to have ended.
+func (r *recording) finishedTasks(log *journal.Log) []journal.Call {
+	e := r.event
+	return slices.DeleteFunc(slices.Clone(log.Running), func(call journal.Call) bool {
+		listed := e.Running == nil || slices.Contains(e.Running, call.Task)
+		return e.Kind != SessionEnd && listed && !slices.Contains(e.Finished, call.Task)
+	})
+}

@@ -1,0 +1,158 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Workbench holds the working tree still, as far as tm goes, while a command plans and acts.
+type Workbench struct {
+	keeper    *snapshot.Keeper
+	session   string
+	command   string
+	draft     *snapshot.Draft
+	published bool
+	unlock    func()
+}
+
+// Begin looks at the present state for a command, and records nothing yet. The session,
+// if there is one, gets the command as a step. The caller must Close.
+func Begin(ctx context.Context, k *snapshot.Keeper, session, command string) (*Workbench, error) {
+	if err := k.Store.CheckRecordable(); err != nil {
+		return nil, err
+	}
+	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workbench{keeper: k, session: session, command: text.Cut(text.Line(command), longestSubject), unlock: unlock}
+	if w.draft, err = k.Draft(ctx, "before tm "+w.command); err != nil {
+		unlock()
+		return nil, cannotSave(err)
+	}
+	return w, nil
+}
+
+func cannotSave(err error) error {
+	return advice.Errorf(advice.Next(err), "cannot save the present state, so nothing was changed: %w", err)
+}
+
+// Close lets the hooks go on.
+func (w *Workbench) Close() {
+	w.draft.Close()
+	w.unlock()
+}
+
+// Present holds the working tree as it is.
+func (w *Workbench) Present() *snapshot.Snapshot { return w.draft.Now }
+
+// Record publishes the present state, and brings the timelines up to it.
+func (w *Workbench) Record(ctx context.Context) error {
+	if w.published {
+		return nil
+	}
+	w.published = true
+	if _, err := w.observe(ctx, w.draft, nil, ""); err != nil {
+		return cannotSave(err)
+	}
+	return nil
+}
+
+// observe enters a draft in the journals, with tm's own step if it has one. It returns that step's number.
+func (w *Workbench) observe(ctx context.Context, d *snapshot.Draft, restored *journal.Record, tell string) (step int, err error) {
+	unlock, err := w.keeper.Store.Lock(ctx, store.JournalLock)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	l, err := openLedger(w.keeper.Store, w.session)
+	if err != nil {
+		return 0, err
+	}
+	if l.own != nil && !l.own.Exists() {
+		l.own = nil
+	}
+	if l.restored = restored; restored != nil {
+		l.pins = append(l.pins, d.Now.Pin())
+	}
+	if err := l.observe(ctx, w.keeper, d); err != nil {
+		return 0, err
+	}
+	if restored != nil && l.own != nil {
+		step = l.own.NextStep()
+		restored.Step, restored.Mark = step, l.now
+		l.own.Add(*restored)
+		if tell != "" {
+			l.own.Add(journal.Record{Type: journal.Tell, Text: tell})
+		}
+	}
+	return step, l.flush()
+}
+
+// Intent is what a plan means, beyond its files.
+type Intent struct {
+	journal.Action
+	// TakesBack is the operation that a redo reverses.
+	TakesBack *restore.Operation
+	// Tell has the agent told what changed under it.
+	Tell bool
+}
+
+// Applied is a plan that was carried out.
+type Applied struct {
+	// Replaced holds the state from before, and is pinned.
+	Replaced snapshot.ID
+	// Step is its number in the session, or 0 if there is none.
+	Step int
+	// Notes are things that the user should know.
+	Notes []string
+}
+
+// Apply saves and pins the present state, carries out the plan, and records it as a step.
+func (w *Workbench) Apply(ctx context.Context, plan *restore.Plan, intent Intent) (*Applied, error) {
+	k, before := w.keeper, w.Present()
+	if err := w.Record(ctx); err != nil {
+		return nil, err
+	}
+	if err := k.Pin(ctx, append([]snapshot.Pin{before.Pin()}, plan.Sources...)...); err != nil {
+		return nil, cannotSave(err)
+	}
+	w.draft.Close()
+	if err := restore.Apply(ctx, k, plan, restore.Operation{Command: w.command, Before: before.ID, Session: w.session}, intent.TakesBack); err != nil {
+		return nil, err
+	}
+	applied := &Applied{Replaced: before.ID}
+	intent.Replaced = before.ID
+	if err := w.recordStep(context.WithoutCancel(ctx), plan, intent, applied); err != nil {
+		applied.Notes = append(applied.Notes, "The files were changed, but that could not be recorded: "+err.Error())
+	}
+	return applied, nil
+}
+
+func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent Intent, applied *Applied) error {
+	k := w.keeper
+	after, err := k.Draft(ctx, "after tm "+w.command)
+	if err != nil {
+		return err
+	}
+	defer after.Close()
+	var tell string
+	if intent.Tell && len(plan.Changes) > 0 {
+		tell = fmt.Sprintf("The user ran `tm %s`, which changed %s on disk (%s); read them again before you rely on them.",
+			w.command, text.Count(len(plan.Changes), "file"), text.Names(snapshot.Paths(plan.Changes, nil)))
+	}
+	record := &journal.Record{Type: journal.Restore, Worktree: k.Store.Worktree, Text: w.command, Files: plan.Changes, Action: &intent.Action}
+	applied.Step, err = w.observe(ctx, after, record, tell)
+	if len(after.Unignored) > 0 {
+		applied.Notes = append(applied.Notes, fmt.Sprintf("Git no longer ignores %s; tm left them as they are.", text.Names(after.Unignored)))
+	}
+	return errors.Join(err, store.Remove(k.Store.FailurePath()))
+}

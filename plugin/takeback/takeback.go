@@ -1,0 +1,196 @@
+// Package takeback plans the taking back of steps, so that what others did since stays.
+package takeback
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+)
+
+// Proposal is a plan that takes steps back.
+type Proposal struct {
+	*restore.Plan
+	Action journal.Action
+	// Uncertain are paths whose changes may not have been the session's.
+	Uncertain []gitexec.Path
+	// What says what is taken back.
+	What string
+}
+
+// Request is the setting of a take-back.
+type Request struct {
+	Keeper  *snapshot.Keeper
+	Catalog *snapshot.Catalog
+	Session *timeline.Session
+	Present *snapshot.Snapshot
+	// Only, if set, narrows it to these paths.
+	Only []gitexec.Path
+	// Shown turns a path into the one that the user would type.
+	Shown func(gitexec.Path) string
+	// Force overwrites later changes that cannot be merged. They are saved first all the same.
+	Force bool
+}
+
+// Rewind takes back the session's steps after step n.
+func (r *Request) Rewind(ctx context.Context, n int) (*Proposal, error) {
+	target, err := r.Session.Step(n)
+	if err != nil {
+		return nil, err
+	}
+	then, err := r.Session.StateAfter(ctx, r.Catalog, target)
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.propose(ctx, func(step *timeline.Step) bool { return step.N > n && step.Own() }, "rewind")
+	if err != nil {
+		return nil, err
+	}
+	if p.What = fmt.Sprintf("the steps after %d", n); len(r.Only) == 0 {
+		p.Action = journal.Action{To: &n, Keeps: true}
+	}
+	if target.Worktree == r.Keeper.Store.Worktree && then.Head != r.Present.Head {
+		p.Notes = append(p.Notes, restore.HeadMoved(then.Head, r.Present.Head))
+	}
+	return p, nil
+}
+
+// Revert takes back step n alone, with whatever its background command went on to change.
+func (r *Request) Revert(ctx context.Context, n int) (*Proposal, error) {
+	target, err := r.Session.Step(n)
+	if err != nil {
+		return nil, err
+	}
+	if target.Kind == timeline.Baseline {
+		return nil, advice.Errorf("To go back to it: tm rewind 0", "step 0 is the baseline, which changed nothing")
+	}
+	if target.Pruned(r.Catalog) {
+		_, err := r.Session.StateAfter(ctx, r.Catalog, target)
+		return nil, err
+	}
+	chosen := func(step *timeline.Step) bool { return step.N == n || step.During == n }
+	p, err := r.propose(ctx, chosen, "")
+	if err != nil {
+		return nil, err
+	}
+	p.What, p.Action.Steps = fmt.Sprintf("step %d", n), r.numbers(chosen)
+	return p, nil
+}
+
+// Undo takes back the last turn that changed files and is not yet undone.
+func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
+	pending := func(step *timeline.Step) bool {
+		return step.Own() && step.Kind != timeline.Restore && !step.Undone && step.Worktree == r.Keeper.Store.Worktree
+	}
+	var unsaved []snapshot.LeftOut
+	done := -1
+	for _, step := range slices.Backward(r.Session.Steps) {
+		if step.Turn == done || !pending(step) || len(step.Edits) == 0 && len(step.Unsaved) == 0 {
+			continue
+		}
+		done = step.Turn
+		chosen := func(s *timeline.Step) bool { return s.Turn == step.Turn && pending(s) }
+		p, err := r.propose(ctx, chosen, "undo")
+		if err != nil {
+			return nil, err
+		}
+		// A turn that left nothing to take back is passed over, but what it destroyed is still named.
+		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 {
+			continue
+		}
+		p.Skipped, p.Action.Steps = unsaved, r.numbers(chosen)
+		p.What = text.Steps(p.Action.Steps)
+		if prompt := r.Session.Prompt(step); prompt != "" {
+			const longestPrompt = 44
+			p.What += fmt.Sprintf(" (“%s”)", text.Cut(text.Line(prompt), longestPrompt))
+		}
+		return p, nil
+	}
+	if len(unsaved) > 0 {
+		return nil, advice.Errorf("See what the agent did with: tm timeline",
+			"there is nothing to undo: no snapshot holds %s (%s)", text.Name(unsaved[0].Path), unsaved[0].Reason.Explain())
+	}
+	return nil, advice.Errorf("See what the agent did with: tm timeline", "there is nothing to undo in session %s", timeline.Short(r.Session.ID))
+}
+
+func (r *Request) numbers(chosen func(*timeline.Step) bool) (numbers []int) {
+	for _, step := range r.Session.Steps {
+		if chosen(step) {
+			numbers = append(numbers, step.N)
+		}
+	}
+	return numbers
+}
+
+// propose plans to take back the chosen steps. Forceable names the command whose --force would overrule a conflict.
+func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool, forceable string) (*Proposal, error) {
+	k, within := r.Keeper, gitexec.Within(r.Only)
+	edits := slices.DeleteFunc(r.Session.Select(chosen), func(e *timeline.Edit) bool {
+		return e.Step.Worktree != k.Store.Worktree || !within(e.Path)
+	})
+	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != ""}
+	p := &Proposal{}
+	notes := t.describeGaps(chosen, within)
+	if err := r.checkOnly(edits); err != nil {
+		return nil, err
+	}
+	if err := t.takeAll(ctx, timeline.ByFile(edits)); err != nil {
+		return nil, err
+	}
+	if len(t.conflicts) > 0 {
+		return nil, t.refusal(forceable)
+	}
+	var err error
+	if p.Plan, err = t.planner.Plan(ctx); err != nil {
+		return nil, err
+	}
+	p.Uncertain, p.Sources, p.Notes = t.uncertain, t.sources, append(notes, t.notes()...)
+	return p, nil
+}
+
+// checkOnly refuses a path that the steps never changed, which is likely a slip.
+func (r *Request) checkOnly(edits []*timeline.Edit) error {
+	for _, path := range r.Only {
+		if !slices.ContainsFunc(edits, func(e *timeline.Edit) bool { return e.Path.Within(path) }) {
+			return advice.Errorf("See the files that the session changed with: tm summary", "those steps changed nothing that tm saved in %s", text.Name(path))
+		}
+	}
+	return nil
+}
+
+// describeGaps names what the chosen steps did that this plan cannot reach.
+func (t *taker) describeGaps(chosen func(*timeline.Step) bool, within func(gitexec.Path) bool) (notes []string) {
+	var unprotected, elsewhere []int
+	for _, step := range t.Session.Steps {
+		switch {
+		case !chosen(step):
+		case step.Worktree != t.Keeper.Store.Worktree:
+			if len(step.Edits) > 0 {
+				elsewhere = append(elsewhere, step.N)
+			}
+		default:
+			if step.Unprotected {
+				unprotected = append(unprotected, step.N)
+			}
+			for _, left := range step.Unsaved {
+				if within(left.Path) {
+					t.planner.Skip(left.Path, left.Reason)
+				}
+			}
+		}
+	}
+	if len(unprotected) > 0 {
+		notes = append(notes, fmt.Sprintf("There is no snapshot from just before %s, so some of what was done there may stay.", text.Steps(unprotected)))
+	}
+	if len(elsewhere) > 0 {
+		notes = append(notes, fmt.Sprintf("The changes of %s are in another worktree; run this there to take them back.", text.Steps(elsewhere)))
+	}
+	return notes
+}

@@ -1,0 +1,154 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+)
+
+// History is edits to one file, oldest first.
+type History []*Edit
+
+// ByFile groups edits by their file, in the order of the paths.
+func ByFile(edits []*Edit) (histories []History) {
+	index := map[gitexec.Path]int{}
+	for _, edit := range edits {
+		i, known := index[edit.Path]
+		if !known {
+			i, index[edit.Path], histories = len(histories), len(histories), append(histories, nil)
+		}
+		histories[i] = append(histories[i], edit)
+	}
+	slices.SortFunc(histories, func(a, b History) int { return cmp.Compare(a.Path(), b.Path()) })
+	return histories
+}
+
+// Path is the file's.
+func (h History) Path() gitexec.Path { return h[0].Path }
+
+// Net is the change from before the first edit to after the last.
+func (h History) Net() snapshot.Change {
+	return snapshot.Change{Path: h.Path(), Old: h[0].Old, New: h[len(h)-1].New}
+}
+
+// Runs splits the history wherever someone else changed the file, and drops runs that undo themselves.
+func (h History) Runs() (runs []History) {
+	start := 0
+	for i := range h {
+		if i+1 == len(h) || h[i+1].Old.Entry != h[i].New.Entry {
+			if run := h[start : i+1]; run[0].Old.Entry != h[i].New.Entry {
+				runs = append(runs, run)
+			}
+			start = i + 1
+		}
+	}
+	return runs
+}
+
+// Steps are the numbers of the steps that made the edits, in order.
+func (h History) Steps() []int {
+	steps := make([]int, len(h))
+	for i, edit := range h {
+		steps[i] = edit.Step.N
+	}
+	slices.Sort(steps)
+	return slices.Compact(steps)
+}
+
+// Select returns the edits of the steps that keep accepts.
+func (s *Session) Select(keep func(*Step) bool) (edits []*Edit) {
+	for _, edit := range s.Edits {
+		if keep(edit.Step) {
+			edits = append(edits, edit)
+		}
+	}
+	return edits
+}
+
+// FileStat is what was done to one file.
+type FileStat struct {
+	snapshot.Change
+	// Lines is nil where git no longer has a version that it would take to count them.
+	Lines *gitexec.LineCount
+	Steps []int
+}
+
+// Summary is what the session has changed in a working tree and not taken back, leaving out others' edits.
+func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, error) {
+	var stats []FileStat
+	var parts [][]snapshot.Change
+	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && step.Worktree == k.Store.Worktree })) {
+		// What was taken back by a merge leaves runs that cancel out, though no version repeats.
+		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Step.Undone && !e.Step.onlyTakesBack() }) {
+			continue
+		}
+		var runs []snapshot.Change
+		for _, run := range history.Runs() {
+			runs = append(runs, run.Net())
+		}
+		if net := history.Net(); len(runs) > 0 && net.Old.Entry != net.New.Entry {
+			stats, parts = append(stats, FileStat{Change: net, Steps: history.Steps()}), append(parts, runs)
+		}
+	}
+	return stats, count(ctx, k, stats, parts)
+}
+
+func (s *Step) onlyTakesBack() bool {
+	return s.Action != nil && (s.Action.Keeps || len(s.Action.Steps) > 0 || s.Action.Redo != 0)
+}
+
+// Stat counts the lines of each change.
+func Stat(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) ([]FileStat, error) {
+	stats, parts := make([]FileStat, len(changes)), make([][]snapshot.Change, len(changes))
+	for i, change := range changes {
+		stats[i], parts[i] = FileStat{Change: change}, changes[i:i+1]
+	}
+	return stats, count(ctx, k, stats, parts)
+}
+
+// count gives each file the sum of the lines of its parts.
+func count(ctx context.Context, k *snapshot.Keeper, stats []FileStat, parts [][]snapshot.Change) error {
+	missing, err := k.Missing(ctx, slices.Concat(parts...))
+	if err != nil || len(stats) == 0 {
+		return err
+	}
+	// Numbers stand in for the paths, as a tree can hold only one version of each.
+	var numbered []snapshot.Change
+	var owners []int
+	for i, changes := range parts {
+		if slices.ContainsFunc(changes, missing) {
+			continue
+		}
+		stats[i].Lines = &gitexec.LineCount{}
+		for _, change := range changes {
+			change.Path = gitexec.Path(strconv.Itoa(len(numbered)))
+			numbered, owners = append(numbered, change), append(owners, i)
+		}
+	}
+	comparison, err := k.Compare(ctx, numbered)
+	if err != nil {
+		return err
+	}
+	defer comparison.Close()
+	counts, err := comparison.Count(ctx)
+	for n, change := range numbered {
+		sum, part := stats[owners[n]].Lines, counts[change.Path]
+		sum.Added, sum.Removed, sum.Binary = sum.Added+part.Added, sum.Removed+part.Removed, sum.Binary || part.Binary
+	}
+	return err
+}
+
+// Unsaved are the paths that the session touched and no snapshot holds.
+func (s *Session) Unsaved() []snapshot.LeftOut {
+	reasons := map[gitexec.Path]snapshot.Reason{}
+	for _, step := range s.Steps {
+		for _, left := range step.Unsaved {
+			reasons[left.Path] = left.Reason
+		}
+	}
+	return snapshot.SortedLeftOut(reasons)
+}

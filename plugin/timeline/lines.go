@@ -1,0 +1,110 @@
+package timeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/testrun"
+	"timemachine/plugin/text"
+)
+
+// link works out what follows from the steps as a whole: their lines, what is undone, and when tests turned red.
+func (s *Session) link() {
+	passed, keys := map[string]bool{}, map[[2]string]string{}
+	restores := map[snapshot.ID]int{}
+	for i, step := range s.Steps {
+		if i > 0 {
+			step.Parent = s.Steps[i-1]
+			// Reads that came before the baseline saw the same files.
+			if step.After.ID == 0 && step.readOnly && s.Steps[0].Kind == Baseline && s.Steps[0].Worktree == step.Worktree {
+				step.After = s.Steps[0].After
+			}
+		}
+		if step.Kind == Restore {
+			s.linkRestore(i, restores)
+			restores[step.Action.Replaced] = i
+		}
+		if step.Tests != nil && (step.Tests.Red() || step.Tests.Green()) {
+			command := [2]string{string(step.Dir), step.Text}
+			if keys[command] == "" {
+				keys[command] = step.testKey()
+			}
+			step.TurnedRed = step.Tests.Red() && passed[keys[command]]
+			passed[keys[command]] = step.Tests.Green()
+		}
+	}
+}
+
+// testKey is equal for steps that ran the same tests.
+func (s *Step) testKey() string { return string(s.Dir) + "\x00" + testrun.SameCommandKey(s.Text) }
+
+func (s *Session) linkRestore(i int, restores map[snapshot.ID]int) {
+	step := s.Steps[i]
+	var taken []*Step
+	if to := step.Action.To; to != nil {
+		if at, ok := s.find(*to); ok && at < i {
+			step.Parent = s.Steps[at]
+			taken = slices.DeleteFunc(slices.Clone(s.Steps[at+1:i]), func(t *Step) bool { return step.Action.Keeps && !t.Own() })
+		}
+	}
+	for _, n := range step.Action.Steps {
+		if at, ok := s.find(n); ok {
+			taken = append(taken, s.Steps[at])
+		}
+	}
+	if at, ok := restores[step.Action.Redo]; ok {
+		taken = append(taken, s.Steps[at])
+		if at == i-1 && at > 0 && s.Steps[at].Action.To != nil { // Straight back to the line that it had left.
+			step.Parent = s.Steps[at-1]
+		}
+	}
+	flips := map[*Step]bool{}
+	flip := func(t *Step) { t.Undone, flips[t] = !t.Undone, !flips[t] }
+	for _, t := range slices.Backward(taken) {
+		for _, again := range t.flipped {
+			flip(again)
+		}
+		if t.Kind != Restore && !t.Undone {
+			flip(t)
+		}
+	}
+	for t, flipped := range flips {
+		if flipped {
+			step.flipped = append(step.flipped, t)
+		}
+	}
+}
+
+// Branch returns the last step of the line with that name, or nil.
+func (s *Session) Branch(name string) (tip *Step) {
+	for _, step := range s.Steps {
+		named := step.Action != nil && step.Action.Branch != ""
+		if named && step.Action.Branch == name || tip != nil && step.Parent == tip && !named && (step.Action == nil || step.Action.To == nil) {
+			tip = step
+		}
+	}
+	return tip
+}
+
+// BranchName checks a name for a new line, or makes one up.
+func (s *Session) BranchName(name string) (string, error) {
+	for n := 1; name == ""; n++ {
+		if candidate := fmt.Sprintf("branch-%d", n); s.Branch(candidate) == nil {
+			return candidate, nil
+		}
+	}
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	const next, longest = "Choose a name such as try-2.", 40
+	switch {
+	case !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" || len(name) > longest:
+		return "", advice.Errorf(next, "%s cannot name a branch: start with a letter, and use up to %d letters, digits, - and _", text.Name(name), longest)
+	case LooksLikeID(name):
+		return "", advice.Errorf(next, "%s cannot name a branch: it would be read as an id", name)
+	case s.Branch(name) != nil:
+		return "", advice.Errorf(next, "this session already has a branch named %s", name)
+	}
+	return name, nil
+}

@@ -1,0 +1,239 @@
+// Package timeline is a session as its journal tells it: turns, steps, and who changed what.
+// The terminal, /tm and the pane all show this one model.
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/testrun"
+)
+
+// Kind is what made a step.
+type Kind string
+
+// The kinds of step, as JSON spells them.
+const (
+	Baseline Kind = "baseline"
+	Tool     Kind = "tool"
+	Outside  Kind = "outside"
+	Restore  Kind = "restore"
+)
+
+// Step is a tool call, a restore or an outside change.
+type Step struct {
+	N    int
+	Kind Kind
+	Time time.Time
+	// Turn counts the prompts before it.
+	Turn     int
+	Worktree string
+	// Text is what a call or a restore acted on.
+	Tool, Text, Subagent string
+	Dir                  gitexec.Path
+	// Status is empty while a call has not ended.
+	Status journal.Status
+	Exit   *int
+	Tests  *testrun.Result
+	// TurnedRed says that the same tests had passed the time before.
+	TurnedRed bool
+
+	// After is the state after it.
+	After       journal.Mark
+	Edits       []*Edit
+	Unsaved     []snapshot.LeftOut
+	Lost        int
+	Unprotected bool
+	// By is the session that made an outside step; During is the step whose background command may have.
+	By     string
+	During int
+	Action *journal.Action
+
+	// Parent is the step before it on its line, and Undone says that it has been taken back.
+	Parent *Step
+	Undone bool
+	// Seq is its latest record, which orders news about it.
+	Seq int
+
+	readOnly bool
+	outputAt int64
+	// flipped are the steps whose Undone a restore changed.
+	flipped []*Step
+}
+
+// Edit is one change that a step made to one file.
+type Edit struct {
+	snapshot.Change
+	Step *Step
+	// Snapshot is the one that first showed it.
+	Snapshot  snapshot.ID
+	contested bool
+}
+
+// Uncertain reports whether someone other than the step may have made the change.
+func (e *Edit) Uncertain() bool {
+	s := e.Step
+	return e.contested || s.During != 0 || s.Kind == Tool && (s.Status == "" || s.Status == journal.Unreported)
+}
+
+// Uncertain reports whether any of the step's changes is.
+func (s *Step) Uncertain() bool { return slices.ContainsFunc(s.Edits, (*Edit).Uncertain) }
+
+// Own reports whether the step's changes are the session's, or may be.
+func (s *Step) Own() bool { return s.Kind != Outside || s.During != 0 }
+
+// Files is what the step changed, each file once.
+func (s *Step) Files() []snapshot.Change {
+	files := make([]snapshot.Change, 0, len(s.Edits))
+	if len(s.Edits) == 1 {
+		return append(files, s.Edits[0].Change)
+	}
+	for _, history := range ByFile(s.Edits) {
+		if net := history.Net(); net.Old.Entry != net.New.Entry {
+			files = append(files, net)
+		}
+	}
+	return files
+}
+
+// Turn is a prompt.
+type Turn struct {
+	Prompt string
+	Time   time.Time
+}
+
+// Session is one run of an agent.
+type Session struct {
+	ID, Agent string
+	// Steps are in the order of their numbers, and Edits in the order in which they happened.
+	Steps []*Step
+	Edits []*Edit
+	Turns []Turn
+	// Records is how far the journal was read.
+	Records int
+
+	store *store.Store
+	seen  map[string]journal.Mark
+}
+
+// Load reads a session's journal. It starts no process.
+func Load(s *store.Store, id string) (*Session, error) {
+	session := &Session{ID: id, store: s, seen: map[string]journal.Mark{}}
+	format := 0
+	err := journal.ReadAll(s, journal.KeyOf(id), func(r *journal.Stored) {
+		format = max(format, r.Format)
+		session.add(r)
+	})
+	if format > store.Format {
+		return nil, store.NewerFormat("session "+Short(id), format)
+	}
+	session.link()
+	return session, err
+}
+
+func (s *Session) find(n int) (int, bool) {
+	if last := len(s.Steps) - 1; last >= 0 && s.Steps[last].N == n {
+		return last, true
+	}
+	return slices.BinarySearchFunc(s.Steps, n, func(step *Step, n int) int { return cmp.Compare(step.N, n) })
+}
+
+// Step returns the step with that number.
+func (s *Session) Step(n int) (*Step, error) {
+	if i, ok := s.find(n); ok {
+		return s.Steps[i], nil
+	}
+	if n == 0 {
+		return nil, advice.Errorf("See its steps with: tm timeline", "session %s has no baseline: no tool that can change files has run", Short(s.ID))
+	}
+	return nil, advice.Errorf("See its steps with: tm timeline", "session %s has no step %d", Short(s.ID), n)
+}
+
+// step returns the record's step, which a torn line may have left without its start.
+func (s *Session) step(r *journal.Stored, kind Kind) *Step {
+	i, ok := s.find(r.Step)
+	if !ok {
+		s.Steps = slices.Insert(s.Steps, i, &Step{
+			N: r.Step, Kind: kind, Time: time.UnixMilli(r.Time), Turn: len(s.Turns), Worktree: r.Worktree, After: s.seen[r.Worktree],
+		})
+	}
+	return s.Steps[i]
+}
+
+func (s *Session) add(r *journal.Stored) {
+	if s.Records = r.Seq; r.ID != 0 {
+		s.seen[r.Worktree] = r.Mark
+	}
+	var step *Step
+	switch r.Type {
+	case journal.Header:
+		s.Agent = r.Agent
+	case journal.Prompt:
+		s.Turns = append(s.Turns, Turn{Prompt: r.Text, Time: time.UnixMilli(r.Time)})
+	case journal.Baseline:
+		s.step(r, Baseline).Turn = 0
+	case journal.Start:
+		step = s.step(r, Tool)
+		step.Tool, step.Text, step.Dir, step.readOnly = r.Tool, r.Text, r.Dir, r.Class == journal.Read
+		if r.Subagent != "" {
+			step.Subagent = cmp.Or(r.SubagentType, "subagent")
+		}
+		step.Unprotected = r.Unprotected
+	case journal.Change:
+		step = s.step(r, Tool)
+	case journal.End:
+		step = s.step(r, Tool)
+		step.Status, step.Exit, step.Tests, step.outputAt = r.Status, r.Exit, r.Tests, r.OutputAt
+		if r.Unprotected {
+			step.After = journal.Mark{}
+		}
+	case journal.Outside:
+		step = s.step(r, Outside)
+		step.By, step.During = r.By, r.During
+	case journal.Restore:
+		step = s.step(r, Restore)
+		step.Text, step.Action = r.Text, cmp.Or(r.Action, &journal.Action{})
+	}
+	if step != nil {
+		s.addChanges(step, r)
+	}
+}
+
+func (s *Session) addChanges(step *Step, r *journal.Stored) {
+	if r.ID != 0 {
+		step.After = r.Mark
+	}
+	step.Seq, step.Lost, step.Unsaved = r.Seq, step.Lost+r.Lost, append(step.Unsaved, r.Unsaved...)
+	for _, change := range r.Files {
+		edit := &Edit{Change: change, Step: step, Snapshot: r.ID, contested: r.Uncertain}
+		step.Edits, s.Edits = append(step.Edits, edit), append(s.Edits, edit)
+	}
+}
+
+// Output is the excerpt of a shell step's output.
+func (s *Session) Output(step *Step) (string, error) {
+	return journal.ReadOutput(s.store, journal.KeyOf(s.ID), step.outputAt)
+}
+
+// Prompt is the prompt that a step followed, or "" if none is recorded.
+func (s *Session) Prompt(step *Step) string {
+	if step.Turn == 0 {
+		return ""
+	}
+	return s.Turns[step.Turn-1].Prompt
+}
+
+// Short is the start of a session's id, enough to name it.
+func Short(id string) string {
+	const uuidLength, shortLength = 36, 8
+	if len(id) == uuidLength && id[shortLength] == '-' {
+		return id[:shortLength]
+	}
+	return id
+}

@@ -1,0 +1,164 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+)
+
+// Report is the result of Check.
+type Report struct {
+	Sessions  int `json:"sessions"`
+	Records   int `json:"records"`
+	Snapshots int `json:"snapshots"`
+	// Problems mean that something recorded is lost or altered. Notes do not.
+	Problems []string `json:"problems"`
+	Notes    []string `json:"notes"`
+}
+
+func (r *Report) problem(format string, args ...any) {
+	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
+}
+
+// Check verifies every journal's hash chain and every snapshot's objects. It changes nothing.
+func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
+	r := &Report{Problems: []string{}, Notes: []string{}}
+	catalog, err := k.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := catalog.Load(ctx, catalog.All())
+	if err != nil {
+		return nil, err
+	}
+	trees := map[snapshot.ID]gitexec.Hash{}
+	for _, s := range snapshots {
+		trees[s.ID] = s.Tree
+	}
+	for _, id := range catalog.All() {
+		if r.Snapshots++; trees[id] == "" {
+			r.problem("snapshot %s: its commit is a missing object", id)
+		}
+	}
+	for _, key := range journal.Keys(k.Store) {
+		if err := r.checkSession(k, key, trees); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.checkObjects(ctx, k, snapshots)
+}
+
+func (r *Report) checkSession(k *snapshot.Keeper, key journal.Key, trees map[snapshot.ID]gitexec.Hash) error {
+	log, err := journal.Open(k.Store, key)
+	if err != nil {
+		return err
+	}
+	name := "session " + text.Name(timeline.Short(log.Session))
+	records, findings, err := journal.Verify(k.Store, key)
+	if err != nil {
+		return err
+	}
+	r.Sessions, r.Records = r.Sessions+1, r.Records+records
+	for _, finding := range findings {
+		if finding.Harmless {
+			r.Notes = append(r.Notes, name+": "+finding.Text)
+		} else {
+			r.problem("%s: %s", name, finding.Text)
+		}
+	}
+	moved := map[snapshot.ID]bool{}
+	return journal.ReadAll(k.Store, key, func(record *journal.Stored) {
+		if tree := trees[record.ID]; tree != "" && tree != record.Tree && !moved[record.ID] {
+			moved[record.ID] = true
+			r.problem("%s: snapshot %s holds other files than record %d says", name, record.ID, record.Seq)
+		}
+	})
+}
+
+// version is a blob, and the first place where a snapshot has it.
+type version struct {
+	snapshot *snapshot.Snapshot
+	path     gitexec.Path
+	blob     gitexec.Hash
+}
+
+func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) error {
+	versions, err := versionsIn(ctx, k, snapshots)
+	if err != nil && ctx.Err() == nil {
+		snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
+			err := k.Repo.ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
+			if err != nil {
+				r.problem("snapshot %s: one of its folders is a missing object: %s", s.ID, text.Line(err.Error()))
+			}
+			return err != nil
+		})
+		versions, err = versionsIn(ctx, k, snapshots)
+	}
+	if err != nil {
+		return err
+	}
+	// Git stops at an object that it cannot unpack, so the check starts again after it.
+	for len(versions) > 0 && ctx.Err() == nil {
+		versions = versions[r.checkBlobs(ctx, k, versions):]
+	}
+	return context.Cause(ctx)
+}
+
+func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) (versions []version, err error) {
+	seen := map[gitexec.Hash]bool{"": true}
+	add := func(s *snapshot.Snapshot, c snapshot.Change) {
+		if !seen[c.New.Hash] && c.New.Mode != gitexec.Gitlink {
+			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
+		}
+	}
+	if len(k.Git.Subsections("remote", "promisor")) == 0 {
+		err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
+		return versions, err
+	}
+	// A partial clone lacks committed blobs on purpose.
+	for _, s := range snapshots {
+		changes, err := k.Uncommitted(ctx, s, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			add(s, c)
+		}
+	}
+	return versions, nil
+}
+
+// checkBlobs returns how many of the versions it has dealt with.
+func (r *Report) checkBlobs(ctx context.Context, k *snapshot.Keeper, versions []version) (checked int) {
+	blobs := make([]gitexec.Hash, len(versions))
+	for i, v := range versions {
+		blobs[i] = v.blob
+	}
+	report := func(v version, what string) {
+		r.problem("snapshot %s: %s is a %s object (%s)", v.snapshot.ID, text.Name(v.path), what, v.blob)
+	}
+	err := k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+		if content == nil {
+			report(versions[i], "missing")
+		} else if hash, err := k.Git.ObjectFormat().HashBlob(content, content.N); err != nil {
+			return errors.Join(io.ErrUnexpectedEOF, err)
+		} else if hash != blobs[i] {
+			report(versions[i], "damaged")
+		}
+		checked = i + 1
+		return nil
+	})
+	if err != nil && checked < len(versions) {
+		report(versions[checked], "damaged")
+		checked++
+	}
+	return checked
+}

@@ -1,0 +1,112 @@
+// Package upkeep checks the record, expires its old parts, and wipes it.
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"timemachine/plugin/journal"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// Garbage is what has outlived timemachine.pinDays.
+type Garbage struct {
+	*snapshot.Expired
+	// Sessions have had no event in that time.
+	Sessions []journal.Key
+	// Files are the caches of removed working trees, old restores, and what crashes left.
+	Files []string
+}
+
+// FindGarbage looks for what Collect would delete. The caller holds store.SnapshotLock.
+func FindGarbage(ctx context.Context, k *snapshot.Keeper) (*Garbage, error) {
+	catalog, err := k.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g, s := &Garbage{}, k.Store
+	if g.Expired, err = k.FindExpired(ctx, catalog); err != nil {
+		return nil, err
+	}
+	old := func(path string) bool { return k.HasExpired(time.Unix(0, store.StampOf(path).Modified)) }
+	for _, key := range journal.Keys(s) {
+		if log, err := journal.Open(s, key); err == nil && k.HasExpired(log.LastActive()) && old(journal.Path(s, key)) {
+			g.Sessions = append(g.Sessions, key)
+		}
+	}
+	for _, path := range restore.OperationFiles(s) {
+		if old(path) {
+			g.Files = append(g.Files, path)
+		}
+	}
+	alive := s.Worktrees()
+	err = filepath.WalkDir(s.Dir, func(path string, entry os.DirEntry, _ error) error {
+		if filepath.Dir(path) == s.Path("worktrees") && !alive[entry.Name()] {
+			g.Files = append(g.Files, path)
+			return filepath.SkipDir
+		}
+		if strings.HasSuffix(path, ".tmp") && time.Since(time.Unix(0, store.StampOf(path).Modified)) > time.Hour {
+			g.Files = append(g.Files, path)
+		}
+		return nil
+	})
+	return g, err
+}
+
+// Collect deletes the garbage, and any broken ref of tm's. Git's own gc frees the objects.
+func Collect(ctx context.Context, k *snapshot.Keeper, g *Garbage) error {
+	if err := k.Expire(ctx, g.Expired); err != nil {
+		return err
+	}
+	unlock, err := k.Store.Lock(ctx, store.JournalLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for _, key := range g.Sessions {
+		err = errors.Join(err, journal.Delete(k.Store, key))
+	}
+	for _, path := range g.Files {
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	_, repairErr := k.Repair(ctx)
+	return errors.Join(err, repairErr)
+}
+
+// Daily repairs tm's refs and, at most once a day, lets expired pins go. Sessions stay until `tm gc`.
+func Daily(ctx context.Context, k *snapshot.Keeper) error {
+	if _, err := k.Repair(ctx); err != nil {
+		return err
+	}
+	marker := k.Store.Path("expired")
+	if time.Since(time.Unix(0, store.StampOf(marker).Modified)).Abs() < 24*time.Hour {
+		return nil
+	}
+	g, err := FindGarbage(ctx, k)
+	if err != nil {
+		return err
+	}
+	g.Sessions = nil
+	return errors.Join(Collect(ctx, k, g), store.WriteFile(marker, nil))
+}
+
+// Wipe deletes every snapshot, pin and record of the repository.
+func Wipe(ctx context.Context, k *snapshot.Keeper) error {
+	for _, name := range []store.Lock{store.SnapshotLock, store.JournalLock} {
+		unlock, err := k.Store.Lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	if err := k.Wipe(ctx); err != nil {
+		return err
+	}
+	return os.RemoveAll(k.Store.Dir)
+}

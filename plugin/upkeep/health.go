@@ -1,0 +1,95 @@
+package upkeep
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Health is the state of recording in a working tree.
+type Health struct {
+	// Off is why recording does not work, with the fix, or nil if it does.
+	Off                       error
+	Snapshots, Pins, Sessions int
+	// Bytes is what would be freed if tm's record were gone.
+	Bytes      int64
+	Last       *snapshot.Snapshot
+	NotCovered []snapshot.LeftOut
+	Warnings   []error
+}
+
+// Examine looks at the record without changing it. SelfTest tries the hook elsewhere.
+func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Context) error) (*Health, error) {
+	catalog, err := k.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h := &Health{
+		Off: whyOff(ctx, k, selfTest), Warnings: warnings(k),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()), Sessions: len(journal.Keys(k.Store)),
+	}
+	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {
+		return nil, err
+	}
+	if h.Last != nil {
+		h.NotCovered = h.Last.LeftOutList()
+	}
+	if h.Bytes, err = k.DiskUsage(ctx); err != nil {
+		h.Warnings = append(h.Warnings, advice.Errorf("Find out more with: tm fsck", "the snapshots cannot be measured: %w", err))
+	}
+	return h, filepath.WalkDir(k.Store.Dir, func(path string, _ fs.DirEntry, _ error) error {
+		if stamp := store.StampOf(path); stamp.Mode.IsRegular() {
+			h.Bytes += stamp.Size
+		}
+		return nil
+	})
+}
+
+func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Context) error) error {
+	if err := k.Store.CheckRecordable(); err != nil {
+		return err
+	}
+	if !k.Settings.Enabled {
+		return advice.Errorf("Turn it on with: git config timemachine.enabled true", "timemachine.enabled is false")
+	}
+	const oldestMinor = 36
+	if major, minor, err := k.Repo.Version(ctx); err == nil && major == 2 && minor < oldestMinor {
+		return advice.Errorf("Install git 2.36 or later.", "git %d.%d is too old", major, minor)
+	}
+	for _, dir := range []string{k.Repo.CommonDir, filepath.Join(k.Repo.CommonDir, "objects"), k.Store.Dir} {
+		if err := unix.Access(dir, unix.W_OK); err != nil && !snapshot.IsAbsent(err) {
+			return advice.Errorf("Make it writable for your user.", "tm cannot write to %s: %w", text.Name(dir), err)
+		}
+	}
+	if failure, failed := k.Store.LastFailure(); failed {
+		return advice.Errorf(failure.Next, "the last snapshot, %s, failed: %s", text.Age(failure.Time), failure.Cause)
+	}
+	if err := selfTest(ctx); err != nil {
+		return advice.Errorf("Check git's global settings and the temporary folder.", "a test in a scratch folder failed: %w", err)
+	}
+	return nil
+}
+
+func warnings(k *snapshot.Keeper) []error {
+	found := slices.Clone(k.Settings.Problems)
+	remotes := slices.Concat(k.Git.Subsections("remote", "mirror"), k.Git.Subsections("remote", "push"))
+	for _, remote := range slices.Compact(slices.Sorted(slices.Values(remotes))) {
+		pushesAll := slices.ContainsFunc(k.Git["remote."+remote+".push"], func(spec string) bool {
+			return spec == "refs/*:refs/*" || spec == "+refs/*:refs/*"
+		})
+		if pushesAll || k.Git.IsTrue("remote."+remote+".mirror") {
+			found = append(found, advice.Errorf("Push branches by name, or run tm wipe before a mirror push.",
+				"remote %s is a mirror, so git push would publish the snapshots", text.Name(remote)))
+		}
+	}
+	return found
+}

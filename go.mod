@@ -8,8 +8,13 @@ require (
 	github.com/go-cmd/cmd v1.4.4
 	github.com/gofrs/flock v0.13.2
 	github.com/mattn/go-runewidth v0.0.33
+	github.com/rogpeppe/go-internal v1.16.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
+	pgregory.net/rapid v1.3.0
 )
 
-require github.com/clipperhouse/uax29/v2 v2.2.0 // indirect
+require (
+	github.com/clipperhouse/uax29/v2 v2.2.0 // indirect
+	golang.org/x/tools v0.26.0 // indirect
+)

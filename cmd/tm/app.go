@@ -27,8 +27,8 @@ type app struct {
 	*console
 	globals
 	ctx context.Context
-	// afterDashes is how many arguments followed "--".
-	afterDashes int
+	// afterDashes are the paths that followed "--".
+	afterDashes []string
 	// changing says that the command changes files, so that it must not guess the session.
 	changing bool
 

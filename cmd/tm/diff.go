@@ -14,7 +14,8 @@ import (
 )
 
 type diffCmd struct {
-	Args []string `arg:"" name:"id" help:"One or two steps or snapshots; after --, files or folders."`
+	From string `arg:"" help:"A step or snapshot."`
+	To   string `arg:"" optional:"" help:"Another. Files or folders may follow, after --."`
 	Step bool     `help:"Show what this one step changed."`
 	Stat bool     `help:"Only count the lines of each file."`
 }
@@ -30,11 +31,14 @@ Examples:
 }
 
 func (c *diffCmd) Run(a *app) error {
-	ids := c.Args[:len(c.Args)-a.afterDashes]
-	if len(ids) == 0 || len(ids) > 2 || c.Step && len(ids) > 1 {
-		return usageError{advice.Errorf("Put paths after --, as in: tm diff 3 9 -- src", "diff takes one or two ids, and --step one")}
+	ids := []string{c.From}
+	if c.To != "" {
+		ids = append(ids, c.To)
 	}
-	paths, err := a.paths(c.Args[len(ids):])
+	if c.Step && len(ids) > 1 {
+		return usageError{advice.Errorf("Put paths after --, as in: tm diff --step 3 -- src", "diff --step takes one id")}
+	}
+	paths, err := a.paths(a.afterDashes)
 	if err != nil {
 		return err
 	}

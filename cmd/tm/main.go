@@ -131,17 +131,26 @@ func parseAndRun(a *app, args []string) error {
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "--help")
 	}
+	args, a.afterDashes = cutPaths(parser, args)
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		return usageError{advice.Errorf("See: "+helpCommand(err), "%w", err)}
-	}
-	if dashes := slices.Index(args, "--"); dashes >= 0 {
-		a.afterDashes = len(args) - dashes - 1
 	}
 	if err := a.adopt(root.globals, parsed.Selected().Name); err != nil {
 		return err
 	}
 	return parsed.Run(a)
+}
+
+// cutPaths takes off what follows "--" for the commands to which that marks paths.
+func cutPaths(parser *kong.Kong, args []string) (rest, paths []string) {
+	if dashes := slices.Index(args, "--"); dashes >= 0 {
+		traced, err := kong.Trace(parser, args[:dashes])
+		if err == nil && traced.Selected() != nil && slices.Contains([]string{"restore", "diff"}, traced.Selected().Name) {
+			return args[:dashes], args[dashes+1:]
+		}
+	}
+	return args, nil
 }
 
 func helpCommand(err error) string {

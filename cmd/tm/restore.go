@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"timemachine/gitexec"
@@ -15,7 +16,8 @@ import (
 )
 
 type restoreCmd struct {
-	Args []string `arg:"" name:"id-or-path" help:"A step or snapshot, then files or folders. Either part may be left out."`
+	First *string  `arg:"" optional:"" name:"id" help:"A step or snapshot. Without one, the newest other version of each path."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders. Without any, the whole tree."`
 	changeFlags
 }
 
@@ -32,28 +34,34 @@ Examples:
 
 func (c *restoreCmd) Run(a *app) error {
 	a.changing = true
+	args := slices.Concat(c.Paths, a.afterDashes)
+	if c.First == nil && len(args) == 0 {
+		return usageError{advice.Errorf("See: tm restore --help", "restore needs an id, a path, or both")}
+	} else if c.First == nil {
+		return c.newest(a, args)
+	}
+	id := *c.First
+	args = slices.Insert(args, 0, id)
 	resolver, err := a.resolver()
 	if err != nil {
 		return err
 	}
-	id := c.Args[0]
 	branch, err := resolver.Branch(id)
 	if err != nil {
 		return err
 	}
-	beforeDashes := len(c.Args) - a.afterDashes
-	if isID := branch != nil || timeline.LooksLikeID(id) || a.afterDashes > 0; beforeDashes == 0 || !isID {
-		return c.newest(a)
+	if branch == nil && !timeline.LooksLikeID(id) && len(a.afterDashes) == 0 {
+		return c.newest(a, args)
 	}
 	point, err := resolver.Resolve(a.ctx, id)
 	if err != nil {
 		return err
 	}
-	paths, err := a.paths(c.Args[1:])
+	paths, err := a.paths(args[1:])
 	if err != nil {
 		return err
 	}
-	return restoreTo(a, c.changeFlags, point, paths, "restore "+strings.Join(c.Args, " "), "")
+	return restoreTo(a, c.changeFlags, point, paths, "restore "+strings.Join(args, " "), "")
 }
 
 // restoreTo brings back the paths from a point, or with none the whole tree.
@@ -90,8 +98,8 @@ func restoreTo(a *app, flags changeFlags, point *timeline.Point, paths []gitexec
 }
 
 // newest brings back each path from the newest snapshot in which it differs.
-func (c *restoreCmd) newest(a *app) error {
-	paths, err := a.paths(c.Args)
+func (c *restoreCmd) newest(a *app, args []string) error {
+	paths, err := a.paths(args)
 	if err != nil {
 		return err
 	}
@@ -99,15 +107,15 @@ func (c *restoreCmd) newest(a *app) error {
 	if err != nil {
 		return err
 	}
-	command := "restore " + strings.Join(c.Args, " ")
+	command := "restore " + strings.Join(args, " ")
 	return (&change{changeFlags: c.changeFlags, command: command, session: session, plan: func(w *recorder.Workbench) (*proposal, error) {
 		sources := make([]restore.Source, len(paths))
 		var from *snapshot.Snapshot
 		for i, path := range paths {
 			if from, err = restore.Newest(a.ctx, a.keeper, w.Present(), path); err != nil {
-				if i == 0 && a.afterDashes == 0 && errors.Is(err, restore.ErrNeverSaved) {
+				if i == 0 && c.First != nil && errors.Is(err, restore.ErrNeverSaved) {
 					return nil, advice.Errorf("See the snapshots with: tm list\nSee the deleted files with: tm lost",
-						"no snapshot holds %s, and none is called that", text.Name(c.Args[0]))
+						"no snapshot holds %s, and none is called that", text.Name(args[0]))
 				}
 				return nil, err
 			}

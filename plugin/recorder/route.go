@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"timemachine/gitexec"
@@ -98,7 +99,8 @@ func sentence(cause, next string) string {
 
 // report tells the user of a failure and keeps it for `tm status`.
 func (r *recording) report(err error) {
-	failure := store.Failure{Time: time.Now(), Cause: text.Line(err.Error()), Next: advice.Next(err)}
+	cause, _, _ := strings.Cut(err.Error(), "\n") // Of joined errors, the first brought on the others.
+	failure := store.Failure{Time: time.Now(), Cause: text.Line(cause), Next: advice.Next(err)}
 	notice := Notice{Cause: withoutNumbers(failure.Cause), Text: sentence("this call is not protected: "+failure.Cause, failure.Next)}
 	if errors.Is(err, ErrTimeout) {
 		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)

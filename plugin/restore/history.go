@@ -159,7 +159,7 @@ func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *s
 		switch {
 		case err != nil:
 			return nil, err
-		case !force && (unsaved != "" || current.Entry != change.New.Entry && current.Entry != change.Old.Entry) && !holdsEither(ctx, k, change):
+		case !force && (unsaved != "" || current.Entry != change.New.Entry && current.Entry != change.Old.Entry) && !holdsAny(ctx, k, change.Path, change.New, change.Old):
 			edited = append(edited, change.Path)
 		case unsaved != "":
 			p.Skip(change.Path, unsaved)
@@ -175,10 +175,10 @@ func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *s
 	return p.Plan(ctx)
 }
 
-// holdsEither sees through a filter, under which one file can have several blobs.
-func holdsEither(ctx context.Context, k *snapshot.Keeper, change snapshot.Change) bool {
-	return slices.ContainsFunc([]snapshot.File{change.New, change.Old}, func(file snapshot.File) bool {
-		same, err := k.Holds(ctx, change.Path, file)
+// holdsAny sees through a filter, under which one file can have several blobs.
+func holdsAny(ctx context.Context, k *snapshot.Keeper, path gitexec.Path, versions ...snapshot.File) bool {
+	return slices.ContainsFunc(versions, func(file snapshot.File) bool {
+		same, err := k.Holds(ctx, path, file)
 		return same && err == nil
 	})
 }

@@ -24,16 +24,18 @@ func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	// Walking back from the present, the first version to appear is the newest that differs.
+	// Walking back from the present, the first other version to appear is the newest.
 	slices.Reverse(snapshots)
 	snapshots = append([]*snapshot.Snapshot{present}, snapshots...)
 	var found *snapshot.Snapshot
-	saved := false
+	saved, now := false, map[gitexec.Path]gitexec.Entry{}
 	err = k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
 		if !c.New.Exists() || c.New.Mode == gitexec.Gitlink || snapshots[i].Lacks(c.Path) != "" {
 			return
 		}
-		if saved = true; found == nil && i > 0 {
+		if saved = true; i == 0 {
+			now[c.Path] = c.New.Entry
+		} else if found == nil && c.New.Entry != now[c.Path] {
 			found = snapshots[i]
 		}
 	})

@@ -79,7 +79,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 func (p *Planner) Want(change snapshot.Change) {
 	_, secret := p.keeper.Settings.Secrets.Match(string(change.Path), true)
 	switch {
-	case change.Old.Entry == change.New.Entry:
+	case change.Old == change.New:
 	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink:
 		p.Skip(change.Path, snapshot.Nested)
 	case !change.Path.Storable(change.New.Mode):

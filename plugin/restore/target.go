@@ -137,16 +137,24 @@ func differences(ctx context.Context, k *snapshot.Keeper, present, target *snaps
 	if err != nil {
 		return nil, err
 	}
-	// The trees can agree while the disk differs: at a deleted secret, or outside a sparse checkout.
+	// The trees can agree while the disk differs: at a deleted secret, outside a sparse
+	// checkout, or where one blob is read through a filter on one side only.
 	same := map[gitexec.Path]snapshot.File{}
-	var secrets []gitexec.Path
-	for path, reason := range present.LeftOut {
-		if reason == snapshot.Secret {
-			secrets = append(secrets, path)
+	var doubtful []gitexec.Path
+	for _, side := range []*snapshot.Snapshot{present, target} {
+		for path := range side.Filtered {
+			if present.Filtered[path] != target.Filtered[path] {
+				doubtful = append(doubtful, path)
+			}
 		}
 	}
-	if len(secrets) > 0 {
-		if same, err = k.Files(ctx, target, secrets); err != nil {
+	for path, reason := range present.LeftOut {
+		if reason == snapshot.Secret {
+			doubtful = append(doubtful, path)
+		}
+	}
+	if len(doubtful) > 0 {
+		if same, err = k.Files(ctx, target, doubtful); err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +164,7 @@ func differences(ctx context.Context, k *snapshot.Keeper, present, target *snaps
 	chosen := gitexec.Within(paths)
 	for path, file := range same {
 		if !differing[path] && chosen(path) {
-			changes = append(changes, snapshot.Change{Path: path, Old: file, New: file})
+			changes = append(changes, snapshot.Change{Path: path, Old: present.File(path, file.Entry), New: file})
 		}
 	}
 	ignoredThen, err := k.IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
@@ -173,6 +181,7 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 		p.Want(change)
 	case unsaved != "":
 		p.Skip(change.Path, unsaved)
+	case current.Entry == change.New.Entry && current != change.New && holdsAny(ctx, p.keeper, change.Path, change.New):
 	case named || !outsideSparseCheckout:
 		p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.New})
 	}

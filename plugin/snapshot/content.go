@@ -111,7 +111,7 @@ func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (it
 		return it.leftOut(TooLarge), nil
 	}
 	old := s.old[path].File
-	if old.Exists() || it.Base.Exists() {
+	if old.Exists() || it.Base.Exists() || filter != "" {
 		if it.File.Hash, err = c.hash(s.Git.ObjectFormat()); err != nil {
 			return it.leftOut(Unreadable), nil
 		}

@@ -57,6 +57,8 @@ func (s *survey) readFiltered(ctx context.Context, path gitexec.Path, filter str
 		return it.leftOut(Unfiltered), true, nil
 	} else if err != nil {
 		return it, true, err
+	} else if blob == it.File.Hash { // The filter left it as it is.
+		return it, true, nil
 	}
 	if same, err := restores(blob); same || err != nil {
 		return filtered, true, err

@@ -200,6 +200,6 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 
 // sameState reports whether two snapshots record the same thing.
 func (s *Snapshot) sameState(other *Snapshot) bool {
-	return other != nil && s.Tree == other.Tree && s.Head == other.Head &&
+	return other != nil && s.Tree == other.Tree && s.Head == other.Head && s.Rules == other.Rules &&
 		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered)
 }

@@ -97,6 +97,8 @@ func Count(n int, noun string) string {
 func Age(t time.Time) string {
 	const day = 24 * time.Hour
 	switch age := max(0, time.Since(t)); {
+	case age < time.Second:
+		return "just now"
 	case age < time.Minute:
 		return Count(int(age/time.Second), "second") + " ago"
 	case age < time.Hour:

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"tm": main, "agent": agentMain, "unprivileged": unprivilegedMain})
+}
+
+// Each script starts in $WORK/r, a repository whose one commit holds "v1\n" in the file a.
+func TestScript(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) (err error) {
+			env.Vars = append(env.Vars, scratchEnv(env.WorkDir)...)
+			source, _ := filepath.Abs("../..")
+			env.Setenv("SOURCE", source)
+			env.Cd, err = scratchRepo(env.WorkDir, env.Vars)
+			return err
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "reftable" {
+				return false, fmt.Errorf("no condition %q", name)
+			}
+			return os.Getenv("GIT_DEFAULT_REF_FORMAT") == name, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"sh": scriptShell, "exits": scriptExits, "holds": scriptHolds, "capture": scriptCapture,
+			"snap": scriptSnap, "steps": scriptSteps, "untouched": scriptUntouched,
+		},
+	})
+}
+
+// scratchEnv keeps a test from the machine's own home, state and git settings.
+func scratchEnv(work string) []string {
+	env := []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + work + "/home", "XDG_STATE_HOME=" + work + "/state", "TMPDIR=" + work + "/.tmp",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(work), "GORACE=atexit_sleep_ms=0", "TZ=UTC",
+	}
+	// These two let the whole suite run on other kinds of repository.
+	for _, name := range []string{"GIT_DEFAULT_HASH", "GIT_DEFAULT_REF_FORMAT"} {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func scratchRepo(work string, env []string) (dir string, err error) {
+	// A loaded machine must not turn a test into one of the hook's time limit.
+	cmd := exec.Command("sh", "-ec", `mkdir -p home r .tmp
+		printf '[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n[timemachine]\ntimeout = 120\n' >home/.gitconfig
+		cd r; git init -q; echo v1 >a; git add a; git commit -qm init`)
+	cmd.Dir, cmd.Env = work, env
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return filepath.Join(work, "r"), nil
+}
+
+func expect(ts *testscript.TestScript, neg bool, err error) {
+	if neg && err == nil {
+		ts.Fatalf("unexpected success")
+	} else if !neg {
+		ts.Check(err)
+	}
+}
+
+// sh CODE runs shell code, which stops at its first failure.
+func scriptShell(ts *testscript.TestScript, neg bool, args []string) {
+	expect(ts, neg, ts.Exec("sh", "-ec", strings.Join(args, " ")))
+}
+
+// exits CODE PROGRAM ARG... requires that exit code.
+func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// holds FILE TEXT compares a file, or stdout, with a text that has Go's escapes.
+func scriptHolds(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := strconv.Unquote(`"` + strings.ReplaceAll(args[1], `"`, `\"`) + `"`)
+	ts.Check(err)
+	if got := ts.ReadFile(args[0]); got != want {
+		ts.Fatalf("%s holds %q, want %q", args[0], got, want)
+	}
+}
+
+// capture NAME CODE sets a variable to what shell code prints.
+func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
+	scriptShell(ts, false, args[1:])
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+}
+
+// snap [NAME] takes a snapshot, which must succeed in silence, and sets a variable to the newest id.
+func scriptSnap(ts *testscript.TestScript, _ bool, args []string) {
+	scriptShell(ts, false, []string{`echo '{"cwd": "."}' | tm hook`})
+	if said := ts.ReadFile("stdout") + ts.ReadFile("stderr"); said != "" {
+		ts.Fatalf("the hook said: %s", said)
+	}
+	if len(args) > 0 {
+		scriptCapture(ts, false, []string{args[0], `tm list | sed -n '1s|^timemachine/\([0-9]*\).*|\1|p'`})
+	}
+}
+
+// untouched PROGRAM ARG... runs a command that must leave git's own files, and the working files, as they are.
+func scriptUntouched(ts *testscript.TestScript, neg bool, args []string) {
+	state := func() string {
+		ts.Check(ts.Exec("sh", "-ec", `git for-each-ref | grep -v refs/timemachine
+			find . -path ./.git -prune -o -type f -exec cksum {} + | sort
+			for f in HEAD index config; do cksum .git/$f; ls -i .git/$f; done`))
+		return ts.ReadFile("stdout")
+	}
+	before := state()
+	expect(ts, neg, ts.Exec(args[0], args[1:]...))
+	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
+	if after := state(); after != before {
+		ts.Fatalf("it changed the repository from\n%s\nto\n%s", before, after)
+	}
+	_, _ = fmt.Fprint(ts.Stdout(), stdout)
+	_, _ = fmt.Fprint(ts.Stderr(), stderr)
+}
+
+// steps [FLAG...] prints the timeline's JSON as a line a step: "2 Bash -notes ~a uncertain".
+func scriptSteps(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("tm", append([]string{"timeline", "--json"}, args...)...))
+	var timeline struct{ Steps []stepJSON }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &timeline))
+	for _, step := range timeline.Steps {
+		words := []string{strconv.Itoa(step.N), step.Tool}
+		if step.Tool == "" {
+			words[1] = string(step.Kind)
+		}
+		for _, file := range step.Files {
+			words = append(words, map[string]string{"created": "+", "changed": "~", "deleted": "-"}[file.Change]+string(file.Path))
+		}
+		for _, left := range step.Unsaved {
+			words = append(words, "!"+string(left.Path))
+		}
+		for _, flag := range []struct {
+			set  bool
+			word string
+		}{
+			{step.By != "", "by=" + step.By}, {step.Subagent != "", "subagent"}, {step.Status != "" && step.Status != "ok", string(step.Status)},
+			{step.Uncertain, "uncertain"}, {step.Undone, "undone"}, {step.Pruned, "pruned"}, {step.Unprotected, "unprotected"},
+		} {
+			if flag.set {
+				words = append(words, flag.word)
+			}
+		}
+		_, _ = fmt.Fprintln(ts.Stdout(), strings.Join(words, " "))
+	}
+}

@@ -16,8 +16,8 @@ import (
 type diffCmd struct {
 	From string `arg:"" help:"A step or snapshot."`
 	To   string `arg:"" optional:"" help:"Another. Files or folders may follow, after --."`
-	Step bool     `help:"Show what this one step changed."`
-	Stat bool     `help:"Only count the lines of each file."`
+	Step bool   `help:"Show what this one step changed."`
+	Stat bool   `help:"Only count the lines of each file."`
 }
 
 func (*diffCmd) Help() string {

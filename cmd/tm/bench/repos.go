@@ -1,0 +1,127 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A repo is a checkout with everything committed.
+type repo struct {
+	dir string
+	// edited is the file that the trials change.
+	edited string
+}
+
+// once builds a folder unless an earlier run has finished doing so.
+func (b *bench) once(name string, build func(dir string)) string {
+	dir := filepath.Join(b.dir, name)
+	if _, err := os.Stat(dir + ".done"); err != nil {
+		log.Printf("building %s", dir)
+		check(os.RemoveAll(dir))
+		check(os.MkdirAll(dir, 0o755))
+		build(dir)
+		check(os.WriteFile(dir+".done", nil, 0o644))
+	}
+	return dir
+}
+
+// committed commits the files that a script makes, and packs them as a clone would have them.
+func (b *bench) committed(name, edited, script string, args ...string) repo {
+	return repo{edited: edited, dir: b.once(name, func(dir string) {
+		b.shell(dir, script+"\nchmod -R u+w .; git init -q; git add -A; git commit -qm all; git gc -q; sleep 1; git status -s", args...)
+	})}
+}
+
+func goSource() string {
+	return strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output()))) + "/src"
+}
+
+func (b *bench) smallAs(name string) repo {
+	return b.committed(name, "http/server.go", `cp -R "$1/net/." .`, goSource())
+}
+
+func (b *bench) small() repo { return b.smallAs("small") }
+
+func (b *bench) medium() repo {
+	return b.committed("medium", "net/http/server.go", `cp -R "$1/." .`, goSource())
+}
+
+// Debian's two lines in .gitignore would ignore the whole tree.
+func (b *bench) large() repo {
+	return b.committed("large", "kernel/sched/core.c",
+		`tar -xf "$1" --strip-components=1; grep -vxF -e '/*' -e '!/debian/' .gitignore >t; mv t .gitignore`, b.linux)
+}
+
+// forJJ is a copy in a repository of jj's own. Sharing git's would slow jj down.
+func (b *bench) forJJ(r repo) repo {
+	return repo{edited: r.edited, dir: b.once(filepath.Base(r.dir)+"-jj", func(dir string) {
+		b.shell(dir, `git -C "$1" archive HEAD | tar -x; jj git init --no-colocate; jj new`, r.dir)
+	})}
+}
+
+// reset drops tm's record and the edits of earlier trials.
+func (b *bench) reset(r repo) {
+	b.shell(r.dir, `"$1" wipe --yes; git checkout -q .; git clean -fdq; sleep 1; git status -s`, b.tm)
+}
+
+func (b *bench) edit(r repo) {
+	b.serial++
+	file := must(os.OpenFile(filepath.Join(r.dir, r.edited), os.O_WRONLY|os.O_APPEND, 0))
+	must(fmt.Fprintf(file, "// %d %d\n", os.Getpid(), b.serial))
+	check(file.Close())
+}
+
+type object = map[string]any
+
+// event is the launcher with a payload, as Claude Code runs it.
+func (b *bench) event(r repo, name string, fields object) *exec.Cmd {
+	fields["hook_event_name"], fields["session_id"], fields["cwd"] = name, "bench", r.dir
+	cmd := b.command(r.dir, b.launcher, "hook")
+	cmd.Stdin = strings.NewReader(string(must(json.Marshal(fields))))
+	return cmd
+}
+
+// hook times one event. A hook that has something to say has not done its job.
+func (b *bench) hook(r repo, name string, fields object) float64 {
+	said, ms := run(b.event(r, name, fields))
+	if said != "" {
+		log.Fatalf("bench: the hook said %s", said)
+	}
+	return ms
+}
+
+func (b *bench) tool(name string, input object) object {
+	b.serial++
+	return object{"tool_name": name, "tool_use_id": fmt.Sprint(os.Getpid(), "-", b.serial), "tool_input": input}
+}
+
+// call plays a tool call, and times the hooks before and after it.
+func (b *bench) call(r repo, fields object, work func()) (before, after float64) {
+	before = b.hook(r, "PreToolUse", fields)
+	work()
+	return before, b.hook(r, "PostToolUse", fields)
+}
+
+func (b *bench) shellCall() object { return b.tool("Bash", object{"command": "make"}) }
+
+// oneChanged times the hook after a shell call that changed one file, and checks that it was saved.
+func (b *bench) oneChanged(r repo) trial {
+	return func() float64 {
+		_, ms := b.call(r, b.shellCall(), func() { b.edit(r) })
+		b.shell(r.dir, `git show "timemachine/latest:$1" | cmp - "$1"`, r.edited)
+		return ms
+	}
+}
+
+// nothingChanged times the hook before a shell call, which is the slower of the two.
+func (b *bench) nothingChanged(r repo) trial {
+	return func() float64 {
+		ms, _ := b.call(r, b.shellCall(), func() {})
+		return ms
+	}
+}

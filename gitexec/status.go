@@ -22,6 +22,9 @@ type Dirty struct {
 // Status is the result of a scan of the working tree.
 type Status struct {
 	Dirty map[Path]Dirty
+	// Unstaged are the paths whose Base git took from its index. For one that `git add -N`
+	// put there, that can be an empty file which HEAD does not have.
+	Unstaged []Path
 	// Repositories are untracked folders that git took for repositories of their own.
 	Repositories []Path
 	// Unreadable are folders that git could not open, and files that it could not look at.
@@ -56,7 +59,10 @@ func (s *Status) add(line string) {
 	switch line[0] {
 	case '1': // 1 XY sub mH mI mW hH hI path
 		f := strings.SplitN(line, " ", 9)
-		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: strings.Contains(f[1], "D"), Trusted: f[1][1] == '.'}
+		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.'}
+		if f[1][0] == '.' {
+			s.Unstaged = append(s.Unstaged, Path(f[8]))
+		}
 	case 'u': // u XY sub m1 m2 m3 mW h1 h2 h3 path
 		f := strings.SplitN(line, " ", 11)
 		s.Dirty[Path(f[10])] = Dirty{Gone: f[6] == "000000"}

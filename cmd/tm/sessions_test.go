@@ -56,6 +56,7 @@ func (s *play) agentTurn() {
 			s.run("agent", "write", "contested", s.unique("agent"))
 		case 4:
 			s.run("agent", "read", own)
+			continue // It takes no snapshot, so its state is not that of the files.
 		}
 		s.after[s.lastStep()] = s.read()
 		if rapid.Bool().Draw(s.rt, "meanwhile") {

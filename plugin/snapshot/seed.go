@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
@@ -17,7 +18,7 @@ type seed struct {
 	Shape                   uint64
 	// Hidden are paths that a scan will not list although they may differ from HEAD, with
 	// HEAD's entry: git converted them on their way in, or they are submodules. Unmerged
-	// paths are here too, since a scan does not give HEAD's entry for them.
+	// and intent-to-add paths are here too, since a scan does not give HEAD's entry for them.
 	Hidden map[gitexec.Path]gitexec.Entry
 	// Embedded are folders with a .git that git scans as ordinary ones.
 	Embedded []gitexec.Path
@@ -49,7 +50,8 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep
 	if err := index.Install(ctx); err != nil {
 		return nil, err
 	}
-	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) { return k.findHidden(ctx, head, index.Unmerged) })
+	empty := map[gitexec.Path]bool{}
+	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) { return k.findHidden(ctx, head, index.Unmerged, empty) })
 	status, err := k.private.Status(ctx)
 	hidden, hiddenErr := waitForHidden()
 	if err != nil || hiddenErr != nil {
@@ -60,13 +62,20 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep
 			delete(hidden, path)
 		}
 	}
+	nothing, _ := k.Git.ObjectFormat().HashBlob(strings.NewReader(""), 0)
+	for _, path := range status.Unstaged {
+		if base := status.Dirty[path].Base; !base.Exists() || base.Hash == nothing && !empty[path] {
+			hidden[path] = gitexec.Entry{}
+		}
+	}
 	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Hidden: hidden, Embedded: k.embedded(status)}
 	return status, nil
 }
 
 // findHidden looks for files that the user's index calls clean although their bytes are
 // not their blob's. Line endings show in the size; a filter or an encoding may not.
-func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged map[gitexec.Path]bool) (map[gitexec.Path]gitexec.Entry, error) {
+// On the way it notes HEAD's empty files.
+func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool) (map[gitexec.Path]gitexec.Entry, error) {
 	hidden := map[gitexec.Path]gitexec.Entry{}
 	if head == "" {
 		return hidden, nil
@@ -75,6 +84,9 @@ func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged map
 	err := k.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
 		if file.Path.Base() == ".gitattributes" {
 			attributeFiles = append(attributeFiles, file.Path)
+		}
+		if file.Size == 0 {
+			empty[file.Path] = true
 		}
 		info, err := os.Lstat(k.Repo.Root + "/" + string(file.Path))
 		if unmerged[file.Path] || err == nil && info.Size() != file.Size {

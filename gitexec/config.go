@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,17 +14,41 @@ import (
 // Sections and names are in lower case.
 type Config map[string][]string
 
-// Config reads every setting that applies to the working tree.
-func (r *Repo) Config(ctx context.Context) (Config, error) {
-	config := Config{}
-	_, err := r.git.each(ctx, "", func(item string) {
+// Config reads every setting that applies to the working tree. Files are those
+// whose change, or creation, could change it.
+func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err error) {
+	config = Config{}
+	home, _ := os.UserHomeDir()
+	add := func(paths ...string) {
+		for _, path := range paths {
+			if !slices.Contains(files, Path(path)) {
+				files = append(files, Path(path))
+			}
+		}
+	}
+	// HEAD is among them for the sake of includeIf.onbranch.
+	add(filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"), filepath.Join(r.GitDir, "HEAD"), "/etc/gitconfig",
+		filepath.Join(home, ".gitconfig"), r.userFile(nil, "", "config"), os.Getenv("GIT_CONFIG_GLOBAL"), os.Getenv("GIT_CONFIG_SYSTEM"))
+	origin := ""
+	_, err = r.git.each(ctx, "", func(item string) {
+		if origin == "" {
+			origin = item
+			return
+		}
 		key, value, hasValue := strings.Cut(item, "\n")
 		if !hasValue {
 			value = "true"
 		}
 		config[key] = append(config[key], value)
-	}, "config", "--list", "-z")
-	return config, err
+		if file, ok := strings.CutPrefix(origin, "file:"); ok {
+			file = expand(r.Root, file)
+			if add(file); strings.HasPrefix(key, "include") {
+				add(expand(filepath.Dir(file), value))
+			}
+		}
+		origin = ""
+	}, "config", "--list", "--show-origin", "-z")
+	return config, files, err
 }
 
 // Get returns the value that wins.
@@ -88,14 +113,22 @@ func (r *Repo) userFile(config Config, key, name string) string {
 		return filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "git", name)
 	case !set:
 		return filepath.Join(home, ".config", "git", name)
+	}
+	return expand(r.Root, path)
+}
+
+// expand makes a path from a setting absolute, as git does.
+func expand(base, path string) string {
+	switch {
 	case strings.HasPrefix(path, "~"):
+		home, _ := os.UserHomeDir()
 		owner, rest, _ := strings.Cut(path[1:], "/")
 		if account, err := user.Lookup(owner); owner != "" && err == nil {
 			home = account.HomeDir
 		}
 		return filepath.Join(home, rest)
 	case !filepath.IsAbs(path):
-		return r.Abs(path)
+		return filepath.Join(base, path)
 	}
 	return path
 }

@@ -21,7 +21,10 @@ func (p *Private) IndexPath() string { return filepath.Join(p.dir, "index") }
 type IndexCopy struct {
 	// Shape changes with the set of paths and their flags, not with their contents or times.
 	Shape    uint64
+	Files    int
 	Unmerged map[Path]bool
+	// Sparse says that some path is marked to be skipped in the working tree.
+	Sparse bool
 
 	private          *Private
 	path             string
@@ -56,10 +59,11 @@ func (c *IndexCopy) git() git { return c.private.git.withEnv("GIT_INDEX_FILE=" +
 
 func (c *IndexCopy) list(ctx context.Context) error {
 	shape := fnv.New64a()
-	c.Unmerged, c.assumedUnchanged = map[Path]bool{}, nil
+	c.Unmerged, c.assumedUnchanged, c.Files, c.Sparse = map[Path]bool{}, nil, 0, false
 	_, err := c.git().each(ctx, "", func(line string) {
 		_, _ = io.WriteString(shape, line+"\x00")
 		tag, path := line[0], Path(line[2:])
+		c.Files, c.Sparse = c.Files+1, c.Sparse || tag == 'S' || tag == 's'
 		if tag == 'M' || tag == 'm' {
 			c.Unmerged[path] = true
 		} else if tag >= 'a' {
@@ -127,16 +131,4 @@ func copyFile(from, to string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
-}
-
-// ListSizes visits every file of a commit with the size of its blob, fetching nothing.
-func (p *Private) ListSizes(ctx context.Context, commit Hash, visit func(TreeFile)) error {
-	return p.git.listTree(ctx, visit, "--long", string(commit))
-}
-
-// ListUntracked visits the files within dirs that the index lacks, ignored ones too.
-func (p *Private) ListUntracked(ctx context.Context, dirs []Path, visit func(Path)) error {
-	_, err := p.git.each(ctx, "", func(path string) { visit(Path(path)) },
-		append([]string{"ls-files", "--others", "-z"}, pathspec(dirs)...)...)
-	return err
 }

@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -128,4 +129,35 @@ func (r *Repo) UnlockRef(name string) error {
 func isThere(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// RefFiles sums up the files that git would read for these refs, or folders of refs.
+// While it stays the same, so do they. It starts no process.
+func (r *Repo) RefFiles(names ...string) string {
+	sum := sha256.New()
+	for _, dir := range []string{r.GitDir, r.CommonDir} {
+		tables, _ := os.ReadFile(filepath.Join(dir, "reftable", "tables.list"))
+		sum.Write(tables)
+	}
+	const mostLinks = 5
+	for _, name := range append(names, "packed-refs") {
+		for range mostLinks {
+			path := filepath.Join(r.CommonDir, name)
+			if name == "HEAD" {
+				path = filepath.Join(r.GitDir, name)
+			}
+			var content []byte
+			if info, err := os.Stat(path); err == nil && (info.IsDir() || name == "packed-refs") {
+				content = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
+			} else if err == nil {
+				content, _ = os.ReadFile(path)
+			}
+			sum.Write(append(content, 0))
+			target, isLink := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: ")
+			if name = target; !isLink {
+				break
+			}
+		}
+	}
+	return string(sum.Sum(nil))
 }

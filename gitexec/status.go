@@ -17,6 +17,8 @@ type Dirty struct {
 	// Trusted says that git found no change between its index and the working tree,
 	// so that a file which is not on disk is outside a sparse checkout.
 	Trusted bool
+	// Untracked says that the index does not have it.
+	Untracked bool
 }
 
 // Status is the result of a scan of the working tree.
@@ -59,7 +61,7 @@ func (s *Status) add(line string) {
 	switch line[0] {
 	case '1': // 1 XY sub mH mI mW hH hI path
 		f := strings.SplitN(line, " ", 9)
-		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.'}
+		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.', Untracked: f[1] == "D."}
 		if f[1][0] == '.' {
 			s.Unstaged = append(s.Unstaged, Path(f[8]))
 		}
@@ -71,7 +73,7 @@ func (s *Status) add(line string) {
 		if isRepository {
 			s.Repositories = append(s.Repositories, Path(path))
 		}
-		s.Dirty[Path(path)] = Dirty{Base: s.Dirty[Path(path)].Base}
+		s.Dirty[Path(path)] = Dirty{Base: s.Dirty[Path(path)].Base, Untracked: true}
 	}
 }
 

@@ -55,6 +55,7 @@ type cli struct {
 	Branch branchCmd `cmd:"" group:"back" help:"Return to a step, and name the new line."`
 
 	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
+	Watch  watchCmd  `cmd:"" group:"care" help:"Start or stop the watcher that keeps large repositories quick."`
 	Fsck   fsckCmd   `cmd:"" group:"care" help:"Check the journals and snapshots."`
 	Gc     gcCmd     `cmd:"" group:"care" help:"Expire old sessions and pins."`
 	Wipe   wipeCmd   `cmd:"" group:"care" help:"Delete all that tm has recorded here."`

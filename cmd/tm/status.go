@@ -54,6 +54,7 @@ func (*statusCmd) Run(a *app) error {
 		field("Last", "%s", view.Fit(h.Last.ID.String()+", "+text.Age(h.Last.ID.Time())+", "+h.Last.Subject, a.columns-13))
 	}
 	field("Sessions", "%d", h.Sessions)
+	field("Changes", "found by %s", describeWatching(h.Watching))
 	field("Size", "%s", text.Size(h.Bytes))
 	field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
 	a.print(nil)
@@ -90,7 +91,7 @@ func statusJSON(h *upkeep.Health, location string) map[string]any {
 	}
 	status := map[string]any{
 		"recording": h.Off == nil, "snapshots": h.Snapshots, "pins": h.Pins, "sessions": h.Sessions, "bytes": h.Bytes,
-		"location": location, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings,
+		"location": location, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
 	}
 	if h.Off != nil {
 		status["cause"], status["fix"] = h.Off.Error(), advice.Next(h.Off)

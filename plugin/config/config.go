@@ -18,7 +18,7 @@ const DefaultTimeout = 5 * time.Second
 
 // Settings are the timemachine.* keys. A bad value leaves its default in place.
 type Settings struct {
-	Enabled          bool
+	Enabled, Watch   bool
 	Keep             int
 	PinAge           time.Duration
 	MaxFileSize      int64
@@ -35,6 +35,7 @@ func Read(git gitexec.Config) Settings {
 	const whole, size = "a whole number from 1", "a size such as 50m"
 	s := Settings{
 		Enabled:     value(&r, "enabled", true, "true or false", gitexec.ParseBool),
+		Watch:       value(&r, "watch", true, "true or false", gitexec.ParseBool),
 		Keep:        int(value(&r, "keep", 200, whole, parseCount)),
 		PinAge:      value(&r, "pinDays", 30*24*time.Hour, "a number of days", parseDays),
 		MaxFileSize: value(&r, "maxFileSize", 50<<20, size, parseSize),
@@ -43,8 +44,7 @@ func Read(git gitexec.Config) Settings {
 		Exclude:     r.globs("exclude"),
 		Secrets:     secrets.Paths{Secret: r.globs("secret"), NotSecret: r.globs("notSecret")},
 	}
-	// Nothing acts on these two yet, but a bad value is reported like any other.
-	value(&r, "watch", true, "true or false", gitexec.ParseBool)
+	// Nothing acts on this one yet, but a bad value is reported like any other.
 	value(&r, "dailyLimit", 2<<30, size, parseSize)
 	s.Problems = r.problems
 	return s

@@ -75,6 +75,6 @@ type Outcome struct {
 	Notices []Notice
 	// Context is for the model, and is set only where the user asked for that with --tell.
 	Context string
-	// Unfinished are working trees whose snapshot ran out of time.
+	// Unfinished are working trees that need a snapshot in the background.
 	Unfinished []string
 }

@@ -48,6 +48,9 @@ func (r *recording) run(ctx context.Context) error {
 	if e.Kind == SessionStart {
 		return r.startSession(ctx)
 	}
+	if e.Kind == Prompt && r.keeper.ScanSoon() && !wanted {
+		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
+	}
 	if !wanted {
 		return r.record(ctx, nil, nil)
 	}
@@ -93,7 +96,7 @@ func (r *recording) wantsSnapshot() (bool, error) {
 }
 
 func (r *recording) readSettings(ctx context.Context) (enabled bool, err error) {
-	if r.keeper, err = snapshot.Open(ctx, r.store); err != nil {
+	if r.keeper, err = snapshot.OpenForHook(ctx, r.store); err != nil {
 		return false, err
 	}
 	settings, marker := r.keeper.Settings, r.store.OffMarker()

@@ -9,6 +9,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
+	"timemachine/plugin/watch"
 )
 
 // cacheVersion changes whenever the meaning of the cache does; one of another version is dropped.
@@ -25,6 +26,13 @@ type cache struct {
 	// Latest is where refs/timemachine/latest was. If it has moved, someone else wrote refs.
 	Latest  gitexec.Hash
 	Highest ID
+	// Head is where HEAD was. It and the above hold while the files of those refs are the same.
+	Head                gitexec.Hash
+	HeadFiles, OwnFiles string
+
+	// Listing is what a scan would have listed at the cursor. Both are kept only while a watcher answers.
+	Cursor  watch.Cursor
+	Listing *gitexec.Status
 
 	// Overlay is every path at which Last may differ from its HEAD. It is nil when that is not known.
 	Overlay overlay

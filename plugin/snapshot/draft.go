@@ -48,7 +48,7 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 func (d *Draft) prepare(ctx context.Context, subject string) error {
 	s, c := d.survey, d.cache
 	rules := s.presentRules()
-	status, err := s.scan(ctx, c, rules.Excludes)
+	status, err := s.list(ctx, c, rules.Excludes)
 	if err != nil {
 		*c = d.loaded
 		return err
@@ -133,6 +133,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
+		c.OwnFiles = s.ownRefFiles(c)
 	}
 	c.Overlay, c.Policy = s.items, d.policy
 	return nil
@@ -158,7 +159,7 @@ func (d *Draft) Close() {
 	}
 	c, old := d.cache, &d.loaded
 	if c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
-		c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex {
+		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex {
 		_ = d.survey.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
 		d.loaded = *c
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -21,16 +22,21 @@ type Keeper struct {
 	Git      gitexec.Config
 	Settings config.Settings
 	private  *gitexec.Private
+	forHook  bool
 }
 
 // Open reads the working tree's settings.
 func Open(ctx context.Context, s *store.Store) (*Keeper, error) {
-	git, err := s.Repo.Config(ctx)
-	if errors.Is(err, gitexec.ErrNoGit) {
-		return nil, advice.Errorf("Install git 2.36 or later.", "%w", err)
-	} else if err != nil {
-		return nil, err
+	read := time.Now()
+	git, files, err := s.Repo.Config(ctx)
+	if err != nil {
+		return nil, (&Keeper{Repo: s.Repo}).explain(err)
 	}
+	remember(s, git, files, read)
+	return newKeeper(s, git)
+}
+
+func newKeeper(s *store.Store, git gitexec.Config) (*Keeper, error) {
 	if err := checkLayout(s.Repo, git); err != nil {
 		return nil, err
 	}
@@ -62,6 +68,8 @@ func (k *Keeper) explain(err error) error {
 	switch {
 	case err == nil || advice.Next(err) != "":
 		return err
+	case errors.Is(err, gitexec.ErrNoGit):
+		return advice.Errorf("Install git 2.36 or later.", "%w", err)
 	case strings.Contains(err.Error(), "dubious ownership"):
 		return advice.Errorf("If you trust it: git config --global --add safe.directory "+text.Shell(k.Repo.Root), "%w", err)
 	case strings.Contains(strings.ToLower(err.Error()), "no space left"):

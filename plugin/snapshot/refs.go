@@ -8,6 +8,23 @@ import (
 	"timemachine/gitexec"
 )
 
+// head returns HEAD, and brings the cache's view of the refs up to date. It asks git only if their files have changed.
+func (k *Keeper) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error) {
+	headFiles, ownFiles := k.Repo.RefFiles("HEAD"), k.ownRefFiles(c)
+	if headFiles != c.HeadFiles || ownFiles != c.OwnFiles {
+		c.Head, err = k.syncRefs(ctx, c)
+		c.HeadFiles, c.OwnFiles = headFiles, ownFiles
+	}
+	return c.Head, err
+}
+
+func (k *Keeper) ownRefFiles(c *cache) string {
+	if c.Last == nil {
+		return k.Repo.RefFiles(refPrefix)
+	}
+	return k.Repo.RefFiles(refPrefix, latestRef, c.Last.Ref)
+}
+
 // syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
 func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	swept, err := k.Repo.SweepRefs(refPrefix)

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,9 +10,9 @@ import (
 	"timemachine/plugin/store"
 )
 
-// scan returns every path at which the working tree may differ from HEAD, and brings
-// the cache's view of the refs and of the private index up to date.
-func (k *Keeper) scan(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
+// list returns every path at which the working tree may differ from HEAD, from the watcher's events or
+// else a scan. It brings the cache's view of the refs and of the private index up to date.
+func (k *Keeper) list(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
 	reconfigured, err := k.private.Configure(k.Git, excludes)
 	if err != nil {
 		return nil, err
@@ -21,10 +22,25 @@ func (k *Keeper) scan(ctx context.Context, c *cache, excludes string) (*gitexec.
 		return nil, err
 	}
 	intact := !reconfigured && !movedHead && k.intact(c.Seed)
+	found, err := k.watched(ctx, c, intact, func() (*gitexec.Status, error) { return k.scan(ctx, c, intact) })
+	if err != nil {
+		return nil, err
+	}
+	status := *found
+	status.Dirty = make(map[gitexec.Path]gitexec.Dirty, len(found.Dirty)+len(c.Seed.Hidden))
+	maps.Copy(status.Dirty, found.Dirty)
+	for path, entry := range c.Seed.Hidden {
+		dirty := status.Dirty[path]
+		dirty.Base = entry
+		status.Dirty[path] = dirty
+	}
+	return &status, k.addIncluded(ctx, &status)
+}
 
+// scan has git look at every file.
+func (k *Keeper) scan(ctx context.Context, c *cache, intact bool) (status *gitexec.Status, err error) {
 	// HEAD has seldom moved, so the scan starts before git has said where it is.
-	waitForHead := background(func() (gitexec.Hash, error) { return k.syncRefs(ctx, c) })
-	var status *gitexec.Status
+	waitForHead := background(func() (gitexec.Hash, error) { return k.head(ctx, c) })
 	if intact && c.Seed.UserIndex == store.StampOf(k.Repo.IndexPath()) {
 		status, err = k.private.Status(ctx)
 		intact = err == nil
@@ -35,21 +51,17 @@ func (k *Keeper) scan(ctx context.Context, c *cache, excludes string) (*gitexec.
 	}
 	intact = intact && head == c.Seed.Head
 	if intact && status == nil {
-		status, err = k.reseed(ctx, &c.Seed, head, true)
+		if intact = k.sameShape(ctx, &c.Seed); intact {
+			status, err = k.private.Status(ctx)
+		}
 	}
 	if !intact || err != nil || !slices.Equal(k.embedded(status), c.Seed.Embedded) {
-		if status, err = k.reseed(ctx, &c.Seed, head, false); err != nil {
+		if status, err = k.reseed(ctx, &c.Seed, head); err != nil {
 			return nil, err
 		}
 	}
 	c.Seed.PrivateIndex = store.StampOf(k.private.IndexPath())
-
-	for path, entry := range c.Seed.Hidden {
-		dirty := status.Dirty[path]
-		dirty.Base = entry
-		status.Dirty[path] = dirty
-	}
-	return status, k.addIncluded(ctx, status)
+	return status, nil
 }
 
 // addIncluded adds the ignored files that the user wants saved anyway.

@@ -16,6 +16,9 @@ type seed struct {
 	Head                    gitexec.Hash
 	UserIndex, PrivateIndex store.Stamp
 	Shape                   uint64
+	Files                   int
+	// Sparse says that some tracked files are absent on purpose.
+	Sparse bool
 	// Hidden are paths that a scan will not list although they may differ from HEAD, with
 	// HEAD's entry: git converted them on their way in, or they are submodules. Unmerged
 	// and intent-to-add paths are here too, since a scan does not give HEAD's entry for them.
@@ -29,9 +32,22 @@ func (k *Keeper) intact(s seed) bool {
 	return s.PrivateIndex != store.Stamp{} && s.PrivateIndex == store.StampOf(k.private.IndexPath())
 }
 
-// reseed scans the working tree from a new copy of the user's index. With mayKeep,
-// the private index stays if the user's has only been refreshed or staged to.
-func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep bool) (*gitexec.Status, error) {
+// sameShape reports whether the private index still serves: the user's has at most been refreshed or staged to.
+func (k *Keeper) sameShape(ctx context.Context, s *seed) bool {
+	userIndex := store.StampOf(k.Repo.IndexPath())
+	if userIndex == s.UserIndex {
+		return true
+	}
+	index, err := k.private.CopyIndex(ctx, s.Head)
+	if err != nil || index.Discard() != nil || index.Shape != s.Shape {
+		return false
+	}
+	s.UserIndex = userIndex
+	return true
+}
+
+// reseed scans the working tree from a new copy of the user's index.
+func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitexec.Status, error) {
 	if _, err := k.private.SetHead(head); err != nil {
 		return nil, err
 	}
@@ -39,13 +55,6 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep
 	index, err := k.private.CopyIndex(ctx, head)
 	if err != nil {
 		return nil, err
-	}
-	if mayKeep && index.Shape == s.Shape {
-		s.UserIndex = userIndex
-		if err := index.Discard(); err != nil {
-			return nil, err
-		}
-		return k.private.Status(ctx)
 	}
 	if err := index.Install(ctx); err != nil {
 		return nil, err
@@ -68,7 +77,7 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash, mayKeep
 			hidden[path] = gitexec.Entry{}
 		}
 	}
-	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Hidden: hidden, Embedded: k.embedded(status)}
+	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse, Hidden: hidden, Embedded: k.embedded(status)}
 	return status, nil
 }
 

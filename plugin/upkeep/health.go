@@ -25,6 +25,7 @@ type Health struct {
 	Last       *snapshot.Snapshot
 	NotCovered []snapshot.LeftOut
 	Warnings   []error
+	Watching   snapshot.Watching
 }
 
 // Examine looks at the record without changing it. SelfTest tries the hook elsewhere.
@@ -34,7 +35,7 @@ func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Cont
 		return nil, err
 	}
 	h := &Health{
-		Off: whyOff(ctx, k, selfTest), Warnings: warnings(k),
+		Off: whyOff(ctx, k, selfTest), Warnings: warnings(k), Watching: k.Watching(ctx),
 		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()), Sessions: len(journal.Keys(k.Store)),
 	}
 	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {

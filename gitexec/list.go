@@ -1,0 +1,66 @@
+package gitexec
+
+import (
+	"context"
+	"strings"
+)
+
+// ListSizes visits every file of a commit with the size of its blob, fetching nothing.
+func (p *Private) ListSizes(ctx context.Context, commit Hash, visit func(TreeFile)) error {
+	return p.git.listTree(ctx, visit, "--long", string(commit))
+}
+
+// ListUntracked visits the files within dirs that the index lacks, ignored ones too.
+func (p *Private) ListUntracked(ctx context.Context, dirs []Path, visit func(Path)) error {
+	_, err := p.git.each(ctx, "", func(path string) { visit(Path(path)) },
+		append([]string{"ls-files", "--others", "-z"}, pathspec(dirs)...)...)
+	return err
+}
+
+func withPaths(prefix string, paths []Path, args ...string) []string {
+	args = append(args, "--")
+	for _, path := range paths {
+		args = append(args, prefix+string(path))
+	}
+	return args
+}
+
+// ListAt visits a commit's files within the paths, which must fit on a command line.
+func (p *Private) ListAt(ctx context.Context, commit Hash, paths []Path, visit func(TreeFile)) error {
+	return p.git.listTree(ctx, visit, withPaths("", paths, string(commit))...)
+}
+
+// ListUnignored visits the files within the paths that no rule ignores, tracked or not, without
+// reading the index. Plain is false if it met a nested repository, or a folder that it could not read.
+func (p *Private) ListUnignored(ctx context.Context, paths []Path, visit func(Path)) (plain bool, err error) {
+	plain = true
+	warnings, err := p.git.withEnv("GIT_INDEX_FILE="+p.IndexPath()+".none").each(ctx, "", func(path string) {
+		if plain = plain && !strings.HasSuffix(path, "/"); plain {
+			visit(Path(path))
+		}
+	}, withPaths("", paths, "ls-files", "--others", "--exclude-standard", "-z")...)
+	return plain && warnings == "", err
+}
+
+// ListTrackedInAnyCase visits the index's files within the paths, however their letters are cased.
+func (p *Private) ListTrackedInAnyCase(ctx context.Context, paths []Path, visit func(Path)) error {
+	_, err := p.git.withEnv("GIT_LITERAL_PATHSPECS=0").each(ctx, "", func(path string) { visit(Path(path)) },
+		withPaths(":(literal,icase)", paths, "ls-files", "-z")...)
+	return err
+}
+
+// TrackedFolders returns every folder that holds a file of the index, at any depth.
+func (p *Private) TrackedFolders(ctx context.Context) (map[Path]bool, error) {
+	folders := map[Path]bool{"": true}
+	_, err := p.git.each(ctx, "", func(path string) {
+		for dir := Path(path).Dir(); !folders[dir]; dir = dir.Dir() {
+			folders[dir] = true
+		}
+	}, "ls-files", "-z")
+	return folders, err
+}
+
+// Ignored returns those of the paths that a scan's rules ignore.
+func (p *Private) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
+	return p.git.ignored(ctx, paths)
+}

@@ -1,0 +1,119 @@
+package gitexec
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// HasMonitor reports whether git was built with its file system daemon.
+func (r *Repo) HasMonitor(ctx context.Context) bool {
+	out, _ := r.git.output(ctx, nil, "version", "--build-options")
+	return strings.Contains(out, "fsmonitor--daemon")
+}
+
+// Monitor is a client of the working tree's `git fsmonitor--daemon`.
+type Monitor struct {
+	token string
+	// ended is closed when a daemon that we started has ended, and err is then why. It is nil for the user's own.
+	ended chan struct{}
+	err   error
+}
+
+// monitorSocket is relative, since its whole path may be too long for a socket.
+const monitorSocket = "fsmonitor--daemon.ipc"
+
+// Monitor joins the daemon, or runs one until Close. It calls gone if that one ends with the repository.
+// It moves this process to git's folder.
+func (r *Repo) Monitor(ctx context.Context, gone func()) *Monitor {
+	m := &Monitor{}
+	_ = os.Chdir(r.GitDir) // A failure shows when there is no socket.
+	if _, err := askMonitor(""); err == nil {
+		return m
+	}
+	m.ended = make(chan struct{})
+	go func() {
+		m.err = r.git.run(context.WithoutCancel(ctx), nil, nil, "fsmonitor--daemon", "run")
+		if close(m.ended); !isGitDir(r.GitDir) {
+			gone()
+		}
+	}()
+	return m
+}
+
+// Changes visits the files and folders that changed since the last call, unless the daemon has lost track.
+// The daemon answers only once it has heard of all earlier writes.
+func (m *Monitor) Changes(ctx context.Context, visit func(Path)) (complete bool, err error) {
+	const attempts, pause = 500, 10 * time.Millisecond
+	answer, err := askMonitor(m.token)
+	for i := 0; err != nil && m.ended != nil && i < attempts && ctx.Err() == nil; i++ {
+		select {
+		case <-m.ended:
+			return false, cmp.Or(m.err, errors.New("git's fsmonitor daemon has ended"))
+		case <-time.After(pause):
+			answer, err = askMonitor(m.token)
+		}
+	}
+	if err != nil {
+		return false, fmt.Errorf("ask git's fsmonitor daemon: %w", err)
+	}
+	// A new token, and then paths. "/" stands for all of them.
+	m.token, answer, _ = strings.Cut(answer, "\x00")
+	for path := range strings.SplitSeq(answer, "\x00") {
+		if path == "/" {
+			return false, nil
+		} else if path != "" {
+			visit(Path(strings.TrimSuffix(path, "/")))
+		}
+	}
+	return true, nil
+}
+
+// Close ends a daemon that we started.
+func (m *Monitor) Close() {
+	if m.ended == nil {
+		return
+	}
+	select {
+	case <-m.ended:
+	default:
+		_, _ = askMonitor("quit")
+	}
+}
+
+// askMonitor speaks git's simple IPC: a message in pkt-lines each way, ended by a flush packet.
+func askMonitor(message string) (string, error) {
+	const header = 4
+	conn, err := net.Dial("unix", monitorSocket)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
+	message = cmp.Or(message, "builtin:fake") // Git's own clients start with this token.
+	if _, err := fmt.Fprintf(conn, "%04x%s0000", header+len(message), message); err != nil {
+		return "", err
+	}
+	var answer strings.Builder
+	in, length := bufio.NewReader(conn), make([]byte, header)
+	for {
+		if _, err := io.ReadFull(in, length); err != nil {
+			return "", err
+		}
+		size, err := strconv.ParseInt(string(length), 16, 32)
+		if err != nil || size == 0 {
+			return answer.String(), err
+		}
+		if _, err := io.CopyN(&answer, in, size-header); err != nil {
+			return "", err
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+)
+
+// Past these, naming the paths to git costs more than a scan.
+const (
+	mostChanged      = 4000
+	mostChangedBytes = 200 << 10
+)
+
+// revision brings the last scan's listing up to date from the paths that have changed since, without
+// reading the index. Wherever the result could differ from a scan's, it gives up.
+type revision struct {
+	*Keeper
+	seed   *seed
+	status gitexec.Status
+	// unknown are changed paths that git has yet to be asked about.
+	unknown []gitexec.Path
+}
+
+// revise returns nil if only a scan can tell.
+func (k *Keeper) revise(ctx context.Context, s *seed, last *gitexec.Status, changed []gitexec.Path) *gitexec.Status {
+	if len(changed) == 0 {
+		return last
+	}
+	r := &revision{Keeper: k, seed: s, status: *last}
+	r.status.Dirty = make(map[gitexec.Path]gitexec.Dirty, len(last.Dirty)+len(changed))
+	maps.Copy(r.status.Dirty, last.Dirty)
+	if r.choose(changed) && r.reviseListed() && r.addCommitted(ctx) && r.addUntracked(ctx) {
+		return &r.status
+	}
+	return nil
+}
+
+// choose keeps the topmost of the changed paths, outside nested repositories.
+func (r *revision) choose(changed []gitexec.Path) bool {
+	nested := slices.Clone(r.status.Repositories)
+	for path, entry := range r.seed.Hidden {
+		if entry.Mode == gitexec.Gitlink {
+			nested = append(nested, path)
+		}
+	}
+	special := slices.Concat(nested, r.status.Unreadable, r.seed.Embedded)
+	within, size := gitexec.Within(changed), 0
+	for _, path := range changed {
+		touches := func(dir gitexec.Path) bool { return path.Within(dir) || dir.Within(path) }
+		switch {
+		case slices.ContainsFunc(nested, path.Dir().Within):
+		case path.Base() == ignoreFile || !path.Storable(gitexec.Regular) || slices.ContainsFunc(special, touches):
+			return false
+		case r.Git.IsTrue("core.precomposeunicode") && strings.ContainsFunc(string(path), func(c rune) bool { return c > '~' }):
+			return false
+		case !within(path.Dir()):
+			r.unknown, size = append(r.unknown, path), size+len(path)
+		}
+	}
+	return len(r.unknown) <= mostChanged && size <= mostChangedBytes
+}
+
+// reviseListed looks again at the changed paths that are listed already.
+func (r *revision) reviseListed() bool {
+	if len(r.unknown) == 0 {
+		return true
+	}
+	within, settled := gitexec.Within(r.unknown), map[gitexec.Path]bool{}
+	for path, dirty := range r.status.Dirty {
+		switch {
+		case !within(path):
+		case !dirty.Untracked:
+			if !r.setTracked(path, dirty.Base) {
+				return false
+			}
+			settled[path] = !r.status.Dirty[path].Gone
+		case !dirty.Gone && !r.Git.IsTrue("core.ignorecase") && r.isPlain(path):
+			settled[path] = true
+		case dirty.Base.Exists():
+			r.status.Dirty[path] = gitexec.Dirty{Base: dirty.Base, Gone: true, Untracked: true}
+		default:
+			delete(r.status.Dirty, path)
+		}
+	}
+	r.unknown = slices.DeleteFunc(r.unknown, func(path gitexec.Path) bool { return settled[path] })
+	return true
+}
+
+func (r *revision) isPlain(path gitexec.Path) bool {
+	info, err := os.Lstat(r.Repo.Abs(string(path)))
+	return err == nil && modeOf(info) != "" && r.isFile(path)
+}
+
+// setTracked lists a tracked path. Listing one that has not changed costs nothing, unless it would then be left out.
+func (r *revision) setTracked(path gitexec.Path, base gitexec.Entry) bool {
+	info, err := os.Lstat(r.Repo.Abs(string(path)))
+	if err != nil && !IsAbsent(err) || base.Mode == gitexec.Gitlink {
+		return false
+	}
+	gone := !r.isFile(path)
+	r.status.Dirty[path] = gitexec.Dirty{Base: base, Gone: gone}
+	if gone {
+		return !r.seed.Sparse // There, a file's absence may be no change.
+	}
+	_, secret := r.Settings.Secrets.Match(string(path), true)
+	_, excluded := r.Settings.Exclude.Match(string(path))
+	return err == nil && modeOf(info) != "" && !secret && !excluded && info.Size() <= r.Settings.MaxFileSize
+}
+
+// addCommitted lists what HEAD has at the unknown paths. What was not listed is the same in the index.
+func (r *revision) addCommitted(ctx context.Context) bool {
+	if len(r.unknown) == 0 || r.seed.Head == "" {
+		return true
+	}
+	ok, count, settled := true, 0, map[gitexec.Path]bool{}
+	err := r.private.ListAt(ctx, r.seed.Head, r.unknown, func(file gitexec.TreeFile) {
+		if _, listed := r.status.Dirty[file.Path]; !listed && ok {
+			count++
+			ok = r.setTracked(file.Path, file.Entry) && count <= mostChanged
+			settled[file.Path] = !r.status.Dirty[file.Path].Gone
+		}
+	})
+	r.unknown = slices.DeleteFunc(r.unknown, func(path gitexec.Path) bool { return settled[path] })
+	return ok && err == nil
+}
+
+// addUntracked lists the other files at the unknown paths that git does not ignore.
+func (r *revision) addUntracked(ctx context.Context) bool {
+	if len(r.unknown) > 0 && r.Git.IsTrue("core.ignorecase") && !r.spelledAsTracked(ctx) {
+		return false
+	}
+	present := slices.DeleteFunc(r.unknown, func(path gitexec.Path) bool {
+		_, err := os.Lstat(r.Repo.Abs(string(path)))
+		return IsAbsent(err)
+	})
+	if len(present) == 0 {
+		return true
+	}
+	plain, err := r.private.ListUnignored(ctx, present, func(path gitexec.Path) {
+		if dirty, listed := r.status.Dirty[path]; !listed || dirty.Untracked {
+			r.status.Dirty[path] = gitexec.Dirty{Base: dirty.Base, Untracked: true}
+		}
+	})
+	return plain && err == nil
+}
+
+// spelledAsTracked reports whether no unknown path is a tracked one in another letter case.
+func (r *revision) spelledAsTracked(ctx context.Context) bool {
+	exact, within := true, gitexec.Within(r.unknown)
+	err := r.private.ListTrackedInAnyCase(ctx, r.unknown, func(path gitexec.Path) { exact = exact && within(path) })
+	return exact && err == nil
+}

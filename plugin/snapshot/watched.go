@@ -1,0 +1,111 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+	"timemachine/plugin/watch"
+)
+
+const (
+	// watchFrom is the number of tracked files from which a scan costs enough for the hook to start a watcher.
+	watchFrom = 3000
+	// trustFor bounds how long events alone are relied on, where no prompt brings on a scan.
+	trustFor = 10 * time.Minute
+)
+
+func (k *Keeper) scanDueMarker() string { return k.Store.WorktreePath("scan-due") }
+
+func (k *Keeper) mayWatch() bool { return k.Settings.Watch && !watch.Stopped(k.Store) }
+
+// ScanSoon has the next snapshot look at every file, for what raises no event. It reports false
+// where every snapshot does so anyway.
+func (k *Keeper) ScanSoon() bool {
+	c := loadCache(k.Store)
+	return (c.Cursor.Token != "" || c.Seed.Files >= watchFrom) && k.mayWatch() && store.WriteFile(k.scanDueMarker(), nil) == nil
+}
+
+// watched lists from the watcher's events where that is sure to equal a scan, and otherwise scans.
+// Only the hook does so: before a command changes files, every file is looked at.
+func (k *Keeper) watched(ctx context.Context, c *cache, intact bool, scan func() (*gitexec.Status, error)) (*gitexec.Status, error) {
+	var news watch.Answer
+	var askErr error
+	if k.forHook && k.mayWatch() {
+		// The token comes first: whatever the listing then misses is among the next events.
+		news, askErr = watch.Changes(ctx, k.Store, c.Cursor, k.Settings.Timeout/3)
+		c.Cursor.Token = news.Token
+	} else if k.forHook && c.Cursor.Token != "" {
+		c.Cursor.Token = ""
+		watch.Dismiss(k.Store)
+	}
+	if news.Complete && intact && k.trustsEvents(ctx, c) {
+		if status := k.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(k.embedded(status), c.Seed.Embedded) {
+			c.Listing = status
+			return status, nil
+		}
+	}
+
+	if err := store.Remove(k.scanDueMarker()); err != nil {
+		return nil, err
+	}
+	status, err := scan()
+	if err != nil {
+		return nil, err
+	}
+	if c.Listing = nil; c.Cursor.Token != "" {
+		c.Listing, c.Cursor.Scanned = status, time.Now().UnixNano()
+	}
+	if news.Token != "" {
+		watch.Prepare(k.Store, c.Cursor)
+	} else if errors.Is(askErr, watch.ErrNotRunning) && c.Seed.Files >= watchFrom {
+		_ = watch.Start(k.Store) // Without one, the next call scans too.
+	}
+	return status, nil
+}
+
+// trustsEvents reports whether nothing that the last scan rested on has changed, other than working files.
+func (k *Keeper) trustsEvents(ctx context.Context, c *cache) bool {
+	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor || store.StampOf(k.scanDueMarker()) != (store.Stamp{}) {
+		return false
+	}
+	head, err := k.head(ctx, c)
+	return err == nil && head == c.Seed.Head && k.sameShape(ctx, &c.Seed)
+}
+
+// Serve is the watcher's process.
+func (k *Keeper) Serve(ctx context.Context) error { return watch.Serve(ctx, k.Store, k.private, k.Git) }
+
+// Watching says how the hook finds changes here.
+type Watching struct {
+	// Source is what the watcher listens to, or "" if the hook scans.
+	Source string `json:"source"`
+	PID    int    `json:"pid,omitempty"`
+	// Why says why it scans.
+	Why string `json:"why,omitempty"`
+}
+
+// Watching asks the watcher.
+func (k *Keeper) Watching(ctx context.Context) Watching {
+	switch {
+	case !k.Settings.Watch:
+		return Watching{Why: "timemachine.watch is false"}
+	case watch.Stopped(k.Store):
+		return Watching{Why: "the watcher was stopped; tm watch starts it"}
+	}
+	answer, err := watch.Describe(ctx, k.Store)
+	switch notRunning := errors.Is(err, watch.ErrNotRunning); {
+	case notRunning && loadCache(k.Store).Seed.Files < watchFrom:
+		return Watching{Why: "that is quick at this size"}
+	case notRunning:
+		return Watching{Why: "the next call starts the watcher"}
+	case err != nil:
+		return Watching{Why: err.Error()}
+	case answer.Trouble != "":
+		return Watching{PID: answer.PID, Why: answer.Trouble}
+	}
+	return Watching{Source: answer.Source, PID: answer.PID}
+}

@@ -1,0 +1,179 @@
+// Package watch learns from the file system which paths of a working tree have changed. A watcher is a
+// process of tm's own, and its answer is either complete or says that it is not.
+package watch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/gitexec/proc"
+	"timemachine/plugin/store"
+)
+
+// ServeFlag makes `tm watch` the watcher itself.
+const ServeFlag = "--serve"
+
+// ErrNotRunning reports that no watcher listens.
+var ErrNotRunning = errors.New("no watcher is running")
+
+// Cursor is where the last snapshot left off.
+type Cursor struct {
+	Token string `json:"token"`
+	// Scanned is the time of the last full scan. All that can change which folders
+	// need watching brings on a scan, so after each the watcher looks again.
+	Scanned int64 `json:"scanned"`
+}
+
+type request struct {
+	// Action is "changes", "describe" or "stop".
+	Action string `json:"action"`
+	Cursor
+	// A watcher that is another build than the asker's makes way.
+	Binary store.Stamp `json:"binary"`
+}
+
+// Answer is what a watcher knows.
+type Answer struct {
+	// Token stands for this moment. It is empty if the watcher cannot vouch for what comes next.
+	Token string `json:"token"`
+	// Complete says that since the token that was given, nothing changed but the Paths and what lies below them.
+	Complete bool           `json:"complete"`
+	Paths    []gitexec.Path `json:"paths"`
+
+	PID    int    `json:"pid"`
+	Source string `json:"source"`
+	// Trouble is why it cannot watch.
+	Trouble string `json:"trouble"`
+}
+
+// socketPath is in the user's state folder: a path below the repository is often too long for a socket.
+func socketPath(s *store.Store) (string, error) {
+	const longest = 103
+	path, err := store.UserDir("watch", fmt.Sprintf("%.6x", sha256.Sum256([]byte(s.Repo.Root+"\x00"+s.Repo.GitDir))))
+	if err == nil && len(path) > longest {
+		err = errors.New("the state folder's path is too long for a socket; set XDG_STATE_HOME to a shorter one")
+	}
+	return path, err
+}
+
+func binaryStamp() store.Stamp {
+	self, _ := os.Executable()
+	stamp := store.StampOf(self)
+	stamp.Changed = 0 // A new link to the file changes it.
+	return stamp
+}
+
+func send(s *store.Store, r request) (net.Conn, error) {
+	path, err := socketPath(s)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+	if err != nil {
+		return nil, ErrNotRunning
+	}
+	r.Binary = binaryStamp()
+	if err := json.NewEncoder(conn).Encode(r); err != nil {
+		return nil, errors.Join(ErrNotRunning, conn.Close())
+	}
+	return conn, nil
+}
+
+// ask waits briefly for a sign of life, and then longer for the answer: the watcher may be reading new folders.
+func ask(ctx context.Context, s *store.Store, r request, patience time.Duration) (answer Answer, err error) {
+	const signOfLife = 250 * time.Millisecond
+	conn, err := send(s, r)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	_ = conn.SetDeadline(time.Now().Add(min(patience, signOfLife)))
+	if _, err = io.ReadFull(conn, make([]byte, 1)); err == nil {
+		_ = conn.SetDeadline(time.Now().Add(patience))
+		err = json.NewDecoder(conn).Decode(&answer)
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return Answer{}, errors.New("the watcher does not answer")
+	case err != nil:
+		return Answer{}, ErrNotRunning
+	}
+	return answer, nil
+}
+
+// Changes asks what has changed since the cursor. Every write that finished before this call is in the answer.
+func Changes(ctx context.Context, s *store.Store, since Cursor, patience time.Duration) (Answer, error) {
+	return ask(ctx, s, request{Action: "changes", Cursor: since}, patience)
+}
+
+// Prepare has the watcher do now what it would have to do before its next answer. It does not wait.
+func Prepare(s *store.Store, since Cursor) {
+	if conn, err := send(s, request{Action: "changes", Cursor: since}); err == nil {
+		_ = conn.Close()
+	}
+}
+
+// Describe asks how the watcher is doing.
+func Describe(ctx context.Context, s *store.Store) (Answer, error) {
+	return ask(ctx, s, request{Action: "describe"}, time.Minute)
+}
+
+// Start starts a watcher, which ends at once if another is at work.
+func Start(s *store.Store) error {
+	self, err := os.Executable()
+	if _, pathErr := socketPath(s); err != nil || pathErr != nil {
+		return errors.Join(err, pathErr)
+	}
+	return proc.Detach(proc.Spec{Name: self, Args: []string{"watch", "-C", s.Repo.Root, ServeFlag}, Dir: "/"})
+}
+
+func stoppedMarker(s *store.Store) string { return s.WorktreePath("watch-stopped") }
+
+// Stopped reports whether the user has turned the watcher off with Stop.
+func Stopped(s *store.Store) bool { return store.StampOf(stoppedMarker(s)) != store.Stamp{} }
+
+// Stop ends the watcher, and keeps the hook from starting another until Resume.
+func Stop(ctx context.Context, s *store.Store) error {
+	if err := errors.Join(s.Create(), store.WriteFile(stoppedMarker(s), nil)); err != nil {
+		return err
+	}
+	if _, err := ask(ctx, s, request{Action: "stop"}, time.Minute); !errors.Is(err, ErrNotRunning) {
+		return err
+	}
+	return nil
+}
+
+// Dismiss ends the watcher, if there is one, without waiting.
+func Dismiss(s *store.Store) {
+	if conn, err := send(s, request{Action: "stop"}); err == nil {
+		_ = conn.Close()
+	}
+}
+
+// Resume starts a watcher if none is running, and returns once it answers.
+func Resume(ctx context.Context, s *store.Store) (Answer, error) {
+	const attempts, pause = 500, 20 * time.Millisecond
+	if err := store.Remove(stoppedMarker(s)); err != nil {
+		return Answer{}, err
+	}
+	answer, err := Describe(ctx, s)
+	for i := 0; errors.Is(err, ErrNotRunning) && i < attempts && ctx.Err() == nil; i++ {
+		if i%50 == 0 { // The last one may have been on its way out.
+			if err := Start(s); err != nil {
+				return Answer{}, err
+			}
+		}
+		time.Sleep(pause)
+		answer, err = Describe(ctx, s)
+	}
+	return answer, err
+}

@@ -1,0 +1,206 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/text"
+)
+
+// errUnsuited marks a failure that trying again soon would not mend.
+var errUnsuited = errors.New("events cannot be used here")
+
+const watchMask = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE |
+	unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
+
+// isLocal reports whether every write to a file system of this type passes through this kernel.
+// On a network mount or a folder shared with a container's host, others' writes raise no event.
+func isLocal(kind uint32) bool {
+	const zfs = 0x2fc12fc1
+	return slices.Contains([]uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
+	}, kind)
+}
+
+// folder is a folder that is watched.
+type folder struct {
+	watch    int
+	name     string
+	parent   *folder
+	children map[string]*folder
+}
+
+func (f *folder) path(name string) gitexec.Path {
+	for ; f != nil && f.parent != nil; f = f.parent {
+		name = f.name + "/" + name
+	}
+	return gitexec.Path(name)
+}
+
+// place is where a folder may be.
+type place struct {
+	parent *folder
+	name   string
+}
+
+// folders is the set of watches: on every folder that git does not ignore, or that holds a tracked file.
+type folders struct {
+	fd      int
+	rootDir string
+	git     *gitexec.Private
+	limit   int
+
+	root    *folder
+	byWatch map[int]*folder
+	tracked map[gitexec.Path]bool
+	// unseen are places where a folder has come or gone. They count as changed whole, so watching them can wait.
+	unseen map[place]bool
+}
+
+func newFolders(fd int, root string, git *gitexec.Private, limit int) *folders {
+	return &folders{fd: fd, rootDir: root, git: git, limit: limit, byWatch: map[int]*folder{}, unseen: map[place]bool{}}
+}
+
+func (t *folders) changed(parent *folder, name string) {
+	t.forget(parent.children[name])
+	if name != ".git" {
+		t.unseen[place{parent, name}] = true
+	}
+}
+
+func (t *folders) forget(f *folder) {
+	if f == nil {
+		return
+	}
+	for _, child := range f.children {
+		t.forget(child)
+	}
+	_, _ = unix.InotifyRmWatch(t.fd, uint32(f.watch)) // A deleted folder has lost its watch already.
+	delete(t.byWatch, f.watch)
+	delete(f.parent.children, f.name)
+}
+
+// grow watches the unseen folders, or with review looks at all again. It reports the top of
+// each part that was not watched before, since anything may have happened there.
+func (t *folders) grow(ctx context.Context, review bool, report func(gitexec.Path)) (err error) {
+	var level []place
+	for at := range t.unseen {
+		if t.byWatch[at.parent.watch] == at.parent {
+			level = append(level, at)
+		}
+	}
+	clear(t.unseen)
+	if review {
+		defer debug.FreeOSMemory()
+		if t.tracked, err = t.git.TrackedFolders(ctx); err != nil {
+			return err
+		}
+		level = []place{{}}
+	}
+	fresh := map[*folder]bool{}
+	for len(level) > 0 {
+		ignored, err := t.ignored(ctx, level)
+		if err != nil {
+			return err
+		}
+		var next []place
+		for _, at := range level {
+			path, old := at.parent.path(at.name), t.root
+			if at.parent != nil {
+				old = at.parent.children[at.name]
+			}
+			if ignored[path] {
+				t.forget(old)
+				continue
+			}
+			f, inside, err := t.watch(at, old)
+			if err != nil {
+				return err
+			}
+			if f != old && f != nil {
+				if fresh[f] = true; !fresh[at.parent] {
+					report(path)
+				}
+			}
+			next = append(next, inside...)
+		}
+		level = next
+	}
+	return nil
+}
+
+func (t *folders) ignored(ctx context.Context, level []place) (map[gitexec.Path]bool, error) {
+	var paths []gitexec.Path
+	for _, at := range level {
+		path := at.parent.path(at.name)
+		if info, err := os.Lstat(filepath.Join(t.rootDir, string(path))); path != "" && !t.tracked[path] && err == nil && info.IsDir() {
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return t.git.Ignored(ctx, paths)
+}
+
+// watch watches the folder at a place, and only then lists the folders in it, so that none can slip between.
+// Where there is none, or none that can be read, its parent's events tell when that changes.
+func (t *folders) watch(at place, old *folder) (f *folder, inside []place, err error) {
+	dir := filepath.Join(t.rootDir, string(at.parent.path(at.name)))
+	watch, err := unix.InotifyAddWatch(t.fd, dir, watchMask)
+	switch {
+	case at.parent != nil && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)):
+		return nil, nil, nil
+	case err != nil:
+		return nil, nil, watchError(err)
+	case t.byWatch[watch] != nil && t.byWatch[watch] != old || old != nil && old.parent == nil && old.watch != watch:
+		return nil, nil, fmt.Errorf("%s was moved while it was read, or is mounted twice", text.Name(dir))
+	}
+	if f = old; old == nil || old.watch != watch {
+		var fs unix.Statfs_t
+		if t.forget(old); unix.Statfs(dir, &fs) == nil && !isLocal(uint32(fs.Type)) {
+			return nil, nil, fmt.Errorf("%w: %s is on a file system that may not report every change", errUnsuited, text.Name(dir))
+		}
+		f = &folder{watch: watch, name: at.name, parent: at.parent}
+		if t.add(f); len(t.byWatch) > t.limit {
+			return nil, nil, watchError(unix.ENOSPC)
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
+		return nil, nil, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != ".git" {
+			inside = append(inside, place{f, entry.Name()})
+		}
+	}
+	return f, inside, nil
+}
+
+func (t *folders) add(f *folder) {
+	switch t.byWatch[f.watch] = f; {
+	case f.parent == nil:
+		t.root = f
+	case f.parent.children == nil:
+		f.parent.children = map[string]*folder{f.name: f}
+	default:
+		f.parent.children[f.name] = f
+	}
+}
+
+func watchError(err error) error {
+	if errors.Is(err, unix.ENOSPC) {
+		return fmt.Errorf("%w: there are too many folders; raise the sysctl fs.inotify.max_user_watches", errUnsuited)
+	}
+	return err
+}

@@ -1,0 +1,20 @@
+package watch
+
+import (
+	"context"
+
+	"timemachine/gitexec"
+)
+
+// fsmonitor hears of changes from git's own daemon, which refuses network mounts itself.
+type fsmonitor struct{ monitor *gitexec.Monitor }
+
+func (*fsmonitor) name() string { return "git's fsmonitor" }
+
+func (f *fsmonitor) collect(ctx context.Context, into *changes, _ bool) error {
+	complete, err := f.monitor.Changes(ctx, into.add)
+	into.lost = into.lost || !complete
+	return err
+}
+
+func (f *fsmonitor) close() { f.monitor.Close() }

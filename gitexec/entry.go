@@ -56,15 +56,17 @@ func (c Config) ObjectFormat() ObjectFormat {
 
 // HashBlob returns the name that git gives the next size bytes of content.
 func (f ObjectFormat) HashBlob(content io.Reader, size int64) (Hash, error) {
-	var sum hash.Hash
-	if f == "sha256" {
-		sum = sha256.New()
-	} else {
-		sum = sha1.New()
-	}
+	sum := f.newHash()
 	_, _ = fmt.Fprintf(sum, "blob %d\x00", size)
 	if _, err := io.CopyN(sum, content, size); err != nil {
 		return "", err
 	}
 	return Hash(hex.EncodeToString(sum.Sum(nil))), nil
+}
+
+func (f ObjectFormat) newHash() hash.Hash {
+	if f == "sha256" {
+		return sha256.New()
+	}
+	return sha1.New()
 }

@@ -25,11 +25,6 @@ func withPaths(prefix string, paths []Path, args ...string) []string {
 	return args
 }
 
-// ListAt visits a commit's files within the paths, which must fit on a command line.
-func (p *Private) ListAt(ctx context.Context, commit Hash, paths []Path, visit func(TreeFile)) error {
-	return p.git.listTree(ctx, visit, withPaths("", paths, string(commit))...)
-}
-
 // ListUnignored visits the files within the paths that no rule ignores, tracked or not, without
 // reading the index. Plain is false if it met a nested repository, or a folder that it could not read.
 func (p *Private) ListUnignored(ctx context.Context, paths []Path, visit func(Path)) (plain bool, err error) {

@@ -70,14 +70,20 @@ func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
 // RefTransaction is a waiting git process, started early to keep its start-up off the hook's path.
 type RefTransaction struct{ stream *stream }
 
-// BeginRefs starts a transaction, which the caller must Commit, with no updates to abandon it.
+// BeginRefs starts a transaction, which the caller must Commit or Abandon.
 func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
 	// A deletion needs the lock on packed refs, which is not worth a long wait.
 	s, err := r.git.withConfig("hook.reference-transaction.enabled=false", "core.packedRefsTimeout=100").
 		start(ctx, "update-ref", "--no-deref", "--stdin")
-	return &RefTransaction{stream: s}, err
+	if err != nil {
+		return nil, err
+	}
+	return &RefTransaction{stream: s}, nil
 }
+
+// Abandon changes nothing.
+func (t *RefTransaction) Abandon() { t.stream.abandon() }
 
 // Commit makes all of the updates or none.
 func (t *RefTransaction) Commit(updates ...RefUpdate) error {

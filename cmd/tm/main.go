@@ -1,4 +1,7 @@
 // Command tm is undo for coding agents.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
 import (

@@ -143,5 +143,6 @@ func (l *Log) Flush() error {
 	}
 	l.Size += int64(l.pending.Len())
 	l.pending.Reset()
-	return errors.Join(l.err, store.WriteJSON(statePath(l.store, l.Key), &l.State))
+	state, err := json.Marshal(&l.State)
+	return errors.Join(l.err, err, store.WriteCache(statePath(l.store, l.Key), state))
 }

@@ -62,6 +62,7 @@ func (r *recording) run(ctx context.Context) error {
 	defer unlock()
 	ignored := r.startIgnoreCheck(ctx)
 	defer ignored()
+	r.keeper.ExpectChange = e.Kind == AfterTool
 	draft, err := r.keeper.Draft(ctx, r.subject())
 	if err != nil {
 		return errors.Join(err, r.record(ctx, nil, err))

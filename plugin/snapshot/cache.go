@@ -64,5 +64,5 @@ func (k *Keeper) saveCache(c *cache) error {
 	}
 	content := buffer.Bytes()
 	binary.BigEndian.PutUint32(content, crc32.ChecksumIEEE(content[crc32.Size:]))
-	return store.WriteFile(CachePath(k.Store), content)
+	return store.WriteCache(CachePath(k.Store), content)
 }

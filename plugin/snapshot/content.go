@@ -124,8 +124,10 @@ func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (it
 			return filtered, err
 		}
 	}
-	if err := s.startWriter(ctx); err != nil {
-		return it, err
+	if s.isBulk() {
+		if err := s.writer.Bulk(ctx); err != nil {
+			return it, err
+		}
 	}
 	if it.File.Hash, err = s.writer.Blob(c, c.size); err != nil {
 		return it.leftOut(Unreadable), nil
@@ -138,18 +140,14 @@ func (it item) leftOut(reason Reason) item {
 	return it
 }
 
-// startWriter starts git's side of the snapshot once it is clear that there is something to write.
-func (s *survey) startWriter(ctx context.Context) (err error) {
-	if s.writer != nil {
-		return nil
-	}
+// isBulk reports whether there is too much to read for it to be held in memory and stored loose.
+func (s *survey) isBulk() bool {
 	const manyFiles, manyBytes = 50, 4 << 20
 	var size int64
-	for _, path := range s.unread {
+	for _, path := range s.unread[:min(manyFiles, len(s.unread))] {
 		size += s.items[path].Stamp.Size
 	}
-	s.writer, err = s.private.StartImport(ctx, s.Git.ObjectFormat(), len(s.unread) > manyFiles || size > manyBytes)
-	return err
+	return len(s.unread) > manyFiles || size > manyBytes
 }
 
 // Copy writes the bytes of a version.

@@ -36,7 +36,11 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 	if err := k.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
-	d := &Draft{cache: loadCache(k.Store), survey: &survey{Keeper: k, started: time.Now()}}
+	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.private.NewWriter(k.Git.ObjectFormat())}}
+	if k.ExpectChange {
+		d.survey.writer.Warm(ctx)
+	}
+	d.cache = loadCache(k.Store)
 	d.loaded = *d.cache
 	if err := d.prepare(ctx, subject); err != nil {
 		d.Close()
@@ -90,15 +94,11 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	} else {
 		request.Edits = s.items.editsFrom(nil)
 	}
-	if err := s.startWriter(ctx); err != nil {
-		return nil, err
-	}
 	if d.transaction, err = s.Repo.BeginRefs(ctx); err != nil {
 		return nil, err
 	}
-	writer := s.writer
-	s.writer, request.Message = nil, now.message()
-	if now.Commit, now.Tree, err = writer.Finish(request); err != nil {
+	request.Message = now.message()
+	if now.Commit, now.Tree, err = s.writer.Commit(ctx, request); err != nil {
 		return nil, err
 	}
 	now.ID = max(ID(request.Time.UnixMilli()), d.cache.Highest+1)
@@ -149,12 +149,9 @@ func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.
 func (d *Draft) Close() {
-	if d.survey.writer != nil {
-		d.survey.writer.Abort()
-		d.survey.writer = nil
-	}
+	d.survey.writer.Close()
 	if d.transaction != nil {
-		_ = d.transaction.Commit()
+		d.transaction.Abandon()
 		d.transaction = nil
 	}
 	c, old := d.cache, &d.loaded

@@ -19,7 +19,7 @@ const (
 // revision brings the last scan's listing up to date from the paths that have changed since, without
 // reading the index. Wherever the result could differ from a scan's, it gives up.
 type revision struct {
-	*Keeper
+	*survey
 	seed   *seed
 	status gitexec.Status
 	// unknown are changed paths that git has yet to be asked about.
@@ -27,11 +27,11 @@ type revision struct {
 }
 
 // revise returns nil if only a scan can tell.
-func (k *Keeper) revise(ctx context.Context, s *seed, last *gitexec.Status, changed []gitexec.Path) *gitexec.Status {
+func (s *survey) revise(ctx context.Context, from *seed, last *gitexec.Status, changed []gitexec.Path) *gitexec.Status {
 	if len(changed) == 0 {
 		return last
 	}
-	r := &revision{Keeper: k, seed: s, status: *last}
+	r := &revision{survey: s, seed: from, status: *last}
 	r.status.Dirty = make(map[gitexec.Path]gitexec.Dirty, len(last.Dirty)+len(changed))
 	maps.Copy(r.status.Dirty, last.Dirty)
 	if r.choose(changed) && r.reviseListed() && r.addCommitted(ctx) && r.addUntracked(ctx) {
@@ -118,15 +118,21 @@ func (r *revision) addCommitted(ctx context.Context) bool {
 		return true
 	}
 	ok, count, settled := true, 0, map[gitexec.Path]bool{}
-	err := r.private.ListAt(ctx, r.seed.Head, r.unknown, func(file gitexec.TreeFile) {
-		if _, listed := r.status.Dirty[file.Path]; !listed && ok {
-			count++
-			ok = r.setTracked(file.Path, file.Entry) && count <= mostChanged
-			settled[file.Path] = !r.status.Dirty[file.Path].Gone
+	for _, top := range r.unknown {
+		err := r.writer.ListAt(ctx, r.seed.Head, top, func(path gitexec.Path, entry gitexec.Entry) bool {
+			if _, listed := r.status.Dirty[path]; !listed {
+				count++
+				ok = r.setTracked(path, entry) && count <= mostChanged
+				settled[path] = !r.status.Dirty[path].Gone
+			}
+			return ok
+		})
+		if !ok || err != nil {
+			return false
 		}
-	})
+	}
 	r.unknown = slices.DeleteFunc(r.unknown, func(path gitexec.Path) bool { return settled[path] })
-	return ok && err == nil
+	return true
 }
 
 // addUntracked lists the other files at the unknown paths that git does not ignore.

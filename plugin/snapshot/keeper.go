@@ -21,8 +21,11 @@ type Keeper struct {
 	Repo     *gitexec.Repo
 	Git      gitexec.Config
 	Settings config.Settings
-	private  *gitexec.Private
-	forHook  bool
+	// ExpectChange has git made ready to write while the scan runs.
+	ExpectChange bool
+
+	private *gitexec.Private
+	forHook bool
 }
 
 // Open reads the working tree's settings.

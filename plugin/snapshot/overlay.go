@@ -66,7 +66,7 @@ type survey struct {
 	leftDirs map[gitexec.Path]Reason
 	// unread are the files whose contents have to be read.
 	unread []gitexec.Path
-	writer *gitexec.Import
+	writer *gitexec.Writer
 }
 
 func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {

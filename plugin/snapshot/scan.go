@@ -12,17 +12,17 @@ import (
 
 // list returns every path at which the working tree may differ from HEAD, from the watcher's events or
 // else a scan. It brings the cache's view of the refs and of the private index up to date.
-func (k *Keeper) list(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
-	reconfigured, err := k.private.Configure(k.Git, excludes)
+func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
+	reconfigured, err := s.private.Configure(s.Git, excludes)
 	if err != nil {
 		return nil, err
 	}
-	movedHead, err := k.private.SetHead(c.Seed.Head)
+	movedHead, err := s.private.SetHead(c.Seed.Head)
 	if err != nil {
 		return nil, err
 	}
-	intact := !reconfigured && !movedHead && k.intact(c.Seed)
-	found, err := k.watched(ctx, c, intact, func() (*gitexec.Status, error) { return k.scan(ctx, c, intact) })
+	intact := !reconfigured && !movedHead && s.intact(c.Seed)
+	found, err := s.watched(ctx, c, intact, func() (*gitexec.Status, error) { return s.scan(ctx, c, intact) })
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (k *Keeper) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 		dirty.Base = entry
 		status.Dirty[path] = dirty
 	}
-	return &status, k.addIncluded(ctx, &status)
+	return &status, s.addIncluded(ctx, &status)
 }
 
 // scan has git look at every file.

@@ -31,25 +31,25 @@ func (k *Keeper) ScanSoon() bool {
 
 // watched lists from the watcher's events where that is sure to equal a scan, and otherwise scans.
 // Only the hook does so: before a command changes files, every file is looked at.
-func (k *Keeper) watched(ctx context.Context, c *cache, intact bool, scan func() (*gitexec.Status, error)) (*gitexec.Status, error) {
+func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func() (*gitexec.Status, error)) (*gitexec.Status, error) {
 	var news watch.Answer
 	var askErr error
-	if k.forHook && k.mayWatch() {
+	if s.forHook && s.mayWatch() {
 		// The token comes first: whatever the listing then misses is among the next events.
-		news, askErr = watch.Changes(ctx, k.Store, c.Cursor, k.Settings.Timeout/3)
+		news, askErr = watch.Changes(ctx, s.Store, c.Cursor, s.Settings.Timeout/3)
 		c.Cursor.Token = news.Token
-	} else if k.forHook && c.Cursor.Token != "" {
+	} else if s.forHook && c.Cursor.Token != "" {
 		c.Cursor.Token = ""
-		watch.Dismiss(k.Store)
+		watch.Dismiss(s.Store)
 	}
-	if news.Complete && intact && k.trustsEvents(ctx, c) {
-		if status := k.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(k.embedded(status), c.Seed.Embedded) {
+	if news.Complete && intact && s.trustsEvents(ctx, c) {
+		if status := s.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
 			c.Listing = status
 			return status, nil
 		}
 	}
 
-	if err := store.Remove(k.scanDueMarker()); err != nil {
+	if err := store.Remove(s.scanDueMarker()); err != nil {
 		return nil, err
 	}
 	status, err := scan()
@@ -60,9 +60,9 @@ func (k *Keeper) watched(ctx context.Context, c *cache, intact bool, scan func()
 		c.Listing, c.Cursor.Scanned = status, time.Now().UnixNano()
 	}
 	if news.Token != "" {
-		watch.Prepare(k.Store, c.Cursor)
+		watch.Prepare(s.Store, c.Cursor)
 	} else if errors.Is(askErr, watch.ErrNotRunning) && c.Seed.Files >= watchFrom {
-		_ = watch.Start(k.Store) // Without one, the next call scans too.
+		_ = watch.Start(s.Store) // Without one, the next call scans too.
 	}
 	return status, nil
 }

@@ -13,17 +13,31 @@ import (
 
 // WriteFile replaces a file in one step, making its folder if need be.
 // A crash of the machine may leave it empty, so readers must be able to rebuild it.
-func WriteFile(path string, content []byte) error {
-	return write(path, false, func(w io.Writer) error {
+func WriteFile(path string, content []byte) error { return write(path, atomic, bytesOf(content)) }
+
+// WriteCache is WriteFile for the hook's path: the file is absent for a moment. Renaming
+// over a file makes ext4 write the new one out, which takes ten times as long.
+func WriteCache(path string, content []byte) error { return write(path, quick, bytesOf(content)) }
+
+func bytesOf(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
-	})
+	}
 }
 
 // WriteDurably is WriteFile for a file that cannot be rebuilt.
-func WriteDurably(path string, fill func(io.Writer) error) error { return write(path, true, fill) }
+func WriteDurably(path string, fill func(io.Writer) error) error { return write(path, durable, fill) }
 
-func write(path string, durable bool, fill func(io.Writer) error) error {
+type care int
+
+const (
+	quick care = iota
+	atomic
+	durable
+)
+
+func write(path string, how care, fill func(io.Writer) error) error {
 	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
 	file, err := OpenFile(temporary, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
@@ -33,10 +47,13 @@ func write(path string, durable bool, fill func(io.Writer) error) error {
 	if err = fill(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	if err == nil && durable {
+	if err == nil && how == durable {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
+		if how == quick {
+			_ = os.Remove(path)
+		}
 		err = os.Rename(temporary, path)
 	}
 	if err != nil {

@@ -24,12 +24,14 @@ type bench struct {
 	hasJJ        bool
 	// serial makes every edit and call id differ from those before.
 	serial int
+	// turns counts the edits in each repository.
+	turns  map[string]int
 	missed int
 }
 
 func main() {
 	log.SetFlags(0)
-	b := &bench{}
+	b := &bench{turns: map[string]int{}}
 	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "timemachine-bench"), "where to build the repositories, which later runs reuse")
 	flag.StringVar(&b.linux, "linux", "/usr/src/linux-source-6.1.tar.xz", "the archive from Debian's linux-source-6.1 package")
 	flag.IntVar(&b.runs, "runs", 21, "how often to time each command")
@@ -44,6 +46,8 @@ func main() {
 		{"small", func() { b.snapshots(b.small()) }},
 		{"medium", func() { b.snapshots(b.medium()) }},
 		{"large", func() { b.snapshots(b.large()) }},
+		{"flat", b.flatCost},
+		{"huge", b.hugeRepository},
 		{"clutter", b.clutter},
 		{"session", b.longSession},
 		{"memory", b.memory},

@@ -105,7 +105,7 @@ func (b *bench) compare(what string, ours float64, peer string, theirs float64, 
 }
 
 func (b *bench) compareMemory(what string, ours, git, limit float64) {
-	fmt.Printf("| %s | %.0f MB | `git status`, large | %.0f MB | %.2g | %.0f MB%s |\n", what, ours, git, ours/git, limit, b.judge(ours > 0 && ours < limit))
+	fmt.Printf("| %s | %.0f MB | `git status` | %.0f MB | %.2g | %.0f MB%s |\n", what, ours, git, ours/git, limit, b.judge(ours > 0 && ours < limit))
 }
 
 func (b *bench) judge(met bool) string {

@@ -16,15 +16,18 @@ func (b *bench) gitStatus(r repo) trial {
 func (b *bench) jj(r repo, edit bool) trial {
 	return func() float64 {
 		if edit {
-			b.edit(r)
+			b.edit(r, b.nextFile(r))
 		}
 		return b.timed(r.dir, "jj", "debug", "snapshot")()
 	}
 }
 
+// snapshots times the scan, which is what a repository gets where no watcher can run.
 func (b *bench) snapshots(r repo) {
+	b.shell(r.dir, "git config timemachine.watch false")
+	defer b.shell(r.dir, "git config --unset timemachine.watch")
 	b.reset(r)
-	heading(fmt.Sprintf("%s: %s files", filepath.Base(r.dir), b.shell(r.dir, "git ls-files | wc -l")))
+	heading(fmt.Sprintf("Without the watcher, %s: %s files", filepath.Base(r.dir), b.shell(r.dir, "git ls-files | wc -l")))
 	first := medians(min(b.runs, 7), b.gitStatus(r), func() float64 {
 		b.shell(r.dir, `"$1" wipe --yes`, b.tm)
 		ms, _ := b.call(r, b.shellCall(), func() {})
@@ -68,18 +71,17 @@ func (b *bench) clutter() {
 
 // play records a session: of every ten steps four read, three edit, and three run a test that prints 1 KB.
 func (b *bench) play(r repo, steps int) {
-	files := strings.Fields(b.shell(r.dir, "git ls-files '*.go' | head -50"))
 	output := strings.Repeat("--- PASS: TestSomethingWithAName (0.00s)\n", 25) + "PASS\nok  \tnet\t0.1s\n"
 	for i := range steps {
 		if i%20 == 0 {
 			b.hook(r, "UserPromptSubmit", object{"prompt": fmt.Sprint("Do task ", i/20)})
 		}
-		file := repo{dir: r.dir, edited: files[i/10%len(files)]}
-		switch input := (object{"file_path": file.edited}); {
+		file := r.files[i/10%50]
+		switch input := (object{"file_path": file}); {
 		case i%10 < 4:
 			b.call(r, b.tool("Read", input), func() {})
 		case i%10 < 7:
-			b.call(r, b.tool("Edit", input), func() { b.edit(file) })
+			b.call(r, b.tool("Edit", input), func() { b.edit(r, file) })
 		default:
 			fields := b.tool("Bash", object{"command": "go test -v ./..."})
 			b.call(r, fields, func() { fields["tool_response"] = object{"stdout": output} })
@@ -102,7 +104,7 @@ func (b *bench) longSession() {
 	b.play(short, 10)
 	read := func(r repo) trial {
 		return func() float64 {
-			before, after := b.call(r, b.tool("Read", object{"file_path": r.edited}), func() {})
+			before, after := b.call(r, b.tool("Read", object{"file_path": r.files[0]}), func() {})
 			return max(before, after)
 		}
 	}

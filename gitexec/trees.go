@@ -1,0 +1,144 @@
+package gitexec
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// folderMode is how a tree spells the mode of another.
+const folderMode Mode = "40000"
+
+func (m Mode) isFolder() bool { return strings.TrimPrefix(string(m), "0") == string(folderMode) }
+
+// folder is one tree object, by the names in it.
+type folder map[string]Entry
+
+// read returns a tree, or the tree of a commit. The caller must not change it.
+func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
+	if known, ok := w.folders[name]; ok || name == "" {
+		return known, nil
+	}
+	if err := w.startReader(ctx); err != nil {
+		return nil, err
+	}
+	_, _ = io.WriteString(w.reader.session.In, string(name)+"^{tree}\n") // A failed write shows in the answer.
+	var data []byte
+	err := w.reader.nextObject(func(content *io.LimitedReader) (err error) {
+		if content == nil {
+			return fmt.Errorf("%w %s", ErrMissingObject, name)
+		}
+		data = make([]byte, content.N)
+		_, err = io.ReadFull(content, data)
+		return err
+	})
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, cmp.Or(w.reader.wait(), err)
+	} else if err != nil {
+		return nil, err
+	}
+	entries := folder{}
+	for hashSize := len(name) / 2; len(data) > 0; { // Each is "<mode> <name>\0<hash>".
+		about, rest, _ := bytes.Cut(data, []byte{0})
+		mode, base, ok := strings.Cut(string(about), " ")
+		if !ok || len(rest) < hashSize {
+			return nil, fmt.Errorf("tree %s is damaged", name)
+		}
+		entries[base], data = Entry{Mode: Mode(mode), Hash: Hash(hex.EncodeToString(rest[:hashSize]))}, rest[hashSize:]
+	}
+	w.folders[name] = entries
+	return entries, nil
+}
+
+// ListAt visits a commit's files at or below a path, until visit returns false.
+func (w *Writer) ListAt(ctx context.Context, commit Hash, path Path, visit func(Path, Entry) bool) error {
+	at := Entry{Mode: folderMode, Hash: commit}
+	for name := range strings.SplitSeq(string(path), "/") {
+		if !at.Mode.isFolder() {
+			return nil
+		}
+		entries, err := w.read(ctx, at.Hash)
+		if err != nil {
+			return err
+		}
+		at = entries[name]
+	}
+	for queue := []TreeFile{{Path: path, Entry: at}}; at.Exists() && len(queue) > 0; queue = queue[1:] {
+		if file := queue[0]; !file.Mode.isFolder() {
+			if !visit(file.Path, file.Entry) {
+				return nil
+			}
+			continue
+		}
+		entries, err := w.read(ctx, queue[0].Hash)
+		if err != nil {
+			return err
+		}
+		for name, entry := range entries {
+			queue = append(queue, TreeFile{Path: queue[0].Path + "/" + Path(name), Entry: entry})
+		}
+	}
+	return nil
+}
+
+// edit returns what a tree, or a commit's, becomes. The edits' paths share a prefix of that many bytes.
+// Only the folders on the way to an edit are read, which keeps the cost apart from the size of the tree.
+func (w *Writer) edit(ctx context.Context, tree Hash, edits []Difference, prefix int) (folder, error) {
+	old, err := w.read(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	entries, below := folder{}, map[string][]Difference{}
+	maps.Copy(entries, old)
+	for _, edit := range edits {
+		switch name, _, deeper := strings.Cut(string(edit.Path[prefix:]), "/"); {
+		case deeper:
+			below[name] = append(below[name], edit)
+		case edit.New.Exists():
+			entries[name] = edit.New
+		case !entries[name].Mode.isFolder():
+			delete(entries, name)
+		}
+	}
+	for name, edits := range below {
+		var subtree Hash
+		if old[name].Mode.isFolder() {
+			subtree = old[name].Hash
+		}
+		inside, err := w.edit(ctx, subtree, edits, prefix+len(name)+1)
+		if err != nil {
+			return nil, err
+		}
+		if len(inside) > 0 {
+			entries[name] = Entry{Mode: folderMode, Hash: w.loose.add("tree", inside.encode())}
+		} else if entries[name].Mode.isFolder() { // Otherwise a file has taken the folder's name.
+			delete(entries, name)
+		}
+	}
+	return entries, nil
+}
+
+func (f folder) encode() (data []byte) {
+	// Git sorts a folder as if its name ended in a slash.
+	keys := make([]string, 0, len(f))
+	for name, entry := range f {
+		if entry.Mode.isFolder() {
+			name += "/"
+		}
+		keys = append(keys, name)
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		name := strings.TrimSuffix(key, "/")
+		data = append(append(append(append(data, f[name].Mode...), ' '), name...), 0)
+		data, _ = hex.AppendDecode(data, []byte(f[name].Hash))
+	}
+	return data
+}

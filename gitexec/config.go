@@ -29,8 +29,9 @@ func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err err
 	// HEAD is among them for the sake of includeIf.onbranch.
 	add(filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"), filepath.Join(r.GitDir, "HEAD"), "/etc/gitconfig",
 		filepath.Join(home, ".gitconfig"), r.userFile(nil, "", "config"), os.Getenv("GIT_CONFIG_GLOBAL"), os.Getenv("GIT_CONFIG_SYSTEM"))
-	origin := ""
-	_, err = r.git.each(ctx, "", func(item string) {
+	origin, asIs := "", r.git
+	asIs.args = nil // tm's own policy would hide the user's values.
+	_, err = asIs.each(ctx, "", func(item string) {
 		if origin == "" {
 			origin = item
 			return

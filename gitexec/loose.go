@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// loose stores objects as gitformat-loose(5) describes: each whole on disk before it gets its name.
+// loose stores objects a file each, as git does: whole on disk before it gets its name.
 // A snapshot has about five. Written side by side they take under 2 ms, and through any git command over 6.
 type loose struct {
 	dir      string

@@ -31,14 +31,17 @@ func TestScript(t *testing.T) {
 			return err
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "reftable" {
-				return false, fmt.Errorf("no condition %q", name)
+			switch name {
+			case "reftable":
+				return os.Getenv("GIT_DEFAULT_REF_FORMAT") == name, nil
+			case "namespaces":
+				return exec.Command("unshare", "-Urnm", "true").Run() == nil, nil
 			}
-			return os.Getenv("GIT_DEFAULT_REF_FORMAT") == name, nil
+			return false, fmt.Errorf("no condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"sh": scriptShell, "exits": scriptExits, "holds": scriptHolds, "capture": scriptCapture,
-			"snap": scriptSnap, "steps": scriptSteps, "untouched": scriptUntouched,
+			"snap": scriptSnap, "steps": scriptSteps, "untouched": scriptUntouched, "gone": scriptGone,
 		},
 	})
 }
@@ -107,6 +110,11 @@ func scriptHolds(ts *testscript.TestScript, _ bool, args []string) {
 func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
 	scriptShell(ts, false, args[1:])
 	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+}
+
+// gone PID waits for a process to end.
+func scriptGone(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("sh", "-c", `[ "$0" -gt 1 ] || exit; for i in $(seq 3000); do case $(ps -o stat= -p "$0") in '' | Z*) exit 0 ;; esac; sleep 0.02; done; exit 1`, args[0]))
 }
 
 // snap [NAME] takes a snapshot, which must succeed in silence, and sets a variable to the newest id.

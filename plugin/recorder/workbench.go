@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
@@ -29,6 +30,7 @@ func Begin(ctx context.Context, k *snapshot.Keeper, session, command string) (*W
 	if err := k.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
+	debug.SetGCPercent(30) // A plan is held in several forms at once, and waits on the disk anyway.
 	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return nil, err

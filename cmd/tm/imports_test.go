@@ -1,0 +1,23 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Every package's start-up is paid twice for each tool call, so a new dependency has to be measured first.
+func TestDependenciesAreThoseThatWereMeasured(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	measured := strings.Fields(`timemachine github.com/alecthomas/kong github.com/bmatcuk/doublestar/v4 github.com/go-cmd/cmd github.com/gofrs/flock
+		github.com/mattn/go-runewidth github.com/clipperhouse/uax29/v2 golang.org/x/sys golang.org/x/term`)
+	for module := range strings.FieldsSeq(string(out)) {
+		if !slices.Contains(measured, module) {
+			t.Errorf("%s is new: run the benchmark's session part, then list it here", module)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var (
+	watchSeed   = flag.Uint64("watch.seed", 1, "the seed of the watcher's differential test")
+	watchRounds = flag.Int("watch.rounds", 400, "its rounds, of about five operations and a snapshot each")
+)
+
+// A churn changes a project at random while a watcher listens.
+type churn struct {
+	*project
+	*rand.Rand
+	watcher int
+}
+
+func (c *churn) pick(choices ...string) string { return choices[c.IntN(len(choices))] }
+
+func (c *churn) name() string {
+	parts := make([]string, 1+c.IntN(4))
+	for i := range parts {
+		parts[i] = c.pick("a", "b", "c", "build", "x.log", "s p", "é")
+	}
+	return strings.Join(parts, "/")
+}
+
+// existing is a file or folder that is there, if any is.
+func (c *churn) existing() string {
+	found := []string{"a"}
+	_ = filepath.WalkDir(c.dir, func(path string, entry os.DirEntry, _ error) error {
+		if entry.Name() == ".git" {
+			return filepath.SkipDir
+		} else if path != c.dir {
+			found = append(found, path[len(c.dir)+1:])
+		}
+		return nil
+	})
+	return c.pick(found...)
+}
+
+// operate does one thing. One that fails, such as a move into itself, is as good as any.
+func (c *churn) operate() {
+	at := func(name string) string { return filepath.Join(c.dir, name) }
+	content := fmt.Sprint("f", c.IntN(5))
+	switch n := c.IntN(200); {
+	case n < 70:
+		c.put(c.name(), content)
+	case n < 85:
+		c.put(c.name()+"/deep/er/still/"+c.name(), content)
+	case n < 115:
+		if path := at(c.existing()); isRegular(path) {
+			c.check(os.WriteFile(path, []byte(content), 0o644))
+		}
+	case n < 150:
+		_ = syscall.Rename(at(c.existing()), at(c.pick(c.name(), filepath.Dir(c.existing())+"/moved")))
+	case n < 165:
+		c.put(c.existing(), "")
+	case n < 172:
+		c.put(c.name(), "l"+c.pick("nowhere", "/nowhere"))
+	case n < 180:
+		if path := at(c.existing()); isRegular(path) {
+			c.check(os.Chmod(path, 0o755))
+		}
+	case n < 186: // Out of the tree, changed there, and back in.
+		outside := c.dir + "/../outside"
+		_ = os.RemoveAll(outside)
+		if syscall.Rename(at(c.existing()), outside) == nil {
+			_ = os.WriteFile(outside+"/late", []byte(content), 0o644)
+			_ = syscall.Rename(outside, at(c.name()))
+		}
+	case n < 190:
+		c.put(c.pick("", "a/", "b/")+".gitignore", "f"+c.pick("", "build/\n", "*.log\n", "b\n!b/\n", "/c\n"))
+	case n < 191:
+		c.check(os.WriteFile(at(".git/info/exclude"), []byte(c.pick("", "c/\n", "é\n")), 0o644))
+	case n < 199:
+		c.run("sh", "-c", c.pick("git add -A", "git add -A; git commit -qm x", "git add -Af; git commit -qm x", "git checkout -qf HEAD~", "git checkout -q .",
+			"git reset -q", "git stash -qu", "git stash pop -q", "git clean -fdq", "git rm -rq --cached a", "git status")+"; true")
+	default:
+		c.check(syscall.Kill(c.watcher, syscall.SIGKILL))
+		c.snap()
+		c.startWatcher()
+	}
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (c *churn) startWatcher() {
+	var watching struct{ PID int }
+	c.check(json.Unmarshal([]byte(c.run("tm", "watch", "--json")), &watching))
+	c.watcher = watching.PID
+}
+
+// countScans puts a git on PATH that notes each scan, and returns how to count them.
+func (p *project) countScans() func() int {
+	git, err := exec.LookPath("git")
+	p.check(err)
+	bin := filepath.Dir(p.dir) + "/bin"
+	p.run("sh", "-ec", `mkdir "$0"; printf '#!/bin/sh\ncase "$*" in *porcelain=v2*) echo >>%s/scans; esac\nexec %s "$@"\n' "$0" "$1" >"$0/git"; chmod +x "$0/git"`, bin, git)
+	p.env = append(p.env, "PATH="+bin+":"+os.Getenv("PATH"))
+	return func() int {
+		scans, _ := os.ReadFile(bin + "/scans")
+		return len(scans)
+	}
+}
+
+// The reference is what defines a scan: all that `git add -A` would stage.
+const bothTrees = `git rev-parse 'timemachine/latest^{tree}'; cp -p .git/index ../index
+	export GIT_INDEX_FILE=$PWD/../index GIT_CONFIG_PARAMETERS="'core.fsmonitor=false'"; git add -A; git write-tree`
+
+func TestRandomChangesReachTheWatcher(t *testing.T) {
+	t.Parallel()
+	for _, source := range []string{"inotify", "fsmonitor"} {
+		t.Run(source, func(t *testing.T) {
+			t.Parallel()
+			parent, err := os.MkdirTemp("", "tm") // A socket's path must be short.
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = os.RemoveAll(parent) })
+			c := &churn{project: newProject(t, parent), Rand: rand.New(rand.NewPCG(*watchSeed, 0))}
+			if source == "fsmonitor" {
+				if !strings.Contains(c.run("git", "version", "--build-options"), "fsmonitor--daemon") {
+					t.Skip("this git has no fsmonitor daemon")
+				}
+				c.run("git", "config", "core.fsmonitor", "true")
+			}
+			scans := c.countScans()
+			c.startWatcher()
+			defer c.run("tm", "watch", "--stop")
+			if said := c.run("tm", "watch"); !strings.Contains(said, source) {
+				t.Fatal(said)
+			}
+			rounds, scanned := *watchRounds, 0
+			if testing.Short() {
+				rounds /= 4
+			}
+			for round := range rounds {
+				for range 1 + c.IntN(9) {
+					c.operate()
+				}
+				before := scans()
+				if said := c.run("tm", "hook"); said != "" {
+					t.Fatal(said)
+				}
+				scanned += min(1, scans()-before)
+				if trees := strings.Fields(c.run("sh", "-ec", bothTrees)); trees[0] != trees[1] {
+					t.Fatalf("round %d differs:\n%s", round, c.run("git", "diff-tree", "-r", trees[0], trees[1]))
+				}
+			}
+			if scanned > rounds*2/3 {
+				t.Errorf("%d of %d snapshots were scans, so the events were hardly tested", scanned, rounds)
+			}
+			t.Logf("%d of %d snapshots were scans", scanned, rounds)
+		})
+	}
+}

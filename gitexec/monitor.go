@@ -14,12 +14,6 @@ import (
 	"time"
 )
 
-// HasMonitor reports whether git was built with its file system daemon.
-func (r *Repo) HasMonitor(ctx context.Context) bool {
-	out, _ := r.git.output(ctx, nil, "version", "--build-options")
-	return strings.Contains(out, "fsmonitor--daemon")
-}
-
 // Monitor is a client of the working tree's `git fsmonitor--daemon`.
 type Monitor struct {
 	token string

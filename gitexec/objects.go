@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // ErrMissingObject reports an object that the repository does not hold.
@@ -81,6 +82,7 @@ func (r *Repo) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error
 type Commit struct {
 	Hash, Tree, Parent Hash
 	Message            string
+	Time               time.Time
 }
 
 // ReadCommits visits the commits in order; one that is missing has no Tree.
@@ -99,6 +101,9 @@ func (r *Repo) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int,
 					commit.Tree = Hash(hash)
 				} else if hash, ok := strings.CutPrefix(line, "parent "); ok && commit.Parent == "" {
 					commit.Parent = Hash(hash)
+				} else if f := strings.Fields(line); len(f) > 2 && f[0] == "committer" {
+					seconds, _ := strconv.ParseInt(f[len(f)-2], 10, 64)
+					commit.Time = time.Unix(seconds, 0)
 				}
 			}
 		}

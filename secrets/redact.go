@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	mask = "[redacted]"
+	// Redacted stands in for a secret.
+	Redacted = "[redacted]"
 
 	// maxPasses bounds the rereading of masked text, which keeps Redact linear.
 	maxPasses = 6
@@ -20,7 +21,7 @@ const (
 // It runs in every hook: the rules are scanned by hand, in linear time, and
 // need no preparation.
 func Redact(text string) string {
-	// A mask can change how its neighbours read, so go on until nothing moves.
+	// A Redacted can change how its neighbours read, so go on until nothing moves.
 	for range maxPasses {
 		masked := maskSpans(text, slices.Concat(
 			findPrivateKeys(text),
@@ -42,7 +43,7 @@ type span struct{ start, end int }
 
 func (s span) of(text string) string { return text[s.start:s.end] }
 
-// maskSpans writes one mask for each group of spans that touch or overlap.
+// maskSpans writes one Redacted for each group of spans that touch or overlap.
 func maskSpans(text string, spans []span) string {
 	if len(spans) == 0 {
 		return text
@@ -54,7 +55,7 @@ func maskSpans(text string, spans []span) string {
 	for i, s := range spans {
 		if i == 0 || s.start > done {
 			out.WriteString(text[done:s.start])
-			out.WriteString(mask)
+			out.WriteString(Redacted)
 		}
 		done = max(done, s.end)
 	}

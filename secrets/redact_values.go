@@ -39,7 +39,7 @@ func readQuoted(text string, start int, quote string) value {
 	return value{span{start, end}, true}
 }
 
-// whole is the span to mask: all of v, however long it is.
+// whole is the span to Redacted: all of v, however long it is.
 func (v value) whole(text string) span {
 	if v.quoted {
 		return v.span
@@ -71,7 +71,7 @@ func endsField(text string, i int) bool {
 // isReference reports whether s only points at a secret or stands in for one:
 // $VAR, ${VAR}, $(cmd), {{ template }}, <your-key>, %s, ****.
 func isReference(s string) bool {
-	if s == "" || strings.HasPrefix(s, mask) || strings.Trim(s, "*.…") == "" {
+	if s == "" || strings.HasPrefix(s, Redacted) || strings.Trim(s, "*.…") == "" {
 		return true
 	}
 	switch s[0] {

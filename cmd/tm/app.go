@@ -19,6 +19,7 @@ import (
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -35,6 +36,7 @@ type app struct {
 	keeper  *snapshot.Keeper
 	catalog *snapshot.Catalog
 	loaded  *timeline.Session
+	ledger  *verdict.Ledger
 }
 
 const stringKind = reflect.String
@@ -96,6 +98,14 @@ func (a *app) snapshots() (*snapshot.Catalog, error) {
 		a.catalog, err = k.Catalog(a.ctx)
 	}
 	return a.catalog, err
+}
+
+// verdicts reads those of the present check, once. The repository must be open.
+func (a *app) verdicts() *verdict.Ledger {
+	if a.ledger == nil {
+		a.ledger = verdict.Present(a.keeper.Store)
+	}
+	return a.ledger
 }
 
 // sessionID is the session that the command is about, or "" if there is none.

@@ -22,6 +22,22 @@ type consent struct {
 // dry reports whether the command only prints its plan. As /tm it does until --yes.
 func (c consent) dry(a *app) bool { return c.DryRun || a.typed && !c.Yes }
 
+// agree asks, unless --yes has answered. After a dry run, agreed is false and there is no error.
+func (c consent) agree(a *app, question string) (agreed bool, err error) {
+	switch {
+	case c.dry(a) && a.JSON:
+	case c.DryRun:
+		a.say(view.Plain, "This was a dry run; nothing was changed.")
+	case c.dry(a):
+		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
+	case c.Yes || !a.JSON && a.confirm(a.ctx, question):
+		return true, nil
+	default:
+		return false, advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
+	}
+	return false, nil
+}
+
 // changeFlags are those of every command that changes files.
 type changeFlags struct {
 	consent

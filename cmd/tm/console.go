@@ -11,6 +11,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/term"
 
@@ -34,7 +36,8 @@ type console struct {
 	typed        bool
 	typedSession string
 	// paged holds the output while it is not yet known whether it fits the screen.
-	paged *bytes.Buffer
+	paged        *bytes.Buffer
+	stopProgress func()
 }
 
 func newConsole() *console {
@@ -124,6 +127,35 @@ func (c *console) ask(ctx context.Context, question string) string {
 func (c *console) confirm(ctx context.Context, question string) bool {
 	answer := c.ask(ctx, question+" [y/N]")
 	return answer == "y" || answer == "yes"
+}
+
+// progress shows what is going on, and for how long, on one line of a terminal. "" clears it.
+func (c *console) progress(doing string) {
+	if c.stopProgress != nil {
+		c.stopProgress()
+		c.stopProgress = nil
+	}
+	if c.flush(); doing == "" || !c.terminal || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	const clearLine = "\r\x1b[K"
+	stop, started := make(chan struct{}), time.Now()
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for {
+			_, _ = fmt.Fprintf(os.Stdout, "%s%s (%d s)", clearLine, view.Fit(text.Line(doing), c.columns-11), int(time.Since(started).Seconds()))
+			select {
+			case <-time.After(time.Second):
+			case <-stop:
+				_, _ = fmt.Fprint(os.Stdout, clearLine)
+				return
+			}
+		}
+	})
+	c.stopProgress = func() {
+		close(stop)
+		drawing.Wait()
+	}
 }
 
 // page sends what follows through a pager, if it turns out longer than the terminal.

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"timemachine/hooks/rehearsal"
@@ -18,26 +16,13 @@ type demoCmd struct {
 }
 
 func (*demoCmd) Help() string {
-	return `A scripted agent, played through the real hook, destroys work that git never
-had, and tm brings it back. It needs only git and sh.
+	return `A scripted agent, played through the real hook, works on a tip calculator. It
+destroys work that git never had, and later breaks the rounding; tm brings
+back the one and finds the other. It needs only git and sh.
 
 Example:
 
   tm demo --dir /tmp/try-tm`
-}
-
-const (
-	committedTip = "tip() { echo $(( $1 * 15 / 100 )); }\n"
-	editedTip    = committedTip + "split() { echo $(( ($1 + $(tip \"$1\")) / $2 )); }\n"
-)
-
-// demoWork is the user's work, none of it committed.
-func demoWork() map[string]string {
-	return map[string]string{
-		"src/tip.sh":       editedTip,
-		"notes/ideas.md":   "# Ideas\n\n- Round up to the next coin.\n- Remember the last tip.\n",
-		"notes/sketch.png": "\x89PNG\r\n\x1a\n\x00\xff\xfe",
-	}
 }
 
 func (c *demoCmd) Run(a *app) error {
@@ -45,16 +30,32 @@ func (c *demoCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	stage, err := rehearsal.New(a.ctx, dir, true)
+	// The story must go the same way whatever the user's git settings say.
+	for name, value := range map[string]string{"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.DevNull} {
+		_ = os.Setenv(name, value)
+	}
+	stage, err := rehearsal.New(a.ctx, dir)
 	if err != nil {
 		return err
 	}
-	if err := playDemo(a, stage); err != nil {
+	err = stage.PlayDemo(a.ctx, func(sentence string) {
+		a.say(view.Prompt, "%s", sentence)
+	}, func(args ...string) error {
+		a.print(nil, view.Line(view.Command, "$ tm %s", strings.Join(args, " ")))
+		defer a.flush()
+		defer a.print(nil)
+		if code := execute(&app{ctx: a.ctx, console: a.console, globals: globals{Dir: stage.Repo.Root}}, args); code != exitDone {
+			return fmt.Errorf("tm %s exited with %d", args[0], code)
+		}
+		return nil
+	})
+	if err != nil {
 		return fmt.Errorf("the demo failed in %s: %w", text.Name(dir), err)
 	}
-	a.print(nil)
-	a.say(view.Plain, "The folder is yours to explore, or to delete.")
-	a.print(view.Hint("Try", "tm -C "+text.Shell(stage.Repo.Root)+" timeline"))
+	a.say(view.Plain, "The folder is yours to explore, or to delete. Try:")
+	for _, command := range []string{"cd " + text.Shell(stage.Repo.Root), "tm timeline", "tm save --list", fmt.Sprintf("tm revert %d && tm verify", rehearsal.BreakingStep)} {
+		a.print(view.Line(view.Command, "  %s", command))
+	}
 	return nil
 }
 
@@ -66,59 +67,4 @@ func (c *demoCmd) folder() (string, error) {
 		return "", advice.Errorf("Give --dir a new or empty folder.", "%s is not empty", text.Name(c.Dir))
 	}
 	return c.Dir, os.MkdirAll(c.Dir, 0o777)
-}
-
-func playDemo(a *app, stage *rehearsal.Stage) error {
-	work := demoWork()
-	narrate := func(sentence string) func() error {
-		return func() error {
-			a.print(nil)
-			a.say(view.Prompt, "%s", sentence)
-			return nil
-		}
-	}
-	tm := func(args ...string) func() error {
-		return func() error {
-			a.print(nil, view.Line(view.Command, "$ tm %s", strings.Join(args, " ")))
-			defer a.flush()
-			return stage.TM(a.ctx, a.out, args...)
-		}
-	}
-	intact := func() (same int) {
-		for path, content := range work {
-			if found, err := os.ReadFile(stage.Repo.Abs(path)); err == nil && string(found) == content {
-				same++
-			}
-		}
-		return same
-	}
-	script := []func() error{
-		func() error { return stage.Write("src/tip.sh", committedTip) },
-		func() error { return stage.Repo.CommitAll(a.ctx, "Work out a tip") },
-	}
-	for _, path := range slices.Sorted(maps.Keys(work)) {
-		script = append(script, func() error { return stage.Write(path, work[path]) })
-	}
-	a.say(view.Prompt, "You have an uncommitted edit in src/tip.sh, and notes that git has never seen.")
-	script = append(script,
-		func() error { return stage.Prompt(a.ctx, "Add a README") },
-		func() error { return stage.Edit(a.ctx, "README.md", "# Tips\n\nWorks out a tip.\n") },
-		func() error { return stage.Prompt(a.ctx, "Tidy up the project") },
-		func() error { return stage.Shell(a.ctx, "rm -rf notes src") },
-		func() error {
-			return narrate(fmt.Sprintf("An agent adds a README, and then runs `rm -rf notes src`. Of your %d files, %d are left, and git can bring back none of that work.", len(work), intact()))()
-		},
-		tm("timeline"), tm("undo"),
-		func() error {
-			if intact() != len(work) {
-				return fmt.Errorf("only %d of %d files came back", intact(), len(work))
-			}
-			return narrate(fmt.Sprintf("All %d files are back, byte for byte, and the README is still there.", len(work)))()
-		})
-	for _, scene := range script {
-		if err := scene(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"timemachine/gitexec"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
+	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -25,17 +26,22 @@ Example:
 
 // snapshotJSON is a snapshot in any command's JSON.
 type snapshotJSON struct {
-	ID       snapshot.ID  `json:"id"`
-	Ref      string       `json:"ref"`
-	Commit   gitexec.Hash `json:"commit"`
-	Time     time.Time    `json:"time"`
-	Subject  string       `json:"subject"`
-	Worktree string       `json:"worktree,omitempty"`
-	Change   string       `json:"change,omitempty"`
+	ID        snapshot.ID     `json:"id"`
+	Ref       string          `json:"ref"`
+	Commit    gitexec.Hash    `json:"commit"`
+	Time      time.Time       `json:"time"`
+	Subject   string          `json:"subject"`
+	Verdict   verdict.Verdict `json:"verdict"`
+	SavePoint string          `json:"savePoint,omitempty"`
+	Worktree  string          `json:"worktree,omitempty"`
+	Change    string          `json:"change,omitempty"`
 }
 
-func newSnapshotJSON(s *snapshot.Snapshot) snapshotJSON {
-	return snapshotJSON{ID: s.ID, Ref: s.Ref, Commit: s.Commit, Time: s.ID.Time(), Subject: s.Subject, Worktree: s.Worktree}
+func newSnapshotJSON(a *app, s *snapshot.Snapshot) snapshotJSON {
+	return snapshotJSON{
+		ID: s.ID, Ref: s.Ref, Commit: s.Commit, Time: s.ID.Time(), Subject: s.Subject, Worktree: s.Worktree,
+		Verdict: a.verdicts().Of(s.ID, s.Tree), SavePoint: a.catalog.SavedAs(s.ID),
+	}
 }
 
 func (c *listCmd) Run(a *app) error {
@@ -47,7 +53,7 @@ func (c *listCmd) Run(a *app) error {
 	if a.JSON {
 		list := make([]snapshotJSON, len(snapshots))
 		for i, s := range snapshots {
-			list[i] = newSnapshotJSON(s)
+			list[i] = newSnapshotJSON(a, s)
 			list[i].Change = changes[s.ID]
 		}
 		return a.printJSON(map[string]any{"snapshots": list})
@@ -66,10 +72,15 @@ func (c *listCmd) Run(a *app) error {
 		if change := changes[s.ID]; change != "" {
 			about = change + ": " + about
 		}
+		if name := a.catalog.SavedAs(s.ID); name != "" {
+			about = name + ": " + about
+		}
+		v := view.Verdict(a.verdicts().Of(s.ID, s.Tree))
 		if age := text.Age(s.ID.Time()); !a.terminal && !a.typed {
-			a.print(view.Line(view.Plain, "%s\t%s\t%s", s.ShortRef(), age, about))
+			a.print(view.Line(view.Plain, "%s\t%s\t%s (%s)", s.ShortRef(), age, about, v.Text))
 		} else {
-			a.print(view.Row{{Text: s.ID.String(), Tone: view.Prompt}, {Text: "  " + view.Pad(age, 16), Tone: view.Dim}, {Text: view.Fit(about, a.columns-31)}})
+			v.Text = view.Pad(v.Text, 11) + "  "
+			a.print(view.Row{{Text: s.ID.String(), Tone: view.Prompt}, {Text: "  " + view.Pad(age, 16), Tone: view.Dim}, v, {Text: view.Fit(about, a.columns-31-len(v.Text))}})
 		}
 	}
 	if len(snapshots) > 0 && (a.terminal || a.typed) {

@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"timemachine/plugin/advice"
+	"timemachine/plugin/scratch"
 	"timemachine/plugin/text"
 )
 
@@ -57,6 +58,13 @@ type cli struct {
 	Revert revertCmd `cmd:"" group:"back" help:"Take back one step alone."`
 	Branch branchCmd `cmd:"" group:"back" help:"Return to a step, and name the new line."`
 
+	Save     saveCmd     `cmd:"" group:"prove" help:"Make a save point, or list them."`
+	Verify   verifyCmd   `cmd:"" group:"prove" help:"Run the check on a version, in a separate checkout."`
+	FindGood findGoodCmd `cmd:"" group:"prove" help:"Find the last version that passes the check."`
+	Bisect   bisectCmd   `cmd:"" group:"prove" help:"Find the tool call that broke the check."`
+	Recover  recoverCmd  `cmd:"" group:"prove" help:"Put a version on a new git branch."`
+
+	Init   initCmd   `cmd:"" group:"care" help:"Set up recording for your agents, and guess the check."`
 	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
 	Watch  watchCmd  `cmd:"" group:"care" help:"Start or stop the watcher that keeps large repositories quick."`
 	Fsck   fsckCmd   `cmd:"" group:"care" help:"Check the journals and snapshots."`
@@ -77,7 +85,10 @@ func run(args []string) int {
 		runHook(args[1:])
 		return exitDone
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	if code, ok := scratch.Helper(args); ok {
+		return code
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends it at once.
 	return execute(&app{ctx: ctx, console: newConsole()}, args)
@@ -93,6 +104,14 @@ func (u usageError) Unwrap() error { return u.error }
 
 // errSilent ends a command with exit code 1 when it has already said why.
 var errSilent = errors.New("refused")
+
+// exitError ends a command with a code of its own.
+type exitError struct {
+	error
+	code int
+}
+
+func (e exitError) Unwrap() error { return e.error }
 
 // execute runs one command line, and is the one place that turns an error into an exit code.
 func execute(a *app, args []string) (code int) {
@@ -114,6 +133,9 @@ func execute(a *app, args []string) (code int) {
 	if _, usage := errors.AsType[usageError](err); usage {
 		return exitUsage
 	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
 	return exitRefused
 }
 
@@ -127,7 +149,8 @@ func parseAndRun(a *app, args []string) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),
 		kong.ExplicitGroups([]kong.Group{
 			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "Look:"},
-			{Key: "back", Title: "Take back part of it:"}, {Key: "care", Title: "Look after it:"},
+			{Key: "back", Title: "Take back part of it:"}, {Key: "prove", Title: "Find out what works:"},
+			{Key: "care", Title: "Look after it:"},
 		}))
 	if err != nil {
 		return err

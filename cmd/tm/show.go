@@ -94,7 +94,7 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 			Head    gitexec.Hash       `json:"head"`
 			Files   []fileJSON         `json:"files"`
 			LeftOut []snapshot.LeftOut `json:"leftOut"`
-		}{newSnapshotJSON(s), s.Head, statsJSON(stats), s.LeftOutList()})
+		}{newSnapshotJSON(a, s), s.Head, statsJSON(stats), s.LeftOutList()})
 	}
 	a.print(view.Row{{Text: "Snapshot " + s.ID.String(), Tone: view.Prompt}, {Text: " · " + when(s.ID.Time()), Tone: view.Dim}},
 		view.Row{{Text: view.Fit(s.Subject, a.columns)}}, nil)
@@ -110,6 +110,7 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 		a.print(view.Stats(stats, a.columns)...)
 	}
 	a.print(view.LeftOut("Left out:", s.LeftOutList(), math.MaxInt)...)
+	printVerdict(a, s)
 	typed, inTree := "<path>", "<path>"
 	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
 		typed, inTree = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path)
@@ -117,6 +118,15 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 	a.print(nil, view.Hint("Read a file with plain git", "git show "+s.ShortRef()+":"+inTree),
 		view.Hint("Bring one back", fmt.Sprintf("tm restore %s %s", s.ID, typed)))
 	return nil
+}
+
+func printVerdict(a *app, s *snapshot.Snapshot) {
+	v := a.verdicts().Of(s.ID, s.Tree)
+	row := view.Row{{Text: "Verdict: "}, view.Verdict(v)}
+	if r := a.verdicts().Record(s.Tree); r != nil && r.Verdict == v {
+		row = append(row, view.Span{Text: view.Fit(", "+text.Age(r.Time)+", by "+text.Line(r.Check.Command), a.columns-20), Tone: view.Dim})
+	}
+	a.print(row)
 }
 
 func when(t time.Time) string { return t.Format(time.DateTime) + ", " + text.Age(t) }
@@ -139,7 +149,7 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
 		leftOut = state.LeftOutList()
 	}
 	if a.JSON {
-		j := newStepJSON(step, a.catalog)
+		j := newStepJSON(a, step)
 		j.Files, j.Output = statsJSON(stats), output
 		return a.printJSON(struct {
 			stepJSON
@@ -158,7 +168,9 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
 	} else if step.Kind != timeline.Baseline {
 		a.print(view.Line(view.Dim, "  No saved file changed."))
 	}
-	printCaveats(a, step, leftOut)
+	if printCaveats(a, step, leftOut); state != nil {
+		printVerdict(a, state)
+	}
 	a.print(nil)
 	if state != nil {
 		a.print(view.Hint("Read a file with plain git", "git show "+state.ShortRef()+":<path>"))

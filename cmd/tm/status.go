@@ -6,9 +6,11 @@ import (
 
 	"timemachine/hooks/rehearsal"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/check"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/text"
 	"timemachine/plugin/upkeep"
+	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -32,8 +34,11 @@ func (*statusCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if _, err := a.snapshots(); err != nil {
+		return err
+	}
 	if a.JSON {
-		return a.printJSON(statusJSON(h, k.Store.Dir))
+		return a.printJSON(statusJSON(a, h))
 	}
 	switch {
 	case h.Off != nil:
@@ -55,6 +60,7 @@ func (*statusCmd) Run(a *app) error {
 	}
 	field("Sessions", "%d", h.Sessions)
 	field("Changes", "found by %s", describeWatching(h.Watching))
+	field("Check", "%s", view.Fit(describeCheck(a), a.columns-13))
 	field("Size", "%s", text.Size(h.Bytes))
 	field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
 	a.print(nil)
@@ -65,6 +71,20 @@ func (*statusCmd) Run(a *app) error {
 		a.print(nil, view.Hint("See the snapshots", "tm list"))
 	}
 	return nil
+}
+
+func describeCheck(a *app) string {
+	c, _, err := check.Read(a.keeper.Repo.Root)
+	auto, autoErr := verdict.Auto(a.keeper.Store)
+	switch {
+	case err != nil || autoErr != nil:
+		return text.Line(cmp.Or(err, autoErr).Error())
+	case c.Command == "":
+		return "none; tm init guesses one"
+	case auto != nil:
+		return "after each turn: " + text.Line(c.Command)
+	}
+	return text.Line(c.Command)
 }
 
 func printCoverage(a *app, h *upkeep.Health) {
@@ -84,20 +104,20 @@ func printCoverage(a *app, h *upkeep.Health) {
 	}
 }
 
-func statusJSON(h *upkeep.Health, location string) map[string]any {
+func statusJSON(a *app, h *upkeep.Health) map[string]any {
 	warnings := []string{}
 	for _, warning := range h.Warnings {
 		warnings = append(warnings, warning.Error())
 	}
 	status := map[string]any{
 		"recording": h.Off == nil, "snapshots": h.Snapshots, "pins": h.Pins, "sessions": h.Sessions, "bytes": h.Bytes,
-		"location": location, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
+		"location": a.keeper.Store.Dir, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
 	}
 	if h.Off != nil {
 		status["cause"], status["fix"] = h.Off.Error(), advice.Next(h.Off)
 	}
 	if h.Last != nil {
-		status["last"] = newSnapshotJSON(h.Last)
+		status["last"] = newSnapshotJSON(a, h.Last)
 	}
 	return status
 }

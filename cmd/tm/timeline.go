@@ -9,6 +9,7 @@ import (
 	"timemachine/plugin/testrun"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -33,6 +34,8 @@ type stepJSON struct {
 	Snapshot    string             `json:"snapshot"`
 	Files       []fileJSON         `json:"files"`
 	Tests       *testrun.Result    `json:"tests"`
+	Verdict     verdict.Verdict    `json:"verdict"`
+	SavePoint   string             `json:"savePoint,omitempty"`
 	Time        time.Time          `json:"time"`
 	Turn        int                `json:"turn"`
 	Parent      *int               `json:"parent,omitempty"`
@@ -50,12 +53,13 @@ type stepJSON struct {
 	Output      string             `json:"output,omitempty"`
 }
 
-func newStepJSON(step *timeline.Step, catalog *snapshot.Catalog) stepJSON {
+func newStepJSON(a *app, step *timeline.Step) stepJSON {
 	j := stepJSON{
+		Verdict: a.verdicts().Of(step.After.ID, step.After.Tree), SavePoint: a.catalog.SavedAs(step.After.ID),
 		N: step.N, Kind: step.Kind, Tool: step.Tool, Target: step.Text, Files: filesJSON(step.Files()),
 		Time: step.Time, Turn: step.Turn, Status: step.Status, Exit: step.Exit, Subagent: step.Subagent, By: step.By,
 		During: step.During, Unsaved: step.Unsaved, Uncertain: step.Uncertain(), Undone: step.Undone,
-		Pruned: step.Pruned(catalog), Unprotected: step.Unprotected,
+		Pruned: step.Pruned(a.catalog), Unprotected: step.Unprotected,
 	}
 	// Counts that may hide a failure would read as a pass.
 	if step.Tests != nil && (step.Tests.Red() || step.Tests.Green()) {
@@ -81,7 +85,7 @@ func (*timelineCmd) Run(a *app) error {
 	if a.JSON {
 		steps, turns := make([]stepJSON, len(session.Steps)), make([]map[string]any, len(session.Turns))
 		for i, step := range session.Steps {
-			steps[i] = newStepJSON(step, catalog)
+			steps[i] = newStepJSON(a, step)
 		}
 		for i, turn := range session.Turns {
 			turns[i] = map[string]any{"turn": i + 1, "prompt": turn.Prompt, "time": turn.Time}
@@ -95,8 +99,10 @@ func (*timelineCmd) Run(a *app) error {
 	}
 	a.page()
 	a.print(sessionHeading(session, a.columns), nil)
-	a.print(view.Timeline(session, catalog, a.columns)...)
-	a.print(nil)
+	a.print(view.Timeline(session, catalog, a.verdicts(), a.columns)...)
+	if a.print(nil); len(session.Edits) > 0 {
+		a.print(view.Line(view.Dim, "A step with no verdict is not checked: see tm verify --help"))
+	}
 	a.print(timelineHints(a, session)...)
 	return nil
 }

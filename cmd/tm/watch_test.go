@@ -23,6 +23,8 @@ type churn struct {
 	*project
 	*rand.Rand
 	watcher int
+	// moved says that a folder was moved.
+	moved bool
 }
 
 func (c *churn) pick(choices ...string) string { return choices[c.IntN(len(choices))] }
@@ -63,7 +65,7 @@ func (c *churn) operate() {
 			c.check(os.WriteFile(path, []byte(content), 0o644))
 		}
 	case n < 150:
-		_ = syscall.Rename(at(c.existing()), at(c.pick(c.name(), filepath.Dir(c.existing())+"/moved")))
+		_ = c.move(at(c.existing()), at(c.pick(c.name(), filepath.Dir(c.existing())+"/moved")))
 	case n < 165:
 		c.put(c.existing(), "")
 	case n < 172:
@@ -75,9 +77,9 @@ func (c *churn) operate() {
 	case n < 186: // Out of the tree, changed there, and back in.
 		outside := c.dir + "/../outside"
 		_ = os.RemoveAll(outside)
-		if syscall.Rename(at(c.existing()), outside) == nil {
+		if c.move(at(c.existing()), outside) == nil {
 			_ = os.WriteFile(outside+"/late", []byte(content), 0o644)
-			_ = syscall.Rename(outside, at(c.name()))
+			_ = c.move(outside, at(c.name()))
 		}
 	case n < 190:
 		c.put(c.pick("", "a/", "b/")+".gitignore", "f"+c.pick("", "build/\n", "*.log\n", "b\n!b/\n", "/c\n"))
@@ -91,6 +93,14 @@ func (c *churn) operate() {
 		c.snap()
 		c.startWatcher()
 	}
+}
+
+func (c *churn) move(from, to string) error {
+	err := syscall.Rename(from, to)
+	if info, _ := os.Lstat(to); err == nil && info.IsDir() {
+		c.moved = true
+	}
+	return err
 }
 
 func isRegular(path string) bool {
@@ -119,7 +129,7 @@ func (p *project) countScans() func() int {
 
 // The reference is what defines a scan: all that `git add -A` would stage.
 const bothTrees = `git rev-parse 'timemachine/latest^{tree}'; cp -p .git/index ../index
-	export GIT_INDEX_FILE=$PWD/../index GIT_CONFIG_PARAMETERS="'core.fsmonitor=false'"; git add -A; git write-tree`
+	export GIT_INDEX_FILE=$PWD/../index; git add -A; git write-tree`
 
 func TestRandomChangesReachTheWatcher(t *testing.T) {
 	t.Parallel()
@@ -136,7 +146,7 @@ func TestRandomChangesReachTheWatcher(t *testing.T) {
 				if !strings.Contains(c.run("git", "version", "--build-options"), "fsmonitor--daemon") {
 					t.Skip("this git has no fsmonitor daemon")
 				}
-				c.run("git", "config", "core.fsmonitor", "true")
+				c.env = append(c.env, "TIMEMACHINE_TEST_FSMONITOR=1")
 			}
 			scans := c.countScans()
 			c.startWatcher()
@@ -159,6 +169,12 @@ func TestRandomChangesReachTheWatcher(t *testing.T) {
 				scanned += min(1, scans()-before)
 				if trees := strings.Fields(c.run("sh", "-ec", bothTrees)); trees[0] != trees[1] {
 					t.Fatalf("round %d differs:\n%s", round, c.run("git", "diff-tree", "-r", trees[0], trees[1]))
+				}
+				if source == "fsmonitor" && c.moved { // On Linux, git's daemon is unreliable from then on.
+					c.run("sh", "-c", "tm watch --stop; git fsmonitor--daemon stop; true")
+					c.startWatcher()
+					c.snap()
+					c.moved = false
 				}
 			}
 			if scanned > rounds*2/3 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"timemachine/gitexec"
@@ -10,12 +11,13 @@ import (
 )
 
 type whyCmd struct {
-	Step string `arg:"" optional:"" help:"A step whose tests failed; by default the latest."`
+	Step  string `arg:"" optional:"" help:"A step whose tests failed; by default the latest."`
+	Prove bool   `help:"Run tm bisect with the failing test command."`
 }
 
 func (*whyCmd) Help() string {
 	return `Ranks the files changed since the same test command last passed, by how
-the failure mentions them. It runs nothing, so this is inference, not proof.
+the failure mentions them. Without --prove, this is inference.
 
 Example:
 
@@ -39,6 +41,9 @@ func (c *whyCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Prove {
+		return prove(a, session, e)
+	}
 	if !a.JSON {
 		printExplanation(a, e)
 		return nil
@@ -52,6 +57,19 @@ func (c *whyCmd) Run(a *app) error {
 		result["passed"] = e.Passed.N
 	}
 	return a.printJSON(result)
+}
+
+// prove bisects from the command's last pass to its failure.
+func prove(a *app, session *timeline.Session, e *timeline.Explanation) error {
+	command, err := session.Repeatable(e.Failed, a.keeper.Repo.Root, true)
+	if err != nil {
+		return err
+	}
+	search := &bisectCmd{Bad: fmt.Sprintf("%s:%d", session.ID, e.Failed.N), checkFlags: checkFlags{Check: command, recorded: e.Failed}}
+	if e.Passed != nil {
+		search.Good = fmt.Sprintf("%s:%d", session.ID, e.Passed.N)
+	}
+	return search.Run(a)
 }
 
 func (c *whyCmd) failure(a *app) (*timeline.Session, *timeline.Step, error) {
@@ -96,6 +114,6 @@ func printExplanation(a *app, e *timeline.Explanation) {
 	steps := e.Suspects[0].Steps
 	a.print(nil)
 	a.say(view.Warn, "This is inference from the failure's text, not proof.")
-	a.print(view.Hint("See the likeliest change", a.command("diff --step %d", steps[len(steps)-1])),
+	a.print(view.Hint("Prove it", a.command("why %d --prove", e.Failed.N)), view.Hint("See the likeliest change", a.command("diff --step %d", steps[len(steps)-1])),
 		view.Hint("Take it back", a.command("revert %d", steps[len(steps)-1])))
 }

@@ -26,7 +26,7 @@ func (c *wipeCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	snapshots, pins, sessions := len(catalog.Listed()), len(catalog.Pinned()), len(journal.Keys(a.keeper.Store))
+	snapshots, pins, sessions := len(catalog.Listed()), len(catalog.Pinned())+len(catalog.SavePoints()), len(journal.Keys(a.keeper.Store))
 	what := fmt.Sprintf("%s, %s and %s", text.Count(snapshots, "snapshot"), text.Count(pins, "pin"), text.Count(sessions, "session"))
 	agreed := !c.dry(a) && (c.Yes || snapshots+pins+sessions == 0)
 	if !agreed && !a.JSON {

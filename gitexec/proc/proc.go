@@ -2,6 +2,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,10 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// Foreground keeps the child in this process group, where it can use the terminal.
 	Foreground bool
+	// Attr, if set, replaces the process group of its own that a child gets.
+	Attr *syscall.SysProcAttr
+	// EndGroup kills what the child leaves running in its group.
+	EndGroup bool
 }
 
 // Run waits for the child and returns its exit code. When ctx ends first, the
@@ -38,7 +43,10 @@ func Run(ctx context.Context, spec Spec) (int, error) {
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
 	}
-	child := newCmd(spec, &syscall.SysProcAttr{Setpgid: !spec.Foreground})
+	child := newCmd(spec, cmp.Or(spec.Attr, &syscall.SysProcAttr{Setpgid: !spec.Foreground}))
+	if spec.EndGroup {
+		defer killGroup(child)
+	}
 	select {
 	case status := <-child.StartWithStdin(spec.Stdin):
 		return outcome(status)
@@ -92,13 +100,17 @@ func stop(child *cmd.Cmd) {
 		return
 	case <-time.After(grace):
 	}
-	// The id is 0 until the child starts, and -0 would be our own group.
-	if pid := child.Status().PID; pid > 0 {
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-	}
+	killGroup(child)
 	select {
 	case <-child.Done():
 	case <-time.After(grace):
+	}
+}
+
+func killGroup(child *cmd.Cmd) {
+	// The id is 0 until the child starts, and -0 would be our own group.
+	if pid := child.Status().PID; pid > 0 {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
 	}
 }
 

@@ -26,8 +26,8 @@ type Stage struct {
 	calls int
 }
 
-// New makes a repository in dir. With isolated, none of the user's git settings apply in it.
-func New(ctx context.Context, dir string, isolated bool) (*Stage, error) {
+// New makes a repository in dir.
+func New(ctx context.Context, dir string) (*Stage, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -39,9 +39,6 @@ func New(ctx context.Context, dir string, isolated bool) (*Stage, error) {
 	// With the real project's variables, the hook would record there too.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLAUDE_") })
 	env = append(env, "PWD="+repo.Root, "XDG_STATE_HOME="+filepath.Join(repo.GitDir, "state"), "GIT_CONFIG_PARAMETERS='timemachine.enabled=true'")
-	if isolated {
-		env = append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME="+repo.GitDir)
-	}
 	return &Stage{Repo: repo, self: self, env: env}, nil
 }
 
@@ -108,7 +105,7 @@ func SelfTest(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	s, err := New(ctx, dir, false)
+	s, err := New(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type Settings struct {
 	Timeout          time.Duration
 	Include, Exclude secrets.Globs
 	Secrets          secrets.Paths
+	// VerifyCopy are files to copy into a check's checkout.
+	VerifyCopy secrets.Globs
 	// Problems has an error for each bad value. While there is one, nothing is pruned.
 	Problems []error
 }
@@ -42,6 +44,7 @@ func Read(git gitexec.Config) Settings {
 		Timeout:     value(&r, "timeout", DefaultTimeout, "a number of seconds above 0", parseSeconds),
 		Include:     r.globs("include"),
 		Exclude:     r.globs("exclude"),
+		VerifyCopy:  r.globs("verifyCopy"),
 		Secrets:     secrets.Paths{Secret: r.globs("secret"), NotSecret: r.globs("notSecret")},
 	}
 	// Nothing acts on this one yet, but a bad value is reported like any other.

@@ -102,6 +102,8 @@ type Record struct {
 	Dir          gitexec.Path   `json:"dir,omitempty"`
 	Subagent     string         `json:"subagent,omitempty"`
 	SubagentType string         `json:"subagentType,omitempty"`
+	// Command says that Text is a shell command.
+	Command bool `json:"command,omitempty"`
 	// Delegates marks a call that runs a subagent.
 	Delegates bool `json:"delegates,omitempty"`
 

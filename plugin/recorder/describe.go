@@ -75,7 +75,7 @@ func (r *recording) startRecord(tool *Tool) *journal.Record {
 	rel, _ := r.store.Repo.Relative(dir)
 	return &journal.Record{
 		Type: journal.Start, Worktree: r.store.Worktree, Call: tool.ID, Tool: tool.Name, Class: tool.Class,
-		Text: r.target(tool), Paths: r.declaredPaths(tool), Dir: gitexec.Path(rel), Delegates: tool.Delegates,
+		Text: r.target(tool), Paths: r.declaredPaths(tool), Dir: gitexec.Path(rel), Delegates: tool.Delegates, Command: tool.Command != "",
 		Subagent: r.event.Subagent, SubagentType: clean(r.event.SubagentType, longestName),
 	}
 }

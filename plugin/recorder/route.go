@@ -13,6 +13,7 @@ import (
 	"timemachine/plugin/journal"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
+	"timemachine/plugin/verdict"
 )
 
 // ErrTimeout is the cause with which the hook's context ends.
@@ -32,6 +33,11 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 		r := &recording{store: s, event: &event, outcome: &outcome, setLimit: setLimit, visiting: i > 0, all: stores}
 		if err := r.run(ctx); err != nil {
 			r.report(err)
+		}
+		if event.Kind == Stop && event.Subagent == "" {
+			if err := verdict.StartAuto(s, event.Session); err != nil {
+				r.notify(err.Error(), sentence(err.Error(), advice.Next(err)))
+			}
 		}
 	}
 	return outcome

@@ -12,6 +12,7 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
+	"timemachine/secrets"
 )
 
 // Workbench holds the working tree still, as far as tm goes, while a command plans and acts.
@@ -157,4 +158,12 @@ func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent I
 		applied.Notes = append(applied.Notes, fmt.Sprintf("Git no longer ignores %s; tm left them as they are.", text.Names(after.Unignored)))
 	}
 	return errors.Join(err, store.Remove(k.Store.FailurePath()))
+}
+
+// Save makes a save point of the present state.
+func (w *Workbench) Save(ctx context.Context, note string) (snapshot.SavePoint, error) {
+	if err := w.Record(ctx); err != nil {
+		return snapshot.SavePoint{}, err
+	}
+	return w.keeper.Save(ctx, w.Present(), secrets.Redact(note))
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -18,6 +19,10 @@ type Catalog struct {
 	keeper         *Keeper
 	listed, pinned map[ID]gitexec.Hash
 	latest         gitexec.Hash
+
+	savePoints map[string]SavePoint
+	saveRefs   map[string]gitexec.Hash
+	saved      map[ID]string
 }
 
 // Catalog reads the refs.
@@ -28,15 +33,20 @@ func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
 
 func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
 	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}}
+	saveRefs := map[string]gitexec.Hash{}
 	for _, ref := range refs {
+		pin := strings.TrimPrefix(ref.Name, pinPrefix)
 		if id, ok := parseID(strings.TrimPrefix(ref.Name, refPrefix)); ok {
 			c.listed[id] = ref.Hash
-		} else if id, ok := parseID(strings.TrimPrefix(ref.Name, pinPrefix)); ok {
+		} else if id, ok := parseID(pin); ok {
 			c.pinned[id] = ref.Hash
+		} else if n, ok := savePointNumber(pin); ok && pin == savePointName(n) {
+			saveRefs[pin] = ref.Hash
 		} else if ref.Name == latestRef {
 			c.latest = ref.Hash
 		}
 	}
+	c.addSavePoints(saveRefs)
 	return c
 }
 
@@ -53,7 +63,7 @@ func (c *Catalog) Pinned() []ID { return slices.Sorted(maps.Keys(c.pinned)) }
 
 // All are the snapshots that are listed or pinned, oldest first.
 func (c *Catalog) All() []ID {
-	return slices.Compact(slices.Sorted(slices.Values(append(c.Listed(), c.Pinned()...))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(append(c.Listed(), c.Pinned()...), maps.Keys(c.saved)))))
 }
 
 func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
@@ -61,7 +71,19 @@ func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
 // Has reports whether the snapshot is listed or pinned.
 func (c *Catalog) Has(id ID) bool { return c.commit(id) != "" }
 
-func (c *Catalog) commit(id ID) gitexec.Hash { return cmp.Or(c.listed[id], c.pinned[id]) }
+func (c *Catalog) commit(id ID) gitexec.Hash {
+	return cmp.Or(c.listed[id], c.pinned[id], c.saveRefs[c.saved[id]])
+}
+
+func (c *Catalog) ref(id ID) string {
+	switch {
+	case c.listed[id] != "":
+		return refPrefix + id.String()
+	case c.pinned[id] != "":
+		return pinPrefix + id.String()
+	}
+	return pinPrefix + c.saved[id]
+}
 
 // Load reads the snapshots in order, passing over any that the catalog or the repository lacks.
 func (c *Catalog) Load(ctx context.Context, ids []ID) (snapshots []*Snapshot, err error) {
@@ -71,12 +93,8 @@ func (c *Catalog) Load(ctx context.Context, ids []ID) (snapshots []*Snapshot, er
 		commits[i] = c.commit(id)
 	}
 	err = c.keeper.Repo.ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
-		prefix := refPrefix
-		if c.listed[ids[i]] == "" {
-			prefix = pinPrefix
-		}
 		if commit.Tree != "" {
-			snapshots = append(snapshots, fromCommit(ids[i], prefix+ids[i].String(), commit))
+			snapshots = append(snapshots, fromCommit(ids[i], c.ref(ids[i]), commit))
 		}
 	})
 	return snapshots, err
@@ -89,9 +107,24 @@ func (c *Catalog) Get(ctx context.Context, id ID) (*Snapshot, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s is missing from git's objects", id)
+		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s is a %w", id, gitexec.ErrMissingObject)
 	}
 	return found[0], found[0].CheckFormat()
+}
+
+// ErrPruned reports a snapshot that is gone.
+var ErrPruned = errors.New("has been pruned")
+
+// GetMarked reads the snapshot that a record names by id and tree, and refuses one that is gone or is not the same.
+func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step string) (*Snapshot, error) {
+	if !c.Has(id) {
+		return nil, advice.Errorf("Pick a step that tm timeline does not mark as pruned.", "the snapshot of step %s (%s) %w", step, id, ErrPruned)
+	}
+	found, err := c.Get(ctx, id)
+	if err == nil && found.Tree != tree {
+		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s %w of step %s", id, ErrAltered, step)
+	}
+	return found, err
 }
 
 // Own reads this working tree's snapshots, oldest first. Those of imprnt's plugin name none, and count.
@@ -103,8 +136,11 @@ func (c *Catalog) Own(ctx context.Context, ids []ID) ([]*Snapshot, error) {
 }
 
 // Find returns the snapshot that name stands for: an id, with or without its
-// ref's prefix, "latest", or the start of a commit hash. It returns nil for any other name.
+// ref's prefix, "latest", a save point, or the start of a commit hash. It returns nil for any other name.
 func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
+	if point, ok := c.SavePoint(name); ok {
+		return c.Open(ctx, point)
+	}
 	bare := name
 	for _, prefix := range []string{refPrefix, pinPrefix} {
 		if rest, ok := strings.CutPrefix("refs/"+strings.TrimPrefix(name, "refs/"), prefix); ok {

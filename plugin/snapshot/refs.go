@@ -115,7 +115,7 @@ func (k *Keeper) Wipe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()); err != nil {
+	if err := errors.Join(k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()), k.deleteSavePoints(ctx, catalog.SavePoints()...)); err != nil {
 		return err
 	}
 	_, err = k.Repair(ctx)

@@ -46,13 +46,22 @@ func (k *Keeper) saveRules(r rules) error {
 // IgnoredAt returns those of the paths that were ignored when the snapshot was taken,
 // so that it says nothing about whether they existed.
 func (k *Keeper) IgnoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
+	return k.ignoredAt(ctx, s, paths, false)
+}
+
+// savedThoughIgnored returns those of the paths that the snapshot holds only because of timemachine.include.
+func (k *Keeper) savedThoughIgnored(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
+	return k.ignoredAt(ctx, s, paths, true)
+}
+
+func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path, amongIncluded bool) (map[gitexec.Path]bool, error) {
 	then, ok := store.ReadJSON[rules](k.rulesPath(s.Rules))
 	if !ok {
 		then = k.presentRules()
 	}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path gitexec.Path) bool {
 		_, included := then.Include.Match(string(path))
-		return included || !path.Storable(gitexec.Regular)
+		return included != amongIncluded || !path.Storable(gitexec.Regular)
 	})
 	if len(paths) == 0 {
 		return nil, nil

@@ -77,7 +77,7 @@ func (k *Keeper) trustsEvents(ctx context.Context, c *cache) bool {
 }
 
 // Serve is the watcher's process.
-func (k *Keeper) Serve(ctx context.Context) error { return watch.Serve(ctx, k.Store, k.private, k.Git) }
+func (k *Keeper) Serve(ctx context.Context) error { return watch.Serve(ctx, k.Store, k.private) }
 
 // Watching says how the hook finds changes here.
 type Watching struct {

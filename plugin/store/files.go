@@ -29,6 +29,11 @@ func bytesOf(content []byte) func(io.Writer) error {
 // WriteDurably is WriteFile for a file that cannot be rebuilt.
 func WriteDurably(path string, fill func(io.Writer) error) error { return write(path, durable, fill) }
 
+// WriteBytesDurably is WriteDurably for content at hand.
+func WriteBytesDurably(path string, content []byte) error {
+	return write(path, durable, bytesOf(content))
+}
+
 type care int
 
 const (

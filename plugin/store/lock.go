@@ -17,6 +17,8 @@ type Lock string
 
 // The locks, in the order in which they are taken.
 const (
+	// VerifyLock is held by the one process that checks a turn in the background.
+	VerifyLock Lock = "verify"
 	// BackgroundLock is held by the one process that finishes a slow snapshot.
 	BackgroundLock Lock = "background"
 	// SnapshotLock guards refs, private indexes, and every change to working files.
@@ -27,6 +29,10 @@ const (
 
 // Lock waits for the lock until ctx ends.
 func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) {
+	pause := 2 * time.Millisecond
+	if name == VerifyLock {
+		pause = 200 * time.Millisecond
+	}
 	for {
 		if unlock, err := s.TryLock(name); unlock != nil || err != nil {
 			return unlock, err
@@ -34,7 +40,7 @@ func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) 
 		select {
 		case <-ctx.Done():
 			return nil, fmt.Errorf("wait for another tm: %w", context.Cause(ctx))
-		case <-time.After(2 * time.Millisecond):
+		case <-time.After(pause):
 		}
 	}
 }

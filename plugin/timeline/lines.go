@@ -108,3 +108,17 @@ func (s *Session) BranchName(name string) (string, error) {
 	}
 	return name, nil
 }
+
+// TurnEnds are the baseline and, for each turn that changed files in the working tree, the agent's last step that did.
+func (s *Session) TurnEnds(worktree string) (ends []*Step) {
+	for _, step := range s.Steps {
+		if step.Worktree != worktree || step.After.ID == 0 || step.Kind != Baseline && (len(step.Edits) == 0 || !step.Own() || step.Kind == Restore) {
+			continue
+		}
+		if last := len(ends) - 1; last >= 0 && ends[last].Turn == step.Turn && ends[last].Kind != Baseline {
+			ends = ends[:last]
+		}
+		ends = append(ends, step)
+	}
+	return ends
+}

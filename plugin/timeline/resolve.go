@@ -38,7 +38,7 @@ func stepNumber(name string) (int, bool) {
 func LooksLikeID(name string) bool {
 	const shortestHash = 8
 	_, isStep := stepNumber(name[strings.LastIndexByte(name, ':')+1:])
-	_, isSavePoint := stepNumber(strings.TrimPrefix(name, "cp-"))
+	_, isSavePoint := stepNumber(strings.TrimPrefix(strings.ToLower(name), "cp-"))
 	folder, rest, _ := strings.Cut(strings.TrimPrefix(name, "refs/"), "/")
 	return isStep || isSavePoint || name == "latest" ||
 		len(name) >= shortestHash && strings.Trim(name, "0123456789abcdefABCDEF") == "" ||
@@ -64,6 +64,9 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*Point, error) {
 	}
 	if name == "latest" {
 		return nil, advice.Errorf("See whether recording works with: tm status", "there is no snapshot of this working tree yet")
+	}
+	if strings.HasPrefix(name, "cp-") {
+		return nil, advice.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(name))
 	}
 	return nil, advice.Errorf("See the snapshots with: tm list", "there is no snapshot or step called %s", text.Name(name))
 }
@@ -119,16 +122,8 @@ func (s *Step) Pruned(catalog *snapshot.Catalog) bool {
 
 // StateAfter returns a step's snapshot.
 func (s *Session) StateAfter(ctx context.Context, catalog *snapshot.Catalog, step *Step) (*snapshot.Snapshot, error) {
-	const next = "Pick a step that tm timeline does not mark as pruned."
-	switch {
-	case step.After.ID == 0:
+	if step.After.ID == 0 {
 		return nil, advice.Errorf("Pick another step from: tm timeline", "no snapshot was taken for step %d", step.N)
-	case step.Pruned(catalog):
-		return nil, advice.Errorf(next, "the snapshot of step %d (%s) has been pruned", step.N, step.After.ID)
 	}
-	found, err := catalog.Get(ctx, step.After.ID)
-	if err == nil && found.Tree != step.After.Tree {
-		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s no longer holds the files of step %d", found.ID, step.N)
-	}
-	return found, err
+	return catalog.GetMarked(ctx, step.After.ID, step.After.Tree, strconv.Itoa(step.N))
 }

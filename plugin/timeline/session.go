@@ -37,6 +37,8 @@ type Step struct {
 	// Text is what a call or a restore acted on.
 	Tool, Text, Subagent string
 	Dir                  gitexec.Path
+	// Command says that Text is a shell command.
+	Command bool
 	// Status is empty while a call has not ended.
 	Status journal.Status
 	Exit   *int
@@ -115,6 +117,8 @@ type Session struct {
 	Steps []*Step
 	Edits []*Edit
 	Turns []Turn
+	// Imported says that it came in a bundle.
+	Imported bool
 	// Records is how far the journal was read.
 	Records int
 
@@ -184,7 +188,7 @@ func (s *Session) add(r *journal.Stored) {
 		if r.Subagent != "" {
 			step.Subagent = cmp.Or(r.SubagentType, "subagent")
 		}
-		step.Unprotected = r.Unprotected
+		step.Command, step.Unprotected = r.Command, r.Unprotected
 	case journal.Change:
 		step = s.step(r, Tool)
 	case journal.End:

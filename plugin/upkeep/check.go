@@ -12,6 +12,7 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 )
 
 // Report is the result of Check.
@@ -28,7 +29,7 @@ func (r *Report) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 }
 
-// Check verifies every journal's hash chain and every snapshot's objects. It changes nothing.
+// Check verifies every journal's hash chain, every snapshot's objects and every verdict's signature. It changes nothing.
 func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
 	r := &Report{Problems: []string{}, Notes: []string{}}
 	catalog, err := k.Catalog(ctx)
@@ -52,6 +53,14 @@ func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
 		if err := r.checkSession(k, key, trees); err != nil {
 			return nil, err
 		}
+	}
+	for _, point := range catalog.SavePoints() {
+		if _, err := catalog.Open(ctx, point); err != nil {
+			r.problem("%s", err)
+		}
+	}
+	for _, line := range verdict.Present(k.Store).Edited {
+		r.problem("line %d of %s does not match its signature, and does not count", line, text.Name(verdict.Path(k.Store)))
 	}
 	return r, r.checkObjects(ctx, k, snapshots)
 }

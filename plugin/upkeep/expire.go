@@ -13,6 +13,7 @@ import (
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
+	"timemachine/plugin/verdict"
 )
 
 // Garbage is what has outlived timemachine.pinDays.
@@ -20,7 +21,7 @@ type Garbage struct {
 	*snapshot.Expired
 	// Sessions have had no event in that time.
 	Sessions []journal.Key
-	// Files are the caches of removed working trees, old restores, and what crashes left.
+	// Files are the caches of removed working trees, old restores and logs, and what crashes left.
 	Files []string
 }
 
@@ -51,7 +52,8 @@ func FindGarbage(ctx context.Context, k *snapshot.Keeper) (*Garbage, error) {
 			g.Files = append(g.Files, path)
 			return filepath.SkipDir
 		}
-		if strings.HasSuffix(path, ".tmp") && time.Since(time.Unix(0, store.StampOf(path).Modified)) > time.Hour {
+		if strings.HasSuffix(path, ".tmp") && time.Since(time.Unix(0, store.StampOf(path).Modified)) > time.Hour ||
+			filepath.Dir(path) == verdict.LogDir(s) && old(path) {
 			g.Files = append(g.Files, path)
 		}
 		return nil
@@ -108,5 +110,5 @@ func Wipe(ctx context.Context, k *snapshot.Keeper) error {
 	if err := k.Wipe(ctx); err != nil {
 		return err
 	}
-	return os.RemoveAll(k.Store.Dir)
+	return errors.Join(verdict.SetAuto(k.Store, nil), os.RemoveAll(k.Store.Dir))
 }

@@ -36,7 +36,7 @@ func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Cont
 	}
 	h := &Health{
 		Off: whyOff(ctx, k, selfTest), Warnings: warnings(k), Watching: k.Watching(ctx),
-		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()), Sessions: len(journal.Keys(k.Store)),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(journal.Keys(k.Store)),
 	}
 	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {
 		return nil, err

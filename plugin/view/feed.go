@@ -5,11 +5,13 @@ import (
 	"os"
 	"time"
 
+	"timemachine/plugin/check"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 )
 
 // Feed is what Claude Code's status entry, pane and toasts show.
@@ -46,7 +48,9 @@ func NewFeed(s *store.Store, id string, columns, rows int, after string) (*Feed,
 		return nil, err
 	}
 	f := &Feed{Rows: []FeedRow{}, Toasts: []string{}, Watch: []string{journal.Path(s, key), s.FailurePath(), s.OffMarker(), snapshot.CachePath(s)}}
-	all := Timeline(session, nil, columns)
+	f.Watch = append(f.Watch, verdict.Path(s), s.Repo.Abs(check.File))
+	verdicts := verdict.Present(s)
+	all := Timeline(session, nil, verdicts, columns)
 	for _, row := range all[max(0, len(all)-rows):] {
 		f.Rows = append(f.Rows, FeedRow{Text: row.Render(false), Tone: row.Tone()})
 	}
@@ -62,18 +66,36 @@ func NewFeed(s *store.Store, id string, columns, rows int, after string) (*Feed,
 	if log.Calls > 0 {
 		f.Status += fmt.Sprintf(" · %d ms a call", max(1, (time.Duration(log.Cost/int64(log.Calls))*time.Microsecond).Milliseconds()))
 	}
+	ends := session.TurnEnds(s.Worktree)
+	if verdicts.Check.Command != "" && len(ends) > 0 {
+		f.Status += " · " + string(verdicts.Of(ends[len(ends)-1].After.ID, ends[len(ends)-1].After.Tree))
+	}
 	f.Status += " · " + state
 
-	f.Cursor = fmt.Sprintf("%d %t", session.Records, failing)
+	f.Cursor = fmt.Sprintf("%d %t %d", session.Records, failing, verdicts.Latest().UnixMicro())
 	var seen int
 	var wasFailing bool
-	if n, _ := fmt.Sscanf(after, "%d %t", &seen, &wasFailing); n > 0 {
+	var judged int64
+	if n, _ := fmt.Sscanf(after, "%d %t %d", &seen, &wasFailing, &judged); n > 0 {
 		if failing && !wasFailing {
 			f.Toasts = append(f.Toasts, "Recording is failing: "+failure.Cause+": /tm status")
 		}
 		f.Toasts = append(f.Toasts, alerts(session, seen)...)
+		f.Toasts = append(f.Toasts, breaks(ends, verdicts, judged)...)
 	}
 	return f, nil
+}
+
+// breaks tells of each turn that is known to have broken the check only since a time, in unix microseconds.
+func breaks(ends []*timeline.Step, verdicts *verdict.Ledger, since int64) (toasts []string) {
+	for i := 1; i < len(ends); i++ {
+		before, after := verdicts.Record(ends[i-1].After.Tree), verdicts.Record(ends[i].After.Tree)
+		if before != nil && after != nil && before.Verdict == verdict.Pass && after.Verdict == verdict.Fail &&
+			max(before.Time.UnixMicro(), after.Time.UnixMicro()) > since {
+			toasts = append(toasts, fmt.Sprintf("The turn that ended at step %d broke the check: /tm bisect", ends[i].N))
+		}
+	}
+	return toasts
 }
 
 // alerts are the steps worth interrupting the user for, among those with records after seq.

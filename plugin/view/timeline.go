@@ -11,14 +11,16 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 )
 
 // tree draws a session's steps: the line that leads to the present runs down
 // the left, and each line that was left hangs off the step where it parted.
 type tree struct {
-	session *timeline.Session
-	catalog *snapshot.Catalog
-	columns int
+	session  *timeline.Session
+	catalog  *snapshot.Catalog
+	verdicts *verdict.Ledger
+	columns  int
 
 	children             map[*timeline.Step][]*timeline.Step
 	current              map[*timeline.Step]bool
@@ -28,10 +30,10 @@ type tree struct {
 }
 
 // Timeline is a row for each prompt and step. Without a catalog, none is marked as pruned.
-func Timeline(session *timeline.Session, catalog *snapshot.Catalog, columns int) []Row {
+func Timeline(session *timeline.Session, catalog *snapshot.Catalog, verdicts *verdict.Ledger, columns int) []Row {
 	const narrow, shortTool, longTool = 60, 5, 12
 	t := &tree{
-		session: session, catalog: catalog, columns: columns, toolMax: shortTool,
+		session: session, catalog: catalog, verdicts: verdicts, columns: columns, toolMax: shortTool,
 		children: map[*timeline.Step][]*timeline.Step{}, current: map[*timeline.Step]bool{},
 	}
 	if steps := session.Steps; len(steps) > 0 {
@@ -162,6 +164,14 @@ func (t *tree) results(step *timeline.Step) (row Row) {
 		add(Warn, Tally(step.Files()))
 	} else {
 		add(Plain, Tally(step.Files()))
+	}
+	if len(step.Edits) > 0 || step.Kind == timeline.Baseline {
+		if v := t.verdicts.Of(step.After.ID, step.After.Tree); v != verdict.NotChecked {
+			add(Verdict(v).Tone, string(v))
+		}
+		if t.catalog != nil {
+			add(Command, t.catalog.SavedAs(step.After.ID))
+		}
 	}
 	add(Outcome(step))
 	for _, flag := range []struct {

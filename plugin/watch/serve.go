@@ -86,7 +86,7 @@ func (s *server) changes(ctx context.Context, since Cursor) Answer {
 }
 
 // Serve is the watcher. It returns when it is idle, told to, out of date, or its repository is gone.
-func Serve(ctx context.Context, s *store.Store, private *gitexec.Private, git gitexec.Config) error {
+func Serve(ctx context.Context, s *store.Store, private *gitexec.Private) error {
 	debug.SetGCPercent(40)
 	ctx, end := context.WithCancel(ctx)
 	defer end()
@@ -97,7 +97,7 @@ func Serve(ctx context.Context, s *store.Store, private *gitexec.Private, git gi
 	defer unlock()
 	defer func() { _ = listener.Close() }()
 	binary, conns := binaryStamp(), accept(ctx, listener)
-	srv := &server{source: newSource(ctx, s, private, git, end)}
+	srv := &server{source: newSource(ctx, s, private, end)}
 	defer srv.source.close()
 	srv.changes(ctx, Cursor{})
 	for {

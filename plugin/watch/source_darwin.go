@@ -7,6 +7,6 @@ import (
 	"timemachine/plugin/store"
 )
 
-func newSource(ctx context.Context, s *store.Store, _ *gitexec.Private, _ gitexec.Config, end func()) source {
+func newSource(ctx context.Context, s *store.Store, _ *gitexec.Private, end func()) source {
 	return &fsmonitor{monitor: s.Repo.Monitor(ctx, end)}
 }

@@ -9,9 +9,10 @@ import (
 	"timemachine/plugin/store"
 )
 
-// newSource shares git's daemon with a user who has asked for that. Otherwise inotify is better: it passes over ignored folders.
-func newSource(ctx context.Context, s *store.Store, private *gitexec.Private, git gitexec.Config, end func()) source {
-	if git.IsTrue("core.fsmonitor") && s.Repo.HasMonitor(ctx) {
+// newSource is inotify. Git's daemon for Linux (2.56) watches ignored folders, and loses writes in one that
+// was moved, so it serves only to test here the code that macOS runs.
+func newSource(ctx context.Context, s *store.Store, private *gitexec.Private, end func()) source {
+	if os.Getenv("TIMEMACHINE_TEST_FSMONITOR") != "" {
 		return &fsmonitor{monitor: s.Repo.Monitor(ctx, end)}
 	}
 	allowed, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")

@@ -1,0 +1,62 @@
+package gitexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Checkout is a folder of tm's own that holds one commit's files at a time, exactly as their blobs are.
+type Checkout struct {
+	private *Private
+	// own are the files of the .git that it gives to those who work in it.
+	own map[string]string
+}
+
+// NewCheckout prepares root, which must exist, and keeps its books in gitDir, outside it.
+func (r *Repo) NewCheckout(ctx context.Context, config Config, gitDir, root string) (*Checkout, error) {
+	p := r.privateFor(gitDir, root)
+	_, configErr := p.Configure(config, "")
+	_, headErr := p.SetHead("")
+	tags, err := r.Refs(ctx, "refs/tags/") // Builds often take their version from git describe.
+	var packed strings.Builder
+	for _, tag := range tags {
+		packed.WriteString(string(tag.Hash) + " " + tag.Name + "\n")
+	}
+	own := map[string]string{
+		"config":                  fmt.Sprintf("[core]\nrepositoryFormatVersion = 1\nfsmonitor = false\n[extensions]\nobjectFormat = %s\n[gc]\nauto = 0\n", config.ObjectFormat()),
+		"info/attributes":         rawBytes,
+		"objects/info/alternates": Quote(filepath.Join(r.CommonDir, "objects")) + "\n",
+		"packed-refs":             packed.String(),
+		"refs/heads/.keep":        "",
+	}
+	if shallow, err := os.ReadFile(filepath.Join(r.CommonDir, "shallow")); err == nil {
+		own["shallow"] = string(shallow)
+	}
+	return &Checkout{private: p, own: own}, errors.Join(configErr, headErr, err)
+}
+
+// Switch writes the files of a commit that are absent or differ from the last one's, and gives the folder a
+// new .git, with refs and settings of its own. The caller must first remove all that anyone else has written there.
+func (c *Checkout) Switch(ctx context.Context, commit Hash) error {
+	p := c.private
+	// That promise spares git from reading again the files that are as new as its index.
+	_ = os.Chtimes(p.IndexPath(), time.Time{}, time.Now().Add(time.Hour))
+	err := p.git.withConfig("core.sparseCheckout=false", "core.untrackedCache=false", "core.fsync=none", "checkout.workers=0").
+		run(ctx, nil, nil, "read-tree", "--reset", "-u", string(commit))
+	if err != nil {
+		return err
+	}
+	visible := &Private{dir: filepath.Join(p.git.dir, ".git")}
+	for name, content := range c.own {
+		if _, err := visible.ensure(name, content); err != nil {
+			return err
+		}
+	}
+	_, err = visible.SetHead(commit)
+	return errors.Join(err, copyFile(p.IndexPath(), visible.IndexPath()))
+}

@@ -1,0 +1,132 @@
+package scratch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"timemachine/gitexec/proc"
+)
+
+const superviseFlag = "--supervise"
+
+// ErrTimeout reports a job that was ended at its time limit.
+var ErrTimeout = errors.New("timed out")
+
+// Job is a program to run with no terminal and no input.
+type Job struct {
+	Args []string
+	Dir  string
+	// Env is its whole environment; nil is this process's own.
+	Env     []string
+	Offline bool
+	Limit   time.Duration
+	Output  io.Writer
+
+	place string
+}
+
+// passedOn say who the user is and where their tools are. Any other variable has to be asked for.
+const passedOn = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
+
+// Shell is the job of running a command line in the checkout, with a clean environment and the named variables.
+func (c *Checkout) Shell(command string, variables []string) Job {
+	// CI keeps test runners from waiting for changes.
+	env := []string{"CI=true", "TERM=dumb", "TMPDIR=" + c.Temp}
+	for _, name := range append(strings.Fields(passedOn), variables...) {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return Job{Args: []string{"sh", "-c", command}, Dir: c.Root, Env: env, place: c.place.dir}
+}
+
+// Run returns the job's exit code, 137 for any signal, once every process that it started has ended.
+// A supervisor sees to that, even if this process is killed: it acts when its input closes.
+func (j Job) Run(ctx context.Context) (int, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return -1, err
+	}
+	leash, hold, err := os.Pipe()
+	if err != nil {
+		return -1, err
+	}
+	defer func() { _, _ = leash.Close(), hold.Close() }()
+	ctx, cancel := context.WithTimeoutCause(ctx, j.Limit, ErrTimeout)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = hold.Close() })
+	spec := proc.Spec{
+		Name: self, Args: append([]string{superviseFlag, j.place, fmt.Sprint(j.Offline)}, j.Args...),
+		Dir: j.Dir, Env: j.Env, Stdin: leash, Stdout: j.Output, Stderr: j.Output, Attr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if j.Offline {
+		cutOff(&spec)
+	}
+	code, err := proc.Run(context.WithoutCancel(ctx), spec)
+	if ctx.Err() != nil {
+		return -1, context.Cause(ctx)
+	}
+	return code, err
+}
+
+// CanCutOff returns why this system cannot run a job offline, if it cannot.
+func CanCutOff(ctx context.Context) error {
+	var said strings.Builder
+	code, err := Job{Args: []string{"sh", "-c", ":"}, Dir: "/", Offline: true, Limit: time.Minute, Output: &said}.Run(ctx)
+	if err == nil && code != 0 {
+		return errors.New(strings.TrimSpace(said.String()))
+	}
+	return err
+}
+
+// Helper runs one of the processes that this package starts, if the arguments ask for one.
+func Helper(args []string) (exitCode int, ok bool) {
+	switch {
+	case len(args) == 2 && args[0] == guardFlag:
+		guard(args[1])
+		return 0, true
+	case len(args) > 3 && args[0] == superviseFlag:
+		return supervise(args[1], args[2] == "true", args[3:]), true
+	}
+	return 0, false
+}
+
+// Exit codes, as a shell gives them.
+const (
+	cannotRun = 126
+	notFound  = 127
+	killed    = 137
+)
+
+func supervise(place string, offline bool, args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	if lock := lockOf(place); place != "" && lock.RLock() == nil {
+		defer func() { _ = lock.Unlock() }()
+	}
+	endAll, err := adopt(offline)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return cannotRun
+	}
+	defer endAll()
+	code, err := proc.Run(ctx, proc.Spec{Name: args[0], Args: args[1:], Stdout: os.Stdout, Stderr: os.Stderr, EndGroup: true})
+	switch {
+	case errors.Is(err, proc.ErrNotFound):
+		return notFound
+	case err != nil:
+		return killed
+	}
+	return code
+}

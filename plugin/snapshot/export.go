@@ -1,0 +1,125 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+)
+
+// WriteInto puts a version at its path in a folder of tm's own, never in the user's working tree.
+func (k *Keeper) WriteInto(ctx context.Context, root *os.Root, path gitexec.Path, file File) error {
+	return PutFile(root, path, file.Mode, func(w io.Writer) error { return k.Copy(ctx, path, file, w) })
+}
+
+// PutFile replaces what is at the path below root with a file, or with a link whose target is the content.
+func PutFile(root *os.Root, path gitexec.Path, mode gitexec.Mode, content func(io.Writer) error) error {
+	name := string(path)
+	if err := errors.Join(root.MkdirAll("./"+string(path.Dir()), 0o777), root.RemoveAll(name)); err != nil {
+		return err
+	}
+	if mode == gitexec.Symlink {
+		var target strings.Builder
+		if err := content(&target); err != nil {
+			return err
+		}
+		return root.Symlink(target.String(), name)
+	}
+	permissions := os.FileMode(0o666)
+	if mode == gitexec.Executable {
+		permissions = 0o777
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return err
+	}
+	return errors.Join(content(file), file.Close())
+}
+
+// CopyInto copies a working file to its path in a folder of tm's own.
+func (k *Keeper) CopyInto(root *os.Root, path gitexec.Path) error {
+	c, err := openContent(k.Repo.Abs(string(path)))
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	return PutFile(root, path, modeOf(c.info), func(w io.Writer) error {
+		_, err := io.Copy(w, c.ReadSeeker)
+		return err
+	})
+}
+
+// CommitAsUser makes a commit on the snapshot's HEAD with what the user's own `git add -A` would have stored.
+// Files that the snapshot left out stay as HEAD has them.
+func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) (gitexec.Hash, error) {
+	changes, err := k.Uncommitted(ctx, s, nil)
+	if err != nil {
+		return "", err
+	}
+	ignored, err := k.savedThoughIgnored(ctx, s, Paths(changes, Created))
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "timemachine-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = root.Close() }()
+	request := gitexec.StageRequest{Parent: s.Head, Entries: map[gitexec.Path]gitexec.Entry{}, Dir: dir, Message: message}
+	var raw []File
+	for _, change := range changes {
+		switch {
+		case ignored[change.Path]:
+		case Deleted(change) || change.New.Filter != "":
+			request.Entries[change.Path] = change.New.Entry
+		default:
+			request.Files, raw = append(request.Files, change.Path), append(raw, change.New)
+		}
+	}
+	blobs := make([]gitexec.Hash, len(raw))
+	for i, file := range raw {
+		blobs[i] = file.Hash
+	}
+	err = k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+		if content == nil {
+			return gitexec.ErrMissingObject
+		}
+		return PutFile(root, request.Files[i], raw[i].Mode, func(w io.Writer) error {
+			_, err := io.Copy(w, content)
+			return err
+		})
+	})
+	if err != nil {
+		return "", err
+	}
+	return k.Repo.CommitAsUser(ctx, k.Git, request)
+}
+
+// Compose is a snapshot with some changes made to it. It has no id, and no ref keeps it.
+func (k *Keeper) Compose(ctx context.Context, base *Snapshot, changes []Change) (_ *Snapshot, err error) {
+	s := &Snapshot{Head: base.Head, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules, LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{}}
+	maps.Copy(s.Filtered, base.Filtered)
+	request := gitexec.CommitRequest{Parent: base.Head, Tree: base.Tree, Time: time.Now()}
+	for _, change := range changes {
+		request.Edits = append(request.Edits, gitexec.Difference{Path: change.Path, New: change.New.Entry})
+		if delete(s.Filtered, change.Path); change.New.Filter != "" {
+			s.Filtered[change.Path] = change.New.Filter
+		}
+	}
+	request.Message = s.message()
+	writer := k.private.NewWriter(k.Git.ObjectFormat())
+	defer writer.Close()
+	s.Commit, s.Tree, err = writer.Commit(ctx, request)
+	return s, err
+}

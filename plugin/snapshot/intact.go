@@ -1,0 +1,53 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/text"
+)
+
+// CheckIntact reads what the snapshot holds beyond its HEAD, and fails if git lacks any of it or gives other bytes.
+func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
+	changes, err := k.Uncommitted(ctx, s, nil)
+	if err != nil {
+		return fmt.Errorf("a folder of it is a %w", gitexec.ErrMissingObject)
+	}
+	changes = slices.DeleteFunc(changes, Deleted)
+	blobs := make([]gitexec.Hash, len(changes))
+	for i, change := range changes {
+		blobs[i] = change.New.Hash
+	}
+	return k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+		if content == nil {
+			return fmt.Errorf("%s is a %w", text.Name(changes[i].Path), gitexec.ErrMissingObject)
+		}
+		if hash, err := k.Git.ObjectFormat().HashBlob(content, content.N); err != nil || hash != blobs[i] {
+			return fmt.Errorf("it failed its integrity check: git's copy of %s is damaged", text.Name(changes[i].Path))
+		}
+		return nil
+	})
+}
+
+// CheckWhole fails if git lacks any file of the snapshot, as a partial clone may.
+func (k *Keeper) CheckWhole(ctx context.Context, s *Snapshot) error {
+	files, err := k.Files(ctx, s, nil)
+	if err != nil {
+		return fmt.Errorf("a folder of it is a %w", gitexec.ErrMissingObject)
+	}
+	var all []Change
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if files[path].Mode != gitexec.Gitlink {
+			all = append(all, Change{Path: path, New: files[path]})
+		}
+	}
+	missing, err := k.Missing(ctx, all)
+	if paths := Paths(all, missing); err == nil && len(paths) > 0 {
+		return fmt.Errorf("%s is a %w", text.Names(paths), gitexec.ErrMissingObject)
+	}
+	return err
+}

@@ -22,6 +22,7 @@ type StageRequest struct {
 
 // CommitAsUser makes the commit, which no ref names yet. If nothing differs, that is the parent.
 func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageRequest) (Hash, error) {
+	r = r.Project()
 	index := filepath.Join(request.Dir, ".git") // No file of a tree can have this name.
 	defer func() { _ = os.Remove(index) }()
 	g := r.git.withEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+request.Dir, "GIT_INDEX_FILE="+index).
@@ -68,6 +69,7 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 // FreeBranch makes a branch at the commit, and returns its name. Where the name is taken it adds a number,
 // unless that branch holds the same files.
 func (r *Repo) FreeBranch(ctx context.Context, name string, commit Hash) (string, error) {
+	r = r.Project()
 	for n, try := 2, name; ; n, try = n+1, fmt.Sprintf("%s-%d", name, n) {
 		trees, err := r.Resolve(ctx, "refs/heads/"+try+"^{tree}", string(commit)+"^{tree}")
 		if err != nil || trees[0] == trees[1] {

@@ -30,11 +30,11 @@ func (r *Repo) NewCheckout(ctx context.Context, config Config, gitDir, root stri
 	own := map[string]string{
 		"config":                  fmt.Sprintf("[core]\nrepositoryFormatVersion = 1\nfsmonitor = false\n[extensions]\nobjectFormat = %s\n[gc]\nauto = 0\n", config.ObjectFormat()),
 		"info/attributes":         rawBytes,
-		"objects/info/alternates": Quote(filepath.Join(r.CommonDir, "objects")) + "\n",
+		"objects/info/alternates": Quote(filepath.Join(r.Vault, "objects")) + "\n",
 		"packed-refs":             packed.String(),
 		"refs/heads/.keep":        "",
 	}
-	if shallow, err := os.ReadFile(filepath.Join(r.CommonDir, "shallow")); err == nil {
+	if shallow, err := os.ReadFile(filepath.Join(r.Vault, "shallow")); err == nil {
 		own["shallow"] = string(shallow)
 	}
 	return &Checkout{private: p, own: own}, errors.Join(configErr, headErr, err)

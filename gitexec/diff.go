@@ -43,7 +43,7 @@ func (p TreePair) orEmpty() TreePair {
 
 // treesOnly spares git from loading the user's index, which comparing trees does not need.
 func (r *Repo) treesOnly() git {
-	return r.git.withEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "timemachine-no-index"))
+	return r.vault.withEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "timemachine-no-index"))
 }
 
 var diffArgs = []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}

@@ -69,7 +69,7 @@ func filterError(err error) error {
 // Clean stores content as `git add` would at the path, through the filter that the path has.
 func (r *Repo) Clean(ctx context.Context, path Path, filter string, content io.Reader) (Hash, error) {
 	// Unless a filter is required, git stores the clear text when it fails.
-	out, err := r.git.withConfig("filter."+filter+".required=true", "core.safecrlf=false").
+	out, err := r.intoVault().withConfig("filter."+filter+".required=true", "core.safecrlf=false").
 		output(ctx, content, "hash-object", "-w", "--stdin", "--path="+string(path))
 	return Hash(strings.TrimSpace(out)), filterError(err)
 }
@@ -77,7 +77,7 @@ func (r *Repo) Clean(ctx context.Context, path Path, filter string, content io.R
 // Smudge writes a blob as a checkout would at the path. A filter that is named
 // applies even where the attributes that chose it are gone.
 func (r *Repo) Smudge(ctx context.Context, path Path, filter string, blob Hash, w io.Writer) error {
-	g := r.git
+	g := r.intoVault()
 	if filter != "" {
 		attributes, err := os.CreateTemp("", "timemachine-")
 		if err != nil {
@@ -95,6 +95,6 @@ func (r *Repo) Smudge(ctx context.Context, path Path, filter string, blob Hash, 
 
 // WriteBlob stores content exactly as it is.
 func (r *Repo) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
-	out, err := r.git.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
+	out, err := r.vault.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
 	return Hash(strings.TrimSpace(out)), err
 }

@@ -65,7 +65,7 @@ func (im *importer) finish() error {
 	if err := im.end(); err != nil {
 		return errors.Join(err, im.private.clearQuarantine())
 	}
-	from, to := im.private.quarantine(), filepath.Join(im.private.repo.CommonDir, "objects", "pack")
+	from, to := im.private.quarantine(), filepath.Join(im.private.repo.Vault, "objects", "pack")
 	files, _ := os.ReadDir(from) // There is no pack if git had every blob.
 	err := os.MkdirAll(to, 0o777)
 	// In reverse, a pack comes before the index that makes it visible.

@@ -28,7 +28,7 @@ type loose struct {
 }
 
 func newLoose(r *Repo, format ObjectFormat) *loose {
-	return &loose{dir: filepath.Join(r.CommonDir, "objects"), format: format, slots: make(chan struct{}, 8)}
+	return &loose{dir: filepath.Join(r.Vault, "objects"), format: format, slots: make(chan struct{}, 8)}
 }
 
 // add starts to store an object, and returns its name.

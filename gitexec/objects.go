@@ -22,7 +22,7 @@ func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int,
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s, err := r.git.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
+	s, err := r.vault.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ type TreeFile struct {
 // ListTree visits the files of a tree, or those within the paths.
 func (r *Repo) ListTree(ctx context.Context, tree Hash, paths []Path, visit func(TreeFile)) error {
 	chosen := Within(paths)
-	return r.git.listTree(ctx, func(file TreeFile) {
+	return r.vault.listTree(ctx, func(file TreeFile) {
 		if chosen(file.Path) {
 			visit(file)
 		}
@@ -165,7 +165,10 @@ func (r *Repo) DiskUsage(ctx context.Context, prefixes ...string) (int64, error)
 	for _, prefix := range prefixes {
 		args = append(args, "--glob="+prefix+"*")
 	}
-	out, err := r.git.output(ctx, nil, append(args, "--not", "--branches", "--tags", "--remotes", "HEAD", "--")...)
+	if !r.outside {
+		args = append(args, "--not", "--branches", "--tags", "--remotes", "HEAD")
+	}
+	out, err := r.vault.output(ctx, nil, append(args, "--")...)
 	if err != nil {
 		return 0, err
 	}

@@ -44,7 +44,7 @@ func (p *Private) Configure(config Config, excludes string) (changed bool, err e
 		{"config", privateConfig(config)},
 		{"info/attributes", rawBytes},
 		{"info/exclude", excludes},
-		{"objects/info/alternates", Quote(filepath.Join(p.repo.CommonDir, "objects")) + "\n"},
+		{"objects/info/alternates", Quote(filepath.Join(p.repo.Vault, "objects")) + "\n"},
 		{"refs/.keep", ""},
 	} {
 		wrote, err := p.ensure(file.name, file.content)

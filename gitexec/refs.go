@@ -20,7 +20,7 @@ type Ref struct {
 
 // Refs lists the refs below the prefixes, without reading their objects.
 func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
-	out, err := r.git.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
+	out, err := r.vault.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
 	var refs []Ref
 	for line := range strings.Lines(out) {
 		hash, name, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -31,7 +31,7 @@ func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
 
 // Resolve returns the object that each name stands for, or "" where there is none.
 func (r *Repo) Resolve(ctx context.Context, names ...string) ([]Hash, error) {
-	out, err := r.git.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	out, err := r.vault.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ type RefTransaction struct{ stream *stream }
 func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
 	// A deletion needs the lock on packed refs, which is not worth a long wait.
-	s, err := r.git.withConfig("hook.reference-transaction.enabled=false", "core.packedRefsTimeout=100").
+	s, err := r.vault.withConfig("hook.reference-transaction.enabled=false", "core.packedRefsTimeout=100").
 		start(ctx, "update-ref", "--no-deref", "--stdin")
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 // SweepRefs removes what a crash leaves among the loose refs below prefix: lock files,
 // and files that hold no hash, which break git fetch. The caller must be their only writer.
 func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
-	dir := filepath.Join(r.CommonDir, prefix)
+	dir := filepath.Join(r.Vault, prefix)
 	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
 	for _, file := range files {
 		const shortestRef = 40
@@ -126,7 +126,7 @@ func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
 
 // UnlockRef removes the lock that a killed git left on a ref. The caller must be its only writer.
 func (r *Repo) UnlockRef(name string) error {
-	if path := filepath.Join(r.CommonDir, name+".lock"); isThere(path) {
+	if path := filepath.Join(r.Vault, name+".lock"); isThere(path) {
 		return removeIfThere(path)
 	}
 	return nil
@@ -141,14 +141,14 @@ func isThere(path string) bool {
 // While it stays the same, so do they. It starts no process.
 func (r *Repo) RefFiles(names ...string) string {
 	sum := sha256.New()
-	for _, dir := range []string{r.GitDir, r.CommonDir} {
+	for _, dir := range []string{r.GitDir, r.Vault} {
 		tables, _ := os.ReadFile(filepath.Join(dir, "reftable", "tables.list"))
 		sum.Write(tables)
 	}
 	const mostLinks = 5
 	for _, name := range append(names, "packed-refs") {
 		for range mostLinks {
-			path := filepath.Join(r.CommonDir, name)
+			path := filepath.Join(r.Vault, name)
 			if name == "HEAD" {
 				path = filepath.Join(r.GitDir, name)
 			}

@@ -18,12 +18,17 @@ type Repo struct {
 	Root      string
 	GitDir    string
 	CommonDir string
-	git       git
+	// Vault is the git directory that holds tm's refs and objects: CommonDir, or one outside.
+	Vault string
+
+	git, vault git
+	outside    bool
 }
 
 // Find returns the working tree that holds dir, which need not exist any more.
 // It starts no process: a read-only tool call cannot afford one.
-func Find(dir string) (*Repo, error) {
+// VaultOf, if set, says where a folder's vault would be if it had one outside.
+func Find(dir string, vaultOf func(home string) string) (*Repo, error) {
 	start, err := RealPath(dir)
 	if err != nil {
 		return nil, err
@@ -31,7 +36,15 @@ func Find(dir string) (*Repo, error) {
 	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for root := start; ; root = filepath.Dir(root) {
 		if gitDir, ok := GitDirOf(root); ok {
-			return newRepo(root, gitDir, newGit(root)), nil
+			repo := newRepo(root, gitDir, newGit(root))
+			if vaultOf != nil && isGitDir(vaultOf(repo.Home())) {
+				return repo.WithVault(vaultOf(repo.Home())), nil
+			}
+			return repo, nil
+		}
+		if vaultOf != nil && isGitDir(vaultOf(root)) {
+			vault := vaultOf(root)
+			return newRepo(root, vault, newGit(root).withEnv("GIT_DIR="+vault, "GIT_WORK_TREE="+root)).WithVault(vault), nil
 		}
 		if parent := filepath.Dir(root); parent == root || slices.Contains(ceilings, parent) {
 			return fromEnvironment(start)
@@ -61,7 +74,7 @@ func newRepo(root, gitDir string, g git) *Repo {
 	if target, err := os.ReadFile(filepath.Join(gitDir, "commondir")); err == nil {
 		common = resolve(gitDir, string(target))
 	}
-	return &Repo{Root: root, GitDir: gitDir, CommonDir: common, git: g}
+	return &Repo{Root: root, GitDir: gitDir, CommonDir: common, Vault: common, git: g, vault: g}
 }
 
 // GitDirOf returns the git directory of the working tree whose top is dir.
@@ -142,7 +155,7 @@ func InitScratch(ctx context.Context, dir string) (*Repo, error) {
 	if err := newGit(dir).run(ctx, nil, nil, "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
 		return nil, err
 	}
-	return Find(dir)
+	return Find(dir, nil)
 }
 
 // CommitAll commits every file. It is for repositories that InitScratch made, never the user's.

@@ -36,7 +36,7 @@ func (w *Writer) Warm(ctx context.Context) { _ = w.startReader(ctx) } // A failu
 func (w *Writer) startReader(ctx context.Context) (err error) {
 	if w.reader == nil {
 		// The private directory may be just about to be made.
-		w.reader, err = w.private.repo.git.start(ctx, "cat-file", "--batch")
+		w.reader, err = w.private.repo.vault.start(ctx, "cat-file", "--batch")
 	}
 	return err
 }

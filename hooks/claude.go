@@ -2,29 +2,28 @@ package hooks
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"timemachine/plugin/journal"
 	"timemachine/plugin/recorder"
-	"timemachine/plugin/text"
 )
 
 // claudePayload is what Claude Code sends to a hook. File contents are not among its fields.
 type claudePayload struct {
-	Event        string `json:"hook_event_name"`
-	Session      string `json:"session_id"`
-	Cwd          string `json:"cwd"`
-	Prompt       string `json:"prompt"`
-	PromptID     string `json:"prompt_id"`
-	Subagent     string `json:"agent_id"`
-	SubagentType string `json:"agent_type"`
-	CommandName  string `json:"command_name"`
-	CommandArgs  string `json:"command_args"`
+	Event         string `json:"hook_event_name"`
+	Session       string `json:"session_id"`
+	Cwd           string `json:"cwd"`
+	Prompt        string `json:"prompt"`
+	PromptID      string `json:"prompt_id"`
+	Subagent      string `json:"agent_id"`
+	SubagentType  string `json:"agent_type"`
+	CommandName   string `json:"command_name"`
+	CommandArgs   string `json:"command_args"`
+	CursorVersion string `json:"cursor_version"`
+	Timestamp     string `json:"timestamp"`
 	claudeCall
 	Error    string `json:"error"`
 	Response struct {
@@ -75,24 +74,45 @@ var (
 
 const claudeCommand = "timemachine:tm"
 
-// claude is the adapter for Claude Code.
-type claude struct{ payload claudePayload }
+func claude() Agent {
+	return Agent{
+		Name: "claude", Title: "Claude Code", Programs: []string{"claude"},
+		Wiring: Wiring{
+			Folder: ".claude", Home: ".claude", HomeVariable: "CLAUDE_CONFIG_DIR", Files: []HookFile{{"settings.json", "hooks"}, {"settings.local.json", "hooks"}},
+			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch Stop SubagentStop SessionEnd"),
+			// Cursor runs these hooks too, and may take no answer at all for a refusal.
+			Entry: entryInSeconds, Grouped: true, Fallback: "echo {}",
+		},
+		read: readClaude, reply: systemMessage, sample: sampleOf("PreToolUse", "PostToolUse", "Bash"),
+		Headless: func(prompt, session string, extra []string) []string {
+			if session != "" {
+				extra = append([]string{"--resume", session}, extra...)
+			}
+			return slices.Concat([]string{"--print"}, unlessGiven(extra, "--permission-mode", "acceptEdits"), []string{"--", prompt})
+		},
+	}
+}
 
-func (c *claude) read(in io.Reader) (request request) {
-	// A field of an unexpected type is passed over; what is not JSON at all still gets a snapshot.
-	_ = json.NewDecoder(in).Decode(&c.payload)
-	p := &c.payload
+func readClaude(content []byte) (request request) {
+	p := decode[claudePayload](content)
+	// Cursor and Copilot run Claude Code's hooks, with payloads of their own.
+	if p.CursorVersion != "" {
+		return readCursor(content)
+	} else if p.Timestamp != "" && os.Getenv("COPILOT_CLI") != "" {
+		return readCopilot(content)
+	}
+	request.name = p.Event
 	e := &request.event
 	*e = recorder.Event{
 		Agent: "claude", Session: identifier(p.Session), Dir: p.Cwd, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"),
-		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, PromptID: identifier(p.PromptID),
+		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, PromptID: identifier(p.PromptID), TakesContext: true,
 	}
 	switch p.Event {
 	case "":
 	case "SessionStart":
 		e.Kind = recorder.SessionStart
 	case "UserPromptSubmit":
-		c.readPrompt(e)
+		p.readPrompt(e)
 	case "UserPromptExpansion":
 		// Unlike UserPromptSubmit, this comes only for what the user typed.
 		request.typed, request.ignored = p.CommandName == claudeCommand, p.CommandName != claudeCommand
@@ -100,9 +120,9 @@ func (c *claude) read(in io.Reader) (request request) {
 	case "PreToolUse":
 		e.Kind, e.Tool = recorder.BeforeTool, p.tool()
 	case "PostToolUse", "PostToolUseFailure":
-		e.Kind, e.Tool = recorder.AfterTool, c.result()
+		e.Kind, e.Tool = recorder.AfterTool, p.result()
 	case "PostToolBatch":
-		e.Kind, e.Batch = recorder.BatchEnd, c.batch()
+		e.Kind, e.Batch = recorder.BatchEnd, p.batch()
 	case "Stop", "SubagentStop", "StopFailure":
 		e.Kind = recorder.Stop
 		if p.Tasks != nil && e.Subagent == "" {
@@ -119,14 +139,8 @@ func (c *claude) read(in io.Reader) (request request) {
 	return request
 }
 
-// identifier bounds an id that is stored as it is.
-func identifier(id string) string {
-	const longest = 200
-	return text.Cut(id, longest)
-}
-
-func (c *claude) readPrompt(e *recorder.Event) {
-	e.Kind, e.Prompt = recorder.Prompt, c.payload.Prompt
+func (p *claudePayload) readPrompt(e *recorder.Event) {
+	e.Kind, e.Prompt = recorder.Prompt, p.Prompt
 	first, _, _ := strings.Cut(strings.TrimSpace(e.Prompt), " ")
 	if slices.Contains([]string{"/tm", "/tm-pane", "/" + claudeCommand}, first) {
 		e.Kind = recorder.Command
@@ -162,8 +176,7 @@ func (c *claudeCall) tool() recorder.Tool {
 	return tool
 }
 
-func (c *claude) result() recorder.Tool {
-	p := &c.payload
+func (p *claudePayload) result() recorder.Tool {
 	tool := p.tool()
 	tool.Status = journal.OK
 	if p.Event == "PostToolUseFailure" {
@@ -203,8 +216,8 @@ func readOutput(path string) string {
 	return string(content)
 }
 
-func (c *claude) batch() (tools []recorder.Tool) {
-	for _, call := range c.payload.Calls {
+func (p *claudePayload) batch() (tools []recorder.Tool) {
+	for _, call := range p.Calls {
 		tool := call.tool()
 		if strings.HasPrefix(call.Response, "<tool_use_error>") {
 			tool.Status = journal.Failed
@@ -214,22 +227,10 @@ func (c *claude) batch() (tools []recorder.Tool) {
 	return tools
 }
 
-// reply never holds a permission decision. Only context reaches the model.
-func (c *claude) reply(message, context string) any {
-	reply := map[string]any{}
-	if message != "" {
-		reply["systemMessage"] = message
-	}
-	if context != "" {
-		reply["hookSpecificOutput"] = map[string]any{"hookEventName": c.payload.Event, "additionalContext": context}
-	}
-	return reply
-}
-
-// answer shows a typed command's output in place of sending the command to the model.
-func (c *claude) answer(output string) any {
+// claudeAnswer shows a typed command's output in place of sending the command to the model.
+func claudeAnswer(r *request, output string) any {
 	return map[string]any{
 		"decision": "block", "reason": output,
-		"hookSpecificOutput": map[string]any{"hookEventName": c.payload.Event, "suppressOriginalPrompt": true},
+		"hookSpecificOutput": map[string]any{"hookEventName": r.name, "suppressOriginalPrompt": true},
 	}
 }

@@ -3,6 +3,8 @@
 package hooks
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,22 +20,6 @@ import (
 	"timemachine/plugin/text"
 )
 
-// request is a payload as tm understands it.
-type request struct {
-	event   recorder.Event
-	ignored bool
-	// typed says that the user typed /tm with these arguments.
-	typed     bool
-	arguments string
-}
-
-// adapter speaks one agent's format, for one hook call.
-type adapter interface {
-	read(in io.Reader) request
-	reply(message, context string) any
-	answer(output string) any
-}
-
 // Typed runs what the user typed after /tm in a session, and returns what it printed.
 type Typed func(session, dir, arguments string) string
 
@@ -44,7 +30,7 @@ const FinishFlag = "--finish"
 const grace = 400 * time.Millisecond
 
 // Run handles one event from the agent. Whatever happens, it returns in time,
-// and writes nothing but one JSON object.
+// and writes at most one JSON object.
 func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	started := time.Now()
 	signal.Ignore(syscall.SIGPIPE)
@@ -53,9 +39,19 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	deadline := time.AfterFunc(config.DefaultTimeout-grace, func() { cancel(recorder.ErrTimeout) })
 	defer deadline.Stop()
 
-	var a adapter = &claude{}
-	req, ok := within(ctx, func() request { return a.read(in) })
-	if !ok || req.ignored {
+	req, ok := within(ctx, func() request { return readRequest(agent, in) })
+	if !ok {
+		return
+	}
+	reply := func(message, context string) {
+		if speaker := Find(req.event.Agent); speaker != nil {
+			send(out, speaker.reply(&req, message, context))
+		} else {
+			toStderr(message)
+		}
+	}
+	if req.ignored {
+		reply("", "")
 		return
 	}
 	e := req.event
@@ -63,12 +59,9 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 		e.Dir, _ = os.Getwd()
 	}
 	if req.typed {
-		send(out, a.answer(guarded(func() string { return typed(e.Session, e.Dir, req.arguments) },
+		send(out, claudeAnswer(&req, guarded(func() string { return typed(e.Session, e.Dir, req.arguments) },
 			func(panicked any) string { return fmt.Sprint("tm crashed: ", panicked) })))
 		return
-	}
-	if agent != "" && agent != "claude" {
-		e = recorder.Event{Dir: e.Dir, Received: started}
 	}
 	outcome, ok := within(ctx, func() recorder.Outcome {
 		return guarded(func() recorder.Outcome {
@@ -83,9 +76,21 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	for _, dir := range outcome.Unfinished {
 		finishInBackground(dir)
 	}
-	if message := untold(e.Session, e.Dir, outcome.Notices); message != "" || outcome.Context != "" {
-		send(out, a.reply(message, outcome.Context))
+	reply(untold(e.Session, e.Dir, outcome.Notices), outcome.Context)
+}
+
+// readRequest reads one JSON value. What is not one, or comes from an unknown agent, still gets a snapshot.
+func readRequest(name string, in io.Reader) request {
+	buffered := bufio.NewReader(in)
+	if r, _, _ := buffered.ReadRune(); r != '\ufeff' {
+		_ = buffered.UnreadRune()
 	}
+	var content json.RawMessage
+	_ = json.NewDecoder(buffered).Decode(&content)
+	if agent := Find(cmp.Or(name, "claude")); agent != nil {
+		return agent.read(content)
+	}
+	return request{event: recorder.Event{Dir: decode[payload](content).Cwd}}
 }
 
 // within gives up on work that is still stuck shortly after ctx has ended.
@@ -120,6 +125,9 @@ func crashed(panicked any) recorder.Outcome {
 }
 
 func send(out io.Writer, reply any) {
+	if reply == nil {
+		return
+	}
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(reply) // The agent may be gone.

@@ -50,7 +50,7 @@ func (c *gcCmd) Run(a *app) error {
 	if a.typed && !c.Yes {
 		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
 	} else if !c.dry(a) && len(garbage.Pins)+len(garbage.Snapshots) > 0 {
-		a.print(view.Hint("Git frees the space in time, or with", "git gc"))
+		a.print(view.Hint("Git frees the space in time, or with", k.Store.PlainGit()+" gc"))
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 type hookCmd struct {
-	Agent string `default:"claude" help:"The agent whose payload it is."`
+	Agent string `default:"claude" help:"The agent whose payload it is; see tm init --help."`
 }
 
 func (*hookCmd) Help() string {

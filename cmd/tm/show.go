@@ -115,7 +115,7 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
 		typed, inTree = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path)
 	}
-	a.print(nil, view.Hint("Read a file with plain git", "git show "+s.ShortRef()+":"+inTree),
+	a.print(nil, view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+s.ShortRef()+":"+inTree),
 		view.Hint("Bring one back", fmt.Sprintf("tm restore %s %s", s.ID, typed)))
 	return nil
 }
@@ -173,7 +173,7 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
 	}
 	a.print(nil)
 	if state != nil {
-		a.print(view.Hint("Read a file with plain git", "git show "+state.ShortRef()+":<path>"))
+		a.print(view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+state.ShortRef()+":<path>"))
 	}
 	switch {
 	case state == nil:

@@ -37,8 +37,11 @@ func (*statusCmd) Run(a *app) error {
 	if _, err := a.snapshots(); err != nil {
 		return err
 	}
+	agents := tryAgents(a)
 	if a.JSON {
-		return a.printJSON(statusJSON(a, h))
+		status := statusJSON(a, h)
+		status["agents"] = agents
+		return a.printJSON(status)
 	}
 	switch {
 	case h.Off != nil:
@@ -46,7 +49,7 @@ func (*statusCmd) Run(a *app) error {
 		a.print(view.Line(view.Plain, "%s", cmp.Or(advice.Next(h.Off), "Earlier failures are in "+k.Store.ErrorLog())))
 	case h.Last == nil:
 		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
-		a.say(view.Warn, "No agent has changed files through the hook here yet. If one should have, check that it loads the plugin: claude --plugin-dir <the timemachine folder>")
+		a.say(view.Warn, "No agent has changed files through the hook here yet. If one should have, check that it loads the plugin (claude --plugin-dir <the timemachine folder>), or run: tm init")
 	default:
 		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
 	}
@@ -62,8 +65,14 @@ func (*statusCmd) Run(a *app) error {
 	field("Changes", "found by %s", describeWatching(h.Watching))
 	field("Check", "%s", view.Fit(describeCheck(a), a.columns-13))
 	field("Size", "%s", text.Size(h.Bytes))
-	field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
+	if k.Repo.Outside() {
+		field("Location", "%s", text.Name(k.Repo.Vault))
+		field("Plain git", "%s show timemachine/latest", k.Store.PlainGit())
+	} else {
+		field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
+	}
 	a.print(nil)
+	printAgents(a, agents)
 	printCoverage(a, h)
 	if h.Sessions > 0 {
 		a.print(nil, view.Hint("See what the agent did", "tm timeline"))
@@ -111,7 +120,7 @@ func statusJSON(a *app, h *upkeep.Health) map[string]any {
 	}
 	status := map[string]any{
 		"recording": h.Off == nil, "snapshots": h.Snapshots, "pins": h.Pins, "sessions": h.Sessions, "bytes": h.Bytes,
-		"location": a.keeper.Store.Dir, "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
+		"location": a.keeper.Store.Dir, "git": a.keeper.Store.PlainGit(), "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
 	}
 	if h.Off != nil {
 		status["cause"], status["fix"] = h.Off.Error(), advice.Next(h.Off)

@@ -43,7 +43,7 @@ func (c *wipeCmd) Run(a *app) error {
 		err = a.printJSON(map[string]any{"applied": agreed, "snapshots": snapshots, "pins": pins, "sessions": sessions})
 	case agreed:
 		a.say(view.Plain, "Deleted %s.", what)
-		a.print(view.Hint("Git frees the space in time, or at once with", "git gc --prune=now"))
+		a.print(view.Hint("Git frees the space in time, or at once with", a.keeper.Store.PlainGit()+" gc --prune=now"))
 	case a.typed:
 		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
 	}

@@ -153,3 +153,11 @@ func (s *Session) Wait() (int, error) {
 	_ = s.out.Close()
 	return s.code, s.err
 }
+
+// Find returns where a program is on PATH, or "".
+func Find(name string) string {
+	if path, err := exec.LookPath(name); err == nil {
+		return path
+	}
+	return ""
+}

@@ -3,6 +3,7 @@ package rehearsal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/gitexec/proc"
+	"timemachine/hooks"
 	"timemachine/plugin/text"
 )
 
@@ -100,15 +102,10 @@ func (s *Stage) run(ctx context.Context, in io.Reader, out io.Writer, name strin
 
 // SelfTest deletes a file through the hook in a scratch folder, and checks that it comes back.
 func SelfTest(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "timemachine-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	s, err := New(ctx, dir)
-	if err != nil {
-		return err
-	}
+	return onStage(ctx, func(s *Stage) error { return s.loseAndRecover(ctx) })
+}
+
+func (s *Stage) loseAndRecover(ctx context.Context) error {
 	const name, content = "tm-self-test", "Does this come back?\n"
 	if err := s.Write(name, content); err != nil {
 		return err
@@ -123,4 +120,39 @@ func SelfTest(ctx context.Context) error {
 		return errors.New("a deleted file did not come back")
 	}
 	return nil
+}
+
+// TryHook runs an installed hook's command around one call in a scratch folder, as its agent would, and checks that the call is recorded.
+func TryHook(ctx context.Context, agent *hooks.Agent, command string) error {
+	return onStage(ctx, func(s *Stage) error {
+		var said bytes.Buffer
+		for _, after := range []bool{false, true} {
+			payload, err := json.Marshal(agent.Sample(s.Repo.Root, "try", "touch made", after))
+			if err != nil {
+				return err
+			}
+			_, err = proc.Run(ctx, proc.Spec{Name: "sh", Args: []string{"-c", command}, Dir: s.Repo.Root, Env: s.env, Stdin: bytes.NewReader(payload), Stderr: &said})
+			if err := errors.Join(err, s.Write("made", "")); err != nil {
+				return err
+			}
+		}
+		if s.TM(ctx, io.Discard, "show", "try:1", "made") != nil {
+			cause, _, _ := strings.Cut(said.String(), "\n")
+			return errors.New(cmp.Or(text.Line(cause), "its command recorded nothing"))
+		}
+		return nil
+	})
+}
+
+func onStage(ctx context.Context, play func(*Stage) error) error {
+	dir, err := os.MkdirTemp("", "timemachine-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	s, err := New(ctx, dir)
+	if err != nil {
+		return err
+	}
+	return play(s)
 }

@@ -66,7 +66,9 @@ type Log struct {
 	pending bytes.Buffer
 	// torn says that the journal does not end in a whole line.
 	torn bool
-	err  error
+	// Touched has the state written even if no record was added.
+	Touched bool
+	err     error
 }
 
 // Open reads the state of a session, which need not exist yet.
@@ -135,7 +137,7 @@ func (l *Log) Add(r Record) {
 
 // Flush writes the added records, and then the state.
 func (l *Log) Flush() error {
-	if l.pending.Len() == 0 {
+	if l.pending.Len() == 0 && !l.Touched {
 		return l.err
 	}
 	if err := store.AppendFile(Path(l.store, l.Key), l.pending.Bytes()); err != nil {

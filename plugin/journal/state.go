@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"time"
@@ -32,6 +33,15 @@ type State struct {
 	Running []Call `json:"running,omitempty"`
 	// Recent are the ids of the latest calls.
 	Recent []string `json:"recent,omitempty"`
+	// Lapsed are the turn's latest calls that had no id and were closed by the next. Their ends may still come.
+	Lapsed []Call `json:"lapsed,omitempty"`
+	// Heard are the fingerprints of the latest events, and HeardAt the time of the last. InTurn holds from
+	// a prompt to its stop. These three are in no record.
+	Heard   []uint32 `json:"heard,omitempty"`
+	HeardAt int64    `json:"heardAt,omitempty"`
+	InTurn  bool     `json:"inTurn,omitempty"`
+	// AtPrompt says that no call has started since the last prompt.
+	AtPrompt bool `json:"atPrompt,omitempty"`
 	// LastOutside is the latest step, while that is an outside one.
 	LastOutside *Origin  `json:"lastOutside,omitempty"`
 	ToTell      []string `json:"toTell,omitempty"`
@@ -64,6 +74,8 @@ type Call struct {
 	Worktree  string         `json:"worktree"`
 	Time      int64          `json:"time"`
 	Task      string         `json:"task,omitempty"`
+	// Sign tells calls apart that have no id.
+	Sign uint32 `json:"sign,omitempty"`
 	// Unprotected says that there is no snapshot from just before it.
 	Unprotected bool `json:"unprotected,omitempty"`
 	// Ended marks a call that is over, but whose changes no snapshot has shown yet.
@@ -71,6 +83,9 @@ type Call struct {
 	// Watched fingerprints paths that no snapshot may hold. It is in no record.
 	Watched map[gitexec.Path]uint32 `json:"watched,omitempty"`
 }
+
+// SignOf is the Sign of a call of the tool with this text.
+func SignOf(tool, text string) uint32 { return crc32.ChecksumIEEE([]byte(tool + "\x00" + text)) }
 
 // RecentCalls is how many call ids State remembers.
 const RecentCalls = 64
@@ -106,6 +121,7 @@ func (s *State) apply(r *Record) {
 		s.Session, s.Agent, s.Format = r.Session, r.Agent, r.Format
 	case Prompt:
 		s.Active[r.Worktree], s.PromptID, s.LastOutside = r.Time, r.PromptID, nil
+		s.InTurn, s.AtPrompt, s.Lapsed = true, true, nil
 		s.Title = cmp.Or(s.Title, text.Cut(r.Text, longestTitle))
 	case Start:
 		s.start(r)
@@ -128,10 +144,10 @@ func (s *State) apply(r *Record) {
 
 func (s *State) start(r *Record) {
 	s.Active[r.Worktree] = r.Time
-	s.Calls++
+	s.Calls, s.AtPrompt = s.Calls+1, false
 	s.Open = append(s.Open, Call{
 		Step: r.Step, ID: r.Call, Tool: r.Tool, Class: r.Class, Paths: r.Paths, Subagent: r.Subagent,
-		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected,
+		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected, Sign: SignOf(r.Tool, r.Text),
 	})
 	if r.Call != "" {
 		s.Recent = append(s.Recent[max(0, len(s.Recent)+1-RecentCalls):], r.Call)
@@ -146,7 +162,10 @@ func (s *State) end(r *Record) {
 	if r.Status != Unreported {
 		s.Active[r.Worktree] = r.Time
 	}
-	call.Watched = nil
+	if call.Watched = nil; r.Status == Unreported && call.ID == "" {
+		const mostLapsed = 16
+		s.Lapsed = append(s.Lapsed[max(0, len(s.Lapsed)+1-mostLapsed):], *call)
+	}
 	if r.Status == Background {
 		call.Task = r.Task
 		s.Running = append(s.Running, *call)

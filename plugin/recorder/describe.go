@@ -58,7 +58,7 @@ func (r *recording) declaredPaths(tool *Tool) (paths []gitexec.Path) {
 // target says what a call is about, fit to be stored.
 func (r *recording) target(tool *Tool) string {
 	if tool.Command != "" {
-		return r.withheld(clean(tool.Command, longestText))
+		return r.withheld(tool.Command)
 	}
 	var names []string
 	for _, path := range tool.Paths {
@@ -80,8 +80,7 @@ func (r *recording) startRecord(tool *Tool) *journal.Record {
 	}
 }
 
-func (r *recording) endRecord(call *journal.Call) *journal.Record {
-	tool := &r.event.Tool
+func (r *recording) endRecord(call *journal.Call, tool *Tool) *journal.Record {
 	end := &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: tool.Status, Exit: tool.Exit, Task: tool.Task}
 	if tool.Command == "" {
 		return end
@@ -132,10 +131,10 @@ func (r *recording) namesSecret(command string) (named bool) {
 // withheld blanks the words of a command that names a secret-shaped path, since they may
 // be what it writes there. Programs, short flags and paths stay.
 func (r *recording) withheld(command string) string {
-	if !r.namesSecret(cmp.Or(r.event.Tool.Command, command)) {
-		return command
+	if !r.namesSecret(command) {
+		return clean(command, longestText)
 	}
-	return shell.MapNames(command, func(name string, first bool) string {
+	return shell.MapNames(clean(command, longestText), func(name string, first bool) string {
 		const longestFlag = 4
 		_, missing := os.Lstat(filepath.Join(r.event.Dir, name))
 

@@ -40,6 +40,15 @@ type Event struct {
 	Batch []Tool
 	// Finished are background tasks that have ended. If Running is not nil, all but those have.
 	Finished, Running []string
+	// Stamp is the agent's own time of the event, by which one that comes through two hooks is known.
+	Stamp string
+	// TakesContext says that the answer to this event can carry a line for the model.
+	TakesContext bool
+	// AfterOnly says that the agent may announce no call before it runs.
+	AfterOnly bool
+	// MissedPrompt and MissedEnds, if set, look up what the agent does not send: the turn's prompt, and the latest calls' ends.
+	MissedPrompt func() string
+	MissedEnds   func() []Tool
 	// Received is when the hook started.
 	Received time.Time
 }

@@ -34,6 +34,8 @@ type ledger struct {
 	// own is the journal of the session whose event this is, if it has one.
 	own      *journal.Log
 	subagent string
+	// afterOnly says that own's calls come with no snapshot from just before them.
+	afterOnly bool
 	// ending are the End records of own's calls that the event closes.
 	ending []*journal.Record
 	// restored, if set, is tm's own step that made some of the changes.

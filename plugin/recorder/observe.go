@@ -105,7 +105,7 @@ func (l *ledger) pinHandover(d *snapshot.Draft, shares []*share) (owner journal.
 	for _, s := range shares {
 		maker := journal.Key("")
 		// A call that was denied or interrupted may have been credited with the user's edits.
-		if end := l.endOf(s.log, s.step); s.log != nil && !s.background && (end == nil || end.Status != journal.Unreported) {
+		if end := l.endOf(s.log, s.step); s.log != nil && !s.background && (end == nil || end.Status != journal.Unreported && !end.Uncertain) && (!s.uncertain || !l.afterOnly) {
 			maker = s.log.Key
 		}
 		if len(s.files) > 0 && !slices.Contains(makers, maker) {
@@ -165,7 +165,7 @@ func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]
 		case s.log != log || s.background:
 			l.enterOutside(log, s.claim, record)
 		case end != nil && end.Files == nil:
-			end.Files, end.Uncertain, end.Lost, deferred = record.Files, record.Uncertain, record.Lost, true
+			end.Files, end.Uncertain, end.Lost, deferred = record.Files, end.Uncertain || record.Uncertain, record.Lost, true
 			end.Unsaved = append(end.Unsaved, record.Unsaved...)
 		default:
 			log.Add(record)

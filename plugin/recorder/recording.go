@@ -46,7 +46,9 @@ func (r *recording) run(ctx context.Context) error {
 		return nil
 	}
 	if e.Kind == SessionStart {
-		return r.startSession(ctx)
+		if err := r.startSession(ctx); err != nil || !wanted {
+			return err
+		}
 	}
 	if e.Kind == Prompt && r.keeper.ScanSoon() && !wanted {
 		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
@@ -81,7 +83,11 @@ func (r *recording) wantsSnapshot() (bool, error) {
 	case Snapshot:
 		return true, nil
 	case SessionStart:
-		return false, nil
+		return e.AfterOnly, nil
+	case Prompt:
+		if e.AfterOnly {
+			return true, nil
+		}
 	case BeforeTool, AfterTool:
 		if e.Tool.Class == journal.Edit && len(e.Tool.Paths) > 0 && len(r.all) > 1 {
 			return len(r.declaredPaths(&e.Tool)) > 0, nil

@@ -12,9 +12,6 @@ import (
 	"timemachine/plugin/store"
 )
 
-// mostOpenCalls bounds the calls that wait for an end which a client never sends.
-const mostOpenCalls = 48
-
 // record publishes the draft, if there is one, and journals the event.
 // Failed is why there is no draft although one was wanted.
 func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed error) error {
@@ -38,10 +35,12 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 		return ifNot(failed, err)
 	}
 	log := l.own
-	if log != nil && !log.Exists() && !slices.Contains([]Kind{Prompt, BeforeTool, AfterTool}, e.Kind) {
+	if log != nil && !log.Exists() && !slices.Contains([]Kind{Prompt, BeforeTool, AfterTool}, e.Kind) && (!e.AfterOnly || e.Kind != SessionStart) {
 		l.own, log = nil, nil
+	} else if log != nil && r.repeated(log) {
+		log = nil
 	}
-	l.subagent = e.Subagent
+	l.subagent, l.afterOnly = e.Subagent, e.AfterOnly
 	var start *journal.Record
 	if log != nil {
 		log.Begin(e.Session, e.Agent)
@@ -73,13 +72,19 @@ func ifNot(earlier, err error) error {
 func (r *recording) prepare(l *ledger) (start *journal.Record) {
 	e, log := r.event, l.own
 	for _, call := range r.abandoned(log) {
-		l.ending = append(l.ending, &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: journal.Unreported})
+		l.ending = append(l.ending, r.missedEnd(&call))
+	}
+	if e.Kind == Stop && e.Subagent == "" && log.InTurn {
+		log.InTurn, log.Touched = false, true
 	}
 	if e.Kind != BeforeTool && e.Kind != AfterTool {
 		return nil
 	}
 	if r.visiting && e.Subagent == "" && e.PromptID != log.PromptID {
 		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: e.PromptID, Text: "(a prompt in another repository)"})
+	}
+	if e.MissedPrompt != nil && !log.InTurn {
+		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, Text: clean(e.MissedPrompt(), longestText)})
 	}
 	open := r.openCall(log, &e.Tool)
 	if e.Kind == BeforeTool {
@@ -93,11 +98,13 @@ func (r *recording) prepare(l *ledger) (start *journal.Record) {
 			return nil
 		}
 		late := r.startRecord(&e.Tool)
-		late.Step, late.Unprotected = log.NextStep(), e.Tool.Class != journal.Read
+		_, baseline := log.Seen[r.store.Worktree]
+		late.Step, late.Unprotected = log.NextStep(), e.Tool.Class != journal.Read && (!e.AfterOnly || !baseline)
 		log.Add(*late)
 		open = log.Call(late.Step)
+		open.Unprotected = open.Unprotected || e.Tool.Class == journal.Shell // It is given all that changed since the last event.
 	}
-	l.ending = append(l.ending, r.endRecord(open))
+	l.ending = append(l.ending, r.endRecord(open, &e.Tool))
 	return nil
 }
 
@@ -136,7 +143,7 @@ func (r *recording) conclude(l *ledger, start *journal.Record, saved, failed boo
 	case e.Kind == SessionEnd:
 		log.Add(journal.Record{Type: journal.Close, Worktree: worktree})
 	}
-	if (e.Kind == Prompt || e.Kind == BeforeTool) && e.Subagent == "" && len(log.ToTell) > 0 {
+	if (e.Kind == Prompt || e.Kind == BeforeTool) && e.TakesContext && e.Subagent == "" && len(log.ToTell) > 0 {
 		r.outcome.Context = strings.Join(log.ToTell, "\n")
 		log.Add(journal.Record{Type: journal.Told})
 	}
@@ -157,41 +164,4 @@ func (r *recording) addRejected(log *journal.Log) {
 		log.Add(*start)
 		log.Add(journal.Record{Type: journal.End, Worktree: start.Worktree, Step: start.Step, Status: journal.Failed})
 	}
-}
-
-// openCall finds the call that a tool event is about. Without an id, that is the latest of its tool.
-func (r *recording) openCall(log *journal.Log, tool *Tool) *journal.Call {
-	for i, call := range slices.Backward(log.Open) {
-		if !call.Ended && call.ID == tool.ID && call.Tool == tool.Name && call.Subagent == r.event.Subagent {
-			return &log.Open[i]
-		}
-	}
-	return nil
-}
-
-// abandoned are the open calls whose end, the event shows, will never be reported.
-func (r *recording) abandoned(log *journal.Log) (calls []journal.Call) {
-	e := r.event
-	endsOwnCalls := slices.Contains([]Kind{Prompt, Command, BatchEnd, Stop}, e.Kind)
-	// A subagent that its parent was waiting for is interrupted with it, and sends nothing more.
-	endsAll := e.Kind == SessionEnd || endsOwnCalls && e.Subagent == "" &&
-		slices.ContainsFunc(log.Open, func(c journal.Call) bool { return c.Delegates && c.Subagent == "" })
-	for i, call := range log.Open {
-		own := call.Subagent == e.Subagent
-		crowdedOut := e.Kind == BeforeTool && i < len(log.Open)-mostOpenCalls
-		succeeded := e.Kind == BeforeTool && own && call.ID == ""
-		if !call.Ended && (endsAll || own && endsOwnCalls || crowdedOut || succeeded) {
-			calls = append(calls, call)
-		}
-	}
-	return calls
-}
-
-// finishedTasks are the background commands that the event shows to have ended.
-func (r *recording) finishedTasks(log *journal.Log) []journal.Call {
-	e := r.event
-	return slices.DeleteFunc(slices.Clone(log.Running), func(call journal.Call) bool {
-		listed := e.Running == nil || slices.Contains(e.Running, call.Task)
-		return e.Kind != SessionEnd && listed && !slices.Contains(e.Finished, call.Task)
-	})
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -10,7 +11,9 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/advice"
 	"timemachine/plugin/store"
+	"timemachine/plugin/text"
 )
 
 // WriteInto puts a version at its path in a folder of tm's own, never in the user's working tree.
@@ -58,6 +61,14 @@ func (k *Keeper) CopyInto(root *os.Root, path gitexec.Path) error {
 // CommitAsUser makes a commit on the snapshot's HEAD with what the user's own `git add -A` would have stored.
 // Files that the snapshot left out stay as HEAD has them.
 func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) (gitexec.Hash, error) {
+	if !k.Repo.HasGit() {
+		return "", advice.Errorf("Bring its files back with tm restore, or run git init first.", "%s has no git repository to make a branch in", text.Name(k.Repo.Root))
+	}
+	// An outside store can outlive the repository that had the snapshot's HEAD.
+	if head, err := k.Repo.Project().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
+		orphan := *s
+		orphan.Head, s = "", &orphan
+	}
 	changes, err := k.Uncommitted(ctx, s, nil)
 	if err != nil {
 		return "", err
@@ -77,25 +88,29 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	}
 	defer func() { _ = root.Close() }()
 	request := gitexec.StageRequest{Parent: s.Head, Entries: map[gitexec.Path]gitexec.Entry{}, Dir: dir, Message: message}
-	var raw []File
+	var raw []Change
 	for _, change := range changes {
 		switch {
 		case ignored[change.Path]:
-		case Deleted(change) || change.New.Filter != "":
+		case Deleted(change) || change.New.Filter != "" && !k.Repo.Outside():
 			request.Entries[change.Path] = change.New.Entry
+		case change.New.Filter != "":
+			if request.Files = append(request.Files, change.Path); k.WriteInto(ctx, root, change.Path, change.New) != nil {
+				return "", fmt.Errorf("%s: %w", text.Name(change.Path), gitexec.ErrFilter)
+			}
 		default:
-			request.Files, raw = append(request.Files, change.Path), append(raw, change.New)
+			request.Files, raw = append(request.Files, change.Path), append(raw, change)
 		}
 	}
 	blobs := make([]gitexec.Hash, len(raw))
-	for i, file := range raw {
-		blobs[i] = file.Hash
+	for i, change := range raw {
+		blobs[i] = change.New.Hash
 	}
 	err = k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}
-		return PutFile(root, request.Files[i], raw[i].Mode, func(w io.Writer) error {
+		return PutFile(root, raw[i].Path, raw[i].New.Mode, func(w io.Writer) error {
 			_, err := io.Copy(w, content)
 			return err
 		})

@@ -48,7 +48,7 @@ func newKeeper(s *store.Store, git gitexec.Config) (*Keeper, error) {
 
 // checkLayout refuses a folder that holds a .git and yet is not its working tree.
 func checkLayout(repo *gitexec.Repo, git gitexec.Config) error {
-	if repo.GitDir != repo.CommonDir {
+	if repo.GitDir != repo.CommonDir || !repo.HasGit() {
 		return nil // The two settings below describe the main working tree only.
 	}
 	const next = "Start the agent in a working tree of the repository."
@@ -78,7 +78,7 @@ func (k *Keeper) explain(err error) error {
 	case strings.Contains(strings.ToLower(err.Error()), "no space left"):
 		return advice.Errorf("Free some disk space.", "%w", err)
 	case strings.Contains(strings.ToLower(err.Error()), "permission denied"):
-		return advice.Errorf("Make "+text.Name(k.Repo.CommonDir)+" writable for your user.", "%w", err)
+		return advice.Errorf("Make "+text.Name(k.Repo.Vault)+" writable for your user.", "%w", err)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 // head returns HEAD, and brings the cache's view of the refs up to date. It asks git only if their files have changed.
 func (k *Keeper) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error) {
-	headFiles, ownFiles := k.Repo.RefFiles("HEAD"), k.ownRefFiles(c)
+	headFiles, ownFiles := k.Repo.Project().RefFiles("HEAD"), k.ownRefFiles(c)
 	if headFiles != c.HeadFiles || ownFiles != c.OwnFiles {
 		c.Head, err = k.syncRefs(ctx, c)
 		c.HeadFiles, c.OwnFiles = headFiles, ownFiles
@@ -40,6 +40,11 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 		return "", err
 	}
 	head, latest := hashes[0], hashes[1]
+	if k.Repo.Outside() {
+		if head, err = k.takeInHead(ctx, c.Head); err != nil {
+			return "", err
+		}
+	}
 	if swept == 0 && c.Last != nil && hashes[2] == c.Last.Commit && latest == c.Latest {
 		return head, nil
 	}
@@ -68,6 +73,44 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	}
 	c.Last = last
 	return head, nil
+}
+
+// takeInHead returns the user's HEAD once the outside store has its files too. The one before spares copying what they share.
+func (k *Keeper) takeInHead(ctx context.Context, before gitexec.Hash) (gitexec.Hash, error) {
+	theirs, err := k.Repo.Project().Resolve(ctx, "HEAD", string(before))
+	if err != nil || theirs[0] == "" {
+		return "", err
+	}
+	ours, err := k.Repo.Resolve(ctx, string(theirs[0]), string(theirs[1]))
+	if err != nil || ours[0] != "" {
+		return theirs[0], err
+	}
+	return theirs[0], k.Repo.TakeIn(ctx, nil, theirs[:1], ours[1])
+}
+
+// CopyTo copies every ref of tm's, and all that it needs, into a new vault.
+func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
+	if _, err := k.Repair(ctx); err != nil {
+		return err
+	}
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	if err != nil {
+		return err
+	}
+	commits, updates := make([]gitexec.Hash, len(refs)), make([]gitexec.RefUpdate, len(refs))
+	for i, ref := range refs {
+		commits[i], updates[i].Ref = ref.Hash, ref
+	}
+	var bases []gitexec.Hash
+	err = k.Repo.ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
+		if commit.Parent != "" && !slices.Contains(bases, commit.Parent) {
+			bases = append(bases, commit.Parent)
+		}
+	})
+	if err := errors.Join(err, vault.TakeIn(ctx, commits, bases, "")); err != nil {
+		return err
+	}
+	return vault.UpdateRefs(ctx, updates...)
 }
 
 // Repair removes those of tm's refs that a crash has broken, since they break the user's

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"timemachine/gitexec"
 )
 
 // WriteFile replaces a file in one step, making its folder if need be.
@@ -114,4 +116,44 @@ func Remove(path string) error {
 		return err
 	}
 	return nil
+}
+
+// Copy makes a durable copy of a file, which only its owner can read.
+func Copy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	return WriteDurably(to, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	})
+}
+
+// Rewrite replaces another program's file in one step, or makes it. It writes through a link, and keeps the mode.
+func Rewrite(path string, content io.Reader) error {
+	path, err := gitexec.RealPath(path)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temporary) }()
+	if old, statErr := os.Stat(path); statErr == nil {
+		err = file.Chmod(old.Mode())
+	}
+	if err == nil {
+		_, err = io.Copy(file, content)
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
 }

@@ -2,6 +2,8 @@
 package store
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -29,13 +32,13 @@ type Store struct {
 
 // Open finds the store of the working tree that holds dir.
 func Open(dir string) (*Store, error) {
-	repo, err := gitexec.Find(dir)
+	repo, err := gitexec.Find(dir, OutsidePath)
 	if errors.Is(err, gitexec.ErrNoRepository) {
-		return nil, advice.Errorf("Go to your project, or make this folder one with: git init", "%s is %w", text.Name(dir), err)
+		return nil, advice.Errorf("Go to your project, or make this folder one with: git init (or without git: tm init --store outside)", "%s is %w", text.Name(dir), err)
 	} else if err != nil {
 		return nil, err
 	}
-	s := &Store{Repo: repo, Dir: filepath.Join(repo.CommonDir, "timemachine"), Worktree: "main"}
+	s := &Store{Repo: repo, Dir: filepath.Join(repo.Vault, "timemachine"), Worktree: "main"}
 	if repo.GitDir != repo.CommonDir {
 		s.Worktree = "linked-" + filepath.Base(repo.GitDir)
 	}
@@ -51,15 +54,39 @@ func NewerFormat(what string, format int) error {
 	return advice.Errorf("Upgrade tm; nothing was changed.", "%s has format %d, and this tm reads up to format %d", what, format, Format)
 }
 
+// OutsidePath is where a folder's store is if it has one outside: a bare repository in the user's state folder.
+func OutsidePath(folder string) string {
+	const longestName = 40
+	name := strings.Map(func(r rune) rune {
+		if r > '~' || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, filepath.Base(folder))
+	path, _ := UserDir("stores", fmt.Sprintf("%.*s-%.6x.git", longestName, name, sha256.Sum256([]byte(folder))))
+	return cmp.Or(path, os.DevNull)
+}
+
+// PlainGit is how a git command starts that reads the snapshots.
+func (s *Store) PlainGit() string {
+	if s.Repo.Outside() {
+		return "git --git-dir=" + text.Shell(s.Repo.Vault)
+	}
+	return "git"
+}
+
 // CheckRecordable refuses a working tree that is the home folder or the whole disk.
-func (s *Store) CheckRecordable() error {
-	const next = "Give the project a repository of its own with: git init"
-	if s.Repo.Root == string(filepath.Separator) {
-		return advice.Errorf(next, "the repository is the whole file system")
+func (s *Store) CheckRecordable() error { return CheckFolder(s.Repo.Root) }
+
+// CheckFolder is CheckRecordable for a real path.
+func CheckFolder(root string) error {
+	const next = "Give the project a folder and a repository of its own with: git init"
+	if root == string(filepath.Separator) {
+		return advice.Errorf(next, "the project would be the whole file system")
 	}
 	home, _ := os.UserHomeDir()
-	if home, err := filepath.EvalSymlinks(home); err == nil && home == s.Repo.Root {
-		return advice.Errorf(next, "the repository is your home folder")
+	if home, err := filepath.EvalSymlinks(home); err == nil && home == root {
+		return advice.Errorf(next, "the project would be your home folder")
 	}
 	return nil
 }
@@ -88,6 +115,9 @@ func (s *Store) Worktrees() map[string]bool {
 func (s *Store) Create() error {
 	if _, err := os.Lstat(s.Path("format")); err == nil {
 		return nil
+	}
+	if _, err := os.Stat(filepath.Join(OutsidePath(s.Repo.Home()), "HEAD")); err == nil && !s.Repo.Outside() {
+		return errors.New("the record has just been moved outside the repository")
 	}
 	// Not MkdirAll: that would bring back a .git that was deleted meanwhile.
 	if err := os.Mkdir(s.Dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {

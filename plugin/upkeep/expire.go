@@ -78,6 +78,9 @@ func Collect(ctx context.Context, k *snapshot.Keeper, g *Garbage) error {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
 	_, repairErr := k.Repair(ctx)
+	if k.Repo.Outside() {
+		err = errors.Join(err, k.Repo.CollectVault())
+	}
 	return errors.Join(err, repairErr)
 }
 
@@ -100,12 +103,20 @@ func Daily(ctx context.Context, k *snapshot.Keeper) error {
 
 // Wipe deletes every snapshot, pin and record of the repository.
 func Wipe(ctx context.Context, k *snapshot.Keeper) error {
+	return erase(ctx, k, func() error { return nil })
+}
+
+// erase is Wipe, if first succeeds. No hook comes between the two.
+func erase(ctx context.Context, k *snapshot.Keeper, first func() error) error {
 	for _, name := range []store.Lock{store.SnapshotLock, store.JournalLock} {
 		unlock, err := k.Store.Lock(ctx, name)
 		if err != nil {
 			return err
 		}
 		defer unlock()
+	}
+	if err := first(); err != nil {
+		return err
 	}
 	if err := k.Wipe(ctx); err != nil {
 		return err

@@ -66,7 +66,7 @@ func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Conte
 	if major, minor, err := k.Repo.Version(ctx); err == nil && major == 2 && minor < oldestMinor {
 		return advice.Errorf("Install git 2.36 or later.", "git %d.%d is too old", major, minor)
 	}
-	for _, dir := range []string{k.Repo.CommonDir, filepath.Join(k.Repo.CommonDir, "objects"), k.Store.Dir} {
+	for _, dir := range []string{k.Repo.Vault, filepath.Join(k.Repo.Vault, "objects"), k.Store.Dir} {
 		if err := unix.Access(dir, unix.W_OK); err != nil && !snapshot.IsAbsent(err) {
 			return advice.Errorf("Make it writable for your user.", "tm cannot write to %s: %w", text.Name(dir), err)
 		}
@@ -87,8 +87,8 @@ func warnings(k *snapshot.Keeper) []error {
 		pushesAll := slices.ContainsFunc(k.Git["remote."+remote+".push"], func(spec string) bool {
 			return spec == "refs/*:refs/*" || spec == "+refs/*:refs/*"
 		})
-		if pushesAll || k.Git.IsTrue("remote."+remote+".mirror") {
-			found = append(found, advice.Errorf("Push branches by name, or run tm wipe before a mirror push.",
+		if !k.Repo.Outside() && (pushesAll || k.Git.IsTrue("remote."+remote+".mirror")) {
+			found = append(found, advice.Errorf("Push branches by name, or move the snapshots with: tm init --store outside",
 				"remote %s is a mirror, so git push would publish the snapshots", text.Name(remote)))
 		}
 	}

@@ -1,0 +1,110 @@
+package hooks
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/recorder"
+)
+
+//go:embed opencode.js
+var openCodePlugin string
+
+func openCode() Agent {
+	return Agent{
+		Name: "opencode", Title: "OpenCode", Programs: []string{"opencode"},
+		Wiring: Wiring{
+			Folder: ".opencode", Home: ".config/opencode", HomeVariable: "XDG_CONFIG_HOME", Files: []HookFile{{Name: "plugins/timemachine.js"}},
+			Plugin: openCodePlugin,
+		},
+		read: readOpenCode, reply: systemMessage,
+		sample: func(dir, session, command string, after bool) any {
+			args := object{"command": command}
+			if after {
+				return object{"cwd": dir, "input": object{"tool": "bash", "sessionID": session, "args": args}, "output": object{}}
+			}
+			return object{"cwd": dir, "input": object{"tool": "bash", "sessionID": session}, "output": object{"args": args}}
+		},
+		Headless: func(prompt, _ string, extra []string) []string {
+			return slices.Concat([]string{"run"}, extra, []string{"--", prompt})
+		},
+		// Unlike the others, it allows commands unless told not to.
+		Env: []string{`OPENCODE_PERMISSION={"bash":"ask","webfetch":"ask"}`},
+	}
+}
+
+// openCodePayload holds the arguments of one of the plugin's handlers. Their shape says which.
+type openCodePayload struct {
+	Cwd string
+	// Root is the session that a subagent's belongs to.
+	Root  string
+	Input struct {
+		SessionID, Tool, CallID string
+		Args                    json.RawMessage
+	}
+	Output struct {
+		Args     json.RawMessage
+		Output   string
+		Metadata struct{ Exit *int }
+		Message  struct{ ID string }
+		Parts    []struct {
+			Text      string
+			Synthetic bool
+		}
+	}
+	Event struct {
+		Type       string
+		Properties struct {
+			SessionID string
+			Part      struct {
+				Tool, CallID string
+				State        struct {
+					Status, Error string
+					Input         json.RawMessage
+				}
+			}
+		}
+	}
+}
+
+func readOpenCode(content []byte) request {
+	own := decode[openCodePayload](content)
+	in, out, part := own.Input, own.Output, own.Event.Properties.Part
+	p := payload{Session: cmp.Or(in.SessionID, own.Event.Properties.SessionID), Cwd: own.Cwd, Tool: in.Tool, ID: in.CallID, Event: own.Event.Type}
+	switch {
+	case p.Event == "session.created":
+		p.Event = "SessionStart"
+	case p.Event == "session.idle":
+		p.Event = "Stop"
+	case part.State.Status == "error":
+		p.Event, p.Tool, p.ID, p.Input = "PostToolUseFailure", part.Tool, part.CallID, part.State.Input
+	case in.Tool != "" && out.Args != nil:
+		p.Event, p.Input = "PreToolUse", out.Args
+	case in.Tool != "":
+		p.Event, p.Input = "PostToolUse", in.Args
+	case out.Message.ID != "":
+		p.Event, p.PromptID = "UserPromptSubmit", out.Message.ID
+		for _, part := range out.Parts {
+			if !part.Synthetic {
+				p.Prompt = strings.TrimSpace(p.Prompt + "\n" + part.Text)
+			}
+		}
+	}
+	if own.Root != "" && own.Root != p.Session {
+		p.Session, p.Subagent = own.Root, p.Session
+	}
+	known := tools{
+		shells: "bash", edits: "write edit multiedit patch apply_patch", delegates: "task",
+		reads: "read grep glob list lsp webfetch websearch todowrite todoread question skill task",
+	}
+	r := p.request("opencode", known, func(tool *recorder.Tool) {
+		if tool.Output = cmp.Or(out.Output, part.State.Error); out.Metadata.Exit != nil {
+			setExit(tool, *out.Metadata.Exit)
+		}
+	})
+	r.event.TakesContext, r.ignored = false, r.ignored || p.Subagent != "" && r.event.Kind <= recorder.Prompt
+	return r
+}

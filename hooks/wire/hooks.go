@@ -1,0 +1,157 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tailscale/hujson"
+
+	"timemachine/hooks"
+	"timemachine/plugin/shell"
+)
+
+// hookLine matches a command that runs a program's hook command and nothing else. Any other is the user's own.
+var hookLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((?:'[^']*'|\\'|"(?:\$HOME|[^"$` + "`" + `\\])*"|\$HOME|[\pL\pN_~/.:@%+,-])+) (?:hook|--hook)( --agent[ =]\w+)?(?: 2>/dev/null)?` +
+		`(?: \|\| (?:true|exit 0|echo \{\}|echo '\{"continue":true\}'))?$`)
+})
+
+// programOf returns the tm that a command line runs as a hook, or "" if it does anything else.
+func programOf(command, self string) string {
+	match := hookLine().FindStringSubmatch(strings.TrimSpace(command))
+	if match == nil {
+		return ""
+	}
+	words, _ := shell.Words(match[1])
+	if len(words) != 1 || filepath.Base(words[0]) != "tm" && words[0] != self {
+		return ""
+	}
+	return words[0]
+}
+
+func commandFor(agent *hooks.Agent, program string) string {
+	if strings.Trim(program, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") != "" {
+		program = "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
+	}
+	return program + " hook --agent " + agent.Name + " || " + agent.Fallback
+}
+
+func quoted(s string) string {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s)
+	return strings.TrimSpace(encoded.String())
+}
+
+// settings is one file's hooks.
+type settings struct {
+	*document
+	agent     *hooks.Agent
+	key, self string
+}
+
+func commandOf(entry *hujson.Value) string {
+	return cmp.Or(textOf(member(entry, "command")), textOf(member(entry, "bash")))
+}
+
+func (s *settings) events() *hujson.Value {
+	if s.key == "" {
+		return &s.root
+	}
+	return member(&s.root, s.key)
+}
+
+// ours lists the commands for an event that run tm's hook, and says whether a matcher narrows one of them.
+func (s *settings) ours(event *hujson.Value) (commands []string, narrowed bool) {
+	for _, group := range children(event) {
+		for _, entry := range append(children(member(group, "hooks")), group) {
+			if command := commandOf(entry); programOf(command, s.self) != "" || strings.Contains(command, "tm hook") {
+				commands, narrowed = append(commands, command), narrowed || !slices.Contains([]string{"", "*", ".*"}, textOf(member(group, "matcher")))
+			}
+		}
+	}
+	return commands, narrowed
+}
+
+// installed is the first command in the file that runs tm's hook, or "".
+func (s *settings) installed() string {
+	for _, event := range children(s.events()) {
+		if commands, _ := s.ours(event); len(commands) > 0 {
+			return commands[0]
+		}
+	}
+	return ""
+}
+
+// strip removes tm's hooks from a list, and the groups that this empties.
+func (s *settings) strip(list *hujson.Value) (removed bool) {
+	for i, entry := range slices.Backward(children(list)) {
+		inner := member(entry, "hooks")
+		if stripped := s.strip(inner); stripped && len(children(inner)) == 0 || programOf(commandOf(entry), s.self) != "" {
+			remove(list, i)
+			removed = true
+		} else if stripped {
+			removed = true
+		}
+	}
+	return removed
+}
+
+func (s *settings) uninstall() {
+	events, removed := s.events(), false
+	for i, event := range slices.Backward(children(events)) {
+		if event.Value.Kind() == '[' && s.strip(event) {
+			if removed = true; len(children(event)) == 0 {
+				remove(events, i)
+			}
+		}
+	}
+	if removed && s.key != "" && len(children(events)) == 0 {
+		remove(&s.root, memberIndex(&s.root, s.key))
+	}
+}
+
+// install leaves each event with the command once.
+func (s *settings) install(command string) (err error) {
+	if !s.agent.Comments && !s.root.IsStandard() {
+		return errors.New("it has comments or trailing commas, for which " + s.agent.Title + " passes over the whole file")
+	}
+	if s.agent.Versioned && member(&s.root, "version") == nil {
+		s.add(&s.root, 0, "version", "1")
+	}
+	events, depth := &s.root, 0
+	if s.key != "" {
+		if events, err = s.ensure(events, 0, s.key, "{}"); err != nil {
+			return err
+		}
+		depth++
+	}
+	entry := fmt.Sprintf(s.agent.Entry, quoted(command))
+	if s.agent.Grouped {
+		entry = `{"hooks": [` + entry + `]}`
+	}
+	for _, name := range s.agent.Events {
+		event, err := s.ensure(events, depth, name, "[]")
+		if err != nil {
+			return err
+		}
+		if commands, narrowed := s.ours(event); len(commands) == 1 && commands[0] == command && !narrowed {
+			continue
+		}
+		// What is left then is a script of the user's that runs the hook.
+		s.strip(event)
+		if commands, narrowed := s.ours(event); len(commands) == 0 || narrowed {
+			s.add(event, depth+1, "", entry)
+		}
+	}
+	return nil
+}

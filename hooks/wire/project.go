@@ -1,0 +1,69 @@
+package wire
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/check"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Check plans a new timemachine.yml, or with undo the removal of one that is as init wrote it.
+func (s Site) Check(undo bool) *Item {
+	path := filepath.Join(s.Root, check.File)
+	item := &Item{Name: "check", Title: "The check", File: path, Result: Present}
+	content, err := read(path)
+	_, untouched := untouchedSince(path, content)
+	switch guess := check.Guess(s.Root); {
+	case undo && untouched && (s.Tracked == nil || !s.Tracked(path)):
+		item.Result, item.edit = Removed, &edit{path: path, old: content, undoes: true}
+	case undo:
+		item.Result, item.File = Absent, ""
+	case err != nil:
+		item.Result, item.Note = LeftAlone, text.Line(err.Error())
+	case content == nil:
+		item.Result, item.Note, item.edit = Installed, "none guessed; fill in its command", &edit{path: path, new: []byte(guess.Template())}
+		if guess.Command != "" {
+			item.Note = strings.TrimPrefix(guess.Setup+", then "+guess.Command, ", then ")
+		}
+	}
+	return item
+}
+
+// Exclude keeps the files that the items made out of git, by lines in its info/exclude. With undo it takes theirs out.
+func (s Site) Exclude(path string, items []*Item, undo bool) error {
+	content, err := read(path)
+	if err != nil {
+		return err
+	}
+	e := &edit{path: path, old: content, original: content, undoes: undo}
+	lines := slices.Collect(strings.Lines(string(content)))
+	const marker = "# Made by tm init.\n"
+	for _, item := range items {
+		rel, inside := strings.CutPrefix(item.File, s.Root+"/")
+		pair := []string{marker, "/" + rel + "\n"}
+		at := slices.Index(lines, pair[1])
+		switch {
+		case item.edit == nil || !inside || item.Name == "check":
+		case !undo && item.edit.old == nil && at < 0:
+			if last := len(lines) - 1; last >= 0 && !strings.HasSuffix(lines[last], "\n") {
+				lines[last] += "\n"
+			}
+			lines = append(lines, pair...)
+		case undo && at > 0 && lines[at-1] == marker:
+			lines = slices.Delete(lines, at-1, at+1)
+		}
+	}
+	if e.new = []byte(strings.Join(lines, "")); bytes.Equal(e.old, e.new) {
+		return nil
+	}
+	if r, ok := store.ReadJSON[receipt](receiptPath(path)); undo && ok && strings.TrimSuffix(string(e.new), "\n") == strings.TrimSuffix(string(r.Original), "\n") {
+		e.new = r.Original
+	} else if undo && ok {
+		e.undoes = false // The receipt is still needed for the lines that are left.
+	}
+	return e.apply()
+}

@@ -1,0 +1,258 @@
+// Package wire puts tm's hook into agents' own settings, and takes it out again.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec/proc"
+	"timemachine/hooks"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Result is what becomes of one file.
+type Result string
+
+// The results, as JSON spells them.
+const (
+	Installed Result = "installed"
+	Replaced  Result = "replaced"
+	Present   Result = "already there"
+	NotFound  Result = "not found"
+	Removed   Result = "removed"
+	Absent    Result = "not installed"
+	LeftAlone Result = "left alone"
+)
+
+// Item is the part of a plan for one agent, or one other file.
+type Item struct {
+	Name   string `json:"agent"`
+	Title  string `json:"-"`
+	Result Result `json:"result"`
+	File   string `json:"file,omitempty"`
+	// Note says why it is left alone, or what else there is to know.
+	Note string `json:"note,omitempty"`
+	// Trust is what the user must still do in the agent.
+	Trust   string `json:"trust,omitempty"`
+	Tracked bool   `json:"tracked,omitempty"`
+
+	edit *edit
+}
+
+// Site is where hooks go: a project's root, or with none the user's own settings.
+type Site struct {
+	Root string
+	// Tracked reports whether git tracks a file of the project. It may be nil.
+	Tracked func(path string) bool
+}
+
+// self is this program's path, by its name on PATH if that leads here: such a link outlives an upgrade.
+func self() (path string, onPath bool) {
+	path, _ = os.Executable()
+	if found := proc.Find("tm"); filepath.IsAbs(found) {
+		if real, _ := filepath.EvalSymlinks(found); real == path {
+			return found, true
+		}
+	}
+	return path, false
+}
+
+func (s Site) folder(agent *hooks.Agent) string {
+	if s.Root != "" {
+		return filepath.Join(s.Root, agent.Folder)
+	}
+	top, rest, _ := strings.Cut(agent.Home, "/")
+	home, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv(agent.HomeVariable), filepath.Join(home, top)), rest)
+}
+
+// Uses reports whether the agent has a settings folder in the project or at home, or is on PATH.
+func (s Site) Uses(agent *hooks.Agent) bool {
+	folders := []string{s.folder(agent), strings.TrimSuffix(Site{}.folder(agent), "/hooks")}
+	return slices.ContainsFunc(folders, func(dir string) bool { return store.StampOf(dir) != store.Stamp{} }) ||
+		slices.ContainsFunc(agent.Programs, func(name string) bool { return proc.Find(name) != "" })
+}
+
+// file is one of an agent's, as it is now.
+type file struct {
+	path    string
+	content []byte
+	// settings is nil for a plugin file, and where err is set.
+	settings *settings
+	err      error
+}
+
+func (s Site) open(agent *hooks.Agent, hookFile hooks.HookFile) *file {
+	f := &file{path: filepath.Join(s.folder(agent), hookFile.Name)}
+	if f.content, f.err = read(f.path); f.err != nil || agent.Plugin != "" {
+		return f
+	}
+	program, _ := self()
+	var d *document
+	if d, f.err = parse(f.content); f.err == nil {
+		f.settings = &settings{document: d, agent: agent, key: hookFile.Key, self: program}
+	}
+	return f
+}
+
+const pluginProgram = "const TM = "
+
+// command is the one by which the file runs tm's hook, or "".
+func (f *file) command(agent *hooks.Agent) string {
+	if f.settings != nil {
+		return f.settings.installed()
+	}
+	_, rest, found := bytes.Cut(f.content, []byte(pluginProgram))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	if d, err := parse([]byte(`{"tm":` + string(line) + `}`)); found && agent.Plugin != "" && err == nil {
+		return text.Shell(textOf(member(&d.root, "tm"))) + " hook --agent " + agent.Name
+	}
+	return ""
+}
+
+// choose picks the file that the agent takes hooks from: the first that has tm's, or has any.
+func (s Site) choose(agent *hooks.Agent) *file {
+	var files []*file
+	for _, hookFile := range agent.Files {
+		files = append(files, s.open(agent, hookFile))
+	}
+	if i := slices.IndexFunc(files, func(f *file) bool { return f.command(agent) != "" }); i >= 0 && (files[0].content == nil || agent.Files[0].Key != "") {
+		return files[i]
+	}
+	if last := files[len(files)-1]; files[0].content == nil && agent.Files[0].Key == "" && last.content != nil && (last.settings == nil || last.settings.events() != nil) {
+		return last
+	}
+	return files[0]
+}
+
+// byOtherMeans names what records the agent at this site without tm init, or is "".
+func (s Site) byOtherMeans(agent *hooks.Agent) string {
+	switch path := s.folder(agent); agent.Name {
+	case "claude":
+		if f := s.open(agent, agent.Files[0]); f.settings != nil {
+			if on := member(member(&f.settings.root, "enabledPlugins"), "timemachine@timemachine"); on != nil && on.Value.Kind() == 't' {
+				return "the plugin"
+			}
+		}
+	case "codex":
+		content, _ := os.ReadFile(filepath.Join(path, "config.toml"))
+		for line := range strings.Lines(string(content)) {
+			if strings.HasPrefix(strings.TrimSpace(line), "command") && strings.Contains(line, "tm hook") {
+				return "its config.toml"
+			}
+		}
+	}
+	return ""
+}
+
+// Install plans the agent's hooks.
+func (s Site) Install(agent *hooks.Agent) *Item {
+	f, user := s.choose(agent), Site{}
+	item := &Item{Name: agent.Name, Title: agent.Title, File: f.path, Result: Installed, Trust: agent.Trust, Tracked: s.Tracked != nil && s.Tracked(f.path)}
+	if s.Root == "" {
+		item.Trust = agent.UserTrust
+	}
+	if f.command(agent) != "" {
+		item.Result = Replaced
+	} else if other := cmp.Or(s.byOtherMeans(agent), user.byOtherMeans(agent)); other != "" {
+		return &Item{Name: agent.Name, Title: agent.Title, Result: Present, Note: "through " + other}
+	} else if s.Root != "" && user.choose(agent).command(agent) != "" {
+		return user.Install(agent)
+	}
+	program, onPath := self()
+	if item.Tracked && onPath { // Others will get this file.
+		program = "tm"
+	}
+	e := &edit{path: f.path, old: f.content, original: f.content}
+	switch {
+	case f.err != nil:
+	case agent.Plugin != "" && f.content != nil && item.Result != Replaced:
+		item.Result, item.Note = LeftAlone, "tm did not write it"
+		return item
+	case agent.Plugin != "":
+		e.new, e.original = []byte(strings.Replace(agent.Plugin, pluginProgram+"'%s'", pluginProgram+quoted(program), 1)), nil
+	default:
+		if _, edited := store.ReadJSON[receipt](receiptPath(f.path)); edited {
+			e.original = s.choose(agent).without(agent)
+		}
+		f.err = f.settings.install(commandFor(agent, program))
+		e.new = f.settings.bytes()
+	}
+	switch {
+	case f.err != nil:
+		item.Result, item.Note, item.Trust = LeftAlone, text.Line(f.err.Error()), ""
+	case bytes.Equal(e.old, e.new):
+		item.Result = Present
+	default:
+		item.edit = e
+	}
+	return item
+}
+
+// without is the file's content less tm's hooks.
+func (f *file) without(agent *hooks.Agent) []byte {
+	if f.command(agent) == "" {
+		return f.content
+	} else if f.settings == nil {
+		return nil
+	}
+	f.settings.uninstall()
+	return f.settings.bytes()
+}
+
+// Uninstall plans to give back the bytes that were there or, if the file has been edited since, to take out just tm's hooks.
+func (s Site) Uninstall(agent *hooks.Agent) *Item {
+	f := s.choose(agent)
+	item := &Item{Name: agent.Name, Title: agent.Title, File: f.path, Result: Removed, edit: &edit{path: f.path, old: f.content, undoes: true}}
+	if r, untouched := untouchedSince(f.path, f.content); untouched {
+		item.edit.new = r.Original
+	} else if f.err != nil {
+		item.Result, item.Note, item.edit = LeftAlone, text.Line(f.err.Error()), nil
+	} else if item.edit.new = f.without(agent); bytes.Equal(item.edit.new, f.content) {
+		item.Result, item.File, item.edit = Absent, "", nil
+	}
+	return item
+}
+
+// Changes reports whether the item has anything to write.
+func (i *Item) Changes() bool { return i.edit != nil }
+
+// Apply carries the item out. If it cannot, it is left alone, and says why.
+func (i *Item) Apply() {
+	if i.edit == nil {
+		return
+	}
+	if err := i.edit.apply(); err != nil {
+		i.Result, i.Note, i.Trust, i.edit = LeftAlone, text.Line(err.Error()), "", nil
+	}
+}
+
+// Hook is an installed one.
+type Hook struct {
+	Agent         *hooks.Agent
+	File, Command string
+	// Safe says that it runs a tm and nothing else, and no program that came with the project.
+	Safe bool
+}
+
+// Hooks lists those in the project's settings and the user's.
+func (s Site) Hooks() (found []Hook) {
+	program, _ := self()
+	for _, agent := range hooks.Agents() {
+		for _, site := range slices.Compact([]string{s.Root, ""}) {
+			f := Site{Root: site}.choose(&agent)
+			if command := f.command(&agent); command != "" {
+				runs := programOf(command, program)
+				real, _ := filepath.EvalSymlinks(runs)
+				safe := runs == program || runs != "" && !strings.Contains(runs, "..") && !strings.HasPrefix(runs, "/proc/") && !strings.HasPrefix(real, s.Root+"/")
+				found = append(found, Hook{Agent: &agent, File: f.path, Command: command, Safe: safe})
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,65 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// MoveOutside gives a folder a store in the user's state folder, and moves there what its repository, if it has one,
+// has recorded. The store gets its name only once it is whole, and the old record goes only after that.
+func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
+	if repo != nil {
+		root = repo.Home()
+	}
+	final := store.OutsidePath(root)
+	draft := final + ".new"
+	defer func() { _ = os.RemoveAll(draft) }()
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	if repo == nil {
+		if err := gitexec.InitVault(ctx, draft, "sha1"); err != nil {
+			return err
+		}
+		return os.Rename(draft, final)
+	}
+	s, err := store.Open(repo.Root)
+	if err != nil {
+		return err
+	}
+	k, err := snapshot.Open(ctx, s)
+	if err != nil {
+		return err
+	}
+	return erase(ctx, k, func() error {
+		if err := gitexec.InitVault(ctx, draft, k.Git.ObjectFormat()); err != nil {
+			return err
+		}
+		if err := errors.Join(k.CopyTo(ctx, repo.WithVault(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
+			return err
+		}
+		return os.Rename(draft, final)
+	})
+}
+
+// copyRecords leaves out the private indexes, which are rebuilt.
+func copyRecords(from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "git":
+			return filepath.SkipDir
+		case !entry.Type().IsRegular() || entry.Name() == "cache":
+			return nil
+		}
+		return store.Copy(path, to+path[len(from):])
+	})
+}

@@ -235,9 +235,12 @@ func (s *Session) Prompt(step *Step) string {
 
 // Short is the start of a session's id, enough to name it.
 func Short(id string) string {
-	const uuidLength, shortLength = 36, 8
-	if len(id) == uuidLength && id[shortLength] == '-' {
-		return id[:shortLength]
+	const uuidLength, firstGroup, timeGroups, versionAt = 36, 8, 13, 14
+	switch {
+	case len(id) != uuidLength || id[firstGroup] != '-':
+		return id
+	case id[versionAt] == '7': // It starts with the time, so its first group is the same for a minute.
+		return id[:timeGroups]
 	}
-	return id
+	return id[:firstGroup]
 }

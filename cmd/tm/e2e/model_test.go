@@ -27,6 +27,7 @@ func bash(command string) call { return call{"Bash", object{"command": command}}
 type model struct {
 	mu       sync.Mutex
 	script   map[string][]call
+	queue    []call
 	requests []request
 }
 
@@ -109,7 +110,11 @@ func (m *model) next(req request) (call, bool) {
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	req := request{raw: string(body)}
-	if r.URL.Path != "/v1/messages" || json.Unmarshal(body, &req) != nil {
+	parsed := json.Unmarshal(body, &req) == nil
+	if r.URL.Path != "/v1/messages" && r.Method == http.MethodPost && m.serveOthers(w, r.URL.Path, req) {
+		return
+	}
+	if r.URL.Path != "/v1/messages" || !parsed {
 		http.Error(w, `{"type":"error","error":{"type":"not_found_error","message":"not scripted"}}`, http.StatusNotFound)
 		return
 	}

@@ -29,6 +29,7 @@ type world struct {
 	t                       *testing.T
 	dir, home, project, bin string
 	model                   *model
+	url                     string
 	env                     []string
 }
 
@@ -53,6 +54,7 @@ func buildWorld(t *testing.T) *world {
 	w := &world{t: t, dir: dir, home: dir + "/home", project: dir + "/project", bin: dir + "/bin", model: &model{script: map[string][]call{}}}
 	server := httptest.NewServer(w.model)
 	t.Cleanup(server.Close)
+	w.url = server.URL
 
 	tmp := dir + "/tmp"
 	w.check(os.Mkdir(tmp, 0o700))
@@ -65,7 +67,7 @@ func buildWorld(t *testing.T) *world {
 		"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 	}
 	w.check(os.Mkdir(w.bin, 0o755))
-	for tool := range strings.FieldsSeq("bash cat cksum dirname env find git grep head ln ls mkdir mkfifo mv nohup perl ps rm rmdir sed setsid sh sleep sort tr uname") {
+	for tool := range strings.FieldsSeq("bash cat cksum dirname env find git grep head ln ls mkdir mkfifo mv nohup perl ps rm rmdir sed setsid sh sleep sort touch tr uname") {
 		if found, err := exec.LookPath(tool); err == nil {
 			w.check(os.Symlink(found, filepath.Join(w.bin, tool)))
 		}

@@ -14,6 +14,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/fork"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
@@ -178,6 +179,10 @@ func (a *app) resolve(id string) (*timeline.Point, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f := fork.Find(a.keeper.Store, id); f != nil {
+		s, err := f.State(a.ctx, a.keeper)
+		return timeline.PointAt(s), err
+	}
 	return resolver.Resolve(a.ctx, id)
 }
 
@@ -213,6 +218,14 @@ func (a *app) step(id string) (*timeline.Session, *timeline.Step, error) {
 		"snapshot %s is no step of session %s", state.ID, timeline.Short(session.ID))
 }
 
+// abs is where an argument points to, from the command's folder.
+func (a *app) abs(arg string) string {
+	if filepath.IsAbs(arg) {
+		return filepath.Clean(arg)
+	}
+	return filepath.Join(a.Dir, arg)
+}
+
 // paths turns arguments into paths from the root. They are literal, and no link inside the tree is followed.
 func (a *app) paths(args []string) (paths []gitexec.Path, err error) {
 	k, err := a.open()
@@ -220,10 +233,7 @@ func (a *app) paths(args []string) (paths []gitexec.Path, err error) {
 		return nil, err
 	}
 	for _, arg := range args {
-		abs := filepath.Clean(arg)
-		if !filepath.IsAbs(arg) {
-			abs = filepath.Join(a.Dir, arg)
-		}
+		abs := a.abs(arg)
 		rel, inside := k.Repo.Relative(abs)
 		if dir, err := gitexec.RealPath(filepath.Dir(abs)); !inside && err == nil {
 			rel, inside = k.Repo.Relative(filepath.Join(dir, filepath.Base(abs)))

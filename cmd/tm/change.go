@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -38,10 +40,23 @@ func (c consent) agree(a *app, question string) (agreed bool, err error) {
 	return false, nil
 }
 
+// onlyPlan is all that a dry run prints.
+func (c consent) onlyPlan(a *app, format string, args ...any) error {
+	if a.JSON {
+		return a.printJSON(map[string]any{"applied": false, "plan": fmt.Sprintf(format, args...)})
+	}
+	a.say(view.Plain, format, args...)
+	_, err := c.agree(a, "")
+	return err
+}
+
 // changeFlags are those of every command that changes files.
 type changeFlags struct {
 	consent
 	Tell bool `help:"Give the agent one line that says what changed."`
+
+	// chat, if set, is the conversation that goes back with the files.
+	chat *chatRewind
 }
 
 // proposal is a plan as a command puts it to the user.
@@ -98,6 +113,7 @@ func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied
 	if err != nil {
 		return nil, nil, err
 	}
+	p.evenIfEmpty = p.evenIfEmpty || c.chat != nil
 	allowed := c.Yes || p.question == ""
 	if agreed != nil {
 		allowed = slices.Equal(agreed.Changes, p.Changes)
@@ -107,6 +123,9 @@ func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied
 	}
 	p.intent.Tell = c.Tell
 	applied, err := w.Apply(a.ctx, p.Plan, p.intent)
+	if err == nil && c.chat != nil {
+		err = c.chat.apply(a, func() error { return w.Reverse(a.ctx, p.Plan) })
+	}
 	return p, applied, err
 }
 
@@ -149,6 +168,9 @@ func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
 		if applied != nil {
 			result["replaced"], result["step"] = applied.Replaced, applied.Step
 		}
+		if applied != nil && c.chat != nil {
+			result["chat"] = c.chat.result
+		}
 		return a.printJSON(result)
 	}
 	limit := math.MaxInt
@@ -171,8 +193,13 @@ func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
 	for _, note := range notes {
 		a.say(view.Warn, "%s", note)
 	}
+	if c.chat != nil && applied == nil {
+		a.say(view.Plain, "%s", strings.Replace(c.chat.describe(), " ends ", " would end ", 1))
+	} else if c.chat != nil {
+		defer func() { _ = c.chat.result.print(a, "%s", c.chat.describe()) }()
+	}
 	switch {
-	case len(p.Changes) == 0:
+	case len(p.Changes) == 0 && (c.chat == nil || applied != nil):
 	case applied != nil && p.intent.TakesBack != nil && applied.Step > 0:
 		a.print(view.Hint("Take this back with", a.command("revert %d", applied.Step)))
 	case applied != nil && p.intent.TakesBack != nil:

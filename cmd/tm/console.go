@@ -35,6 +35,8 @@ type console struct {
 	// typed says that this is /tm, typed in typedSession.
 	typed        bool
 	typedSession string
+	// switches says that the mod runs this, and can switch to another conversation.
+	switches bool
 	// paged holds the output while it is not yet known whether it fits the screen.
 	paged        *bytes.Buffer
 	stopProgress func()

@@ -64,6 +64,11 @@ type cli struct {
 	Bisect   bisectCmd   `cmd:"" group:"prove" help:"Find the tool call that broke the check."`
 	Recover  recoverCmd  `cmd:"" group:"prove" help:"Put a version on a new git branch."`
 
+	Fork    forkCmd    `cmd:"" group:"retry" help:"Go on from a step in a new worktree, with any agent."`
+	Compare compareCmd `cmd:"" group:"retry" help:"Set runs side by side."`
+	Rerun   rerunCmd   `cmd:"" group:"retry" help:"Run a step's command again, on its own files."`
+	Chat    chatCmd    `cmd:"" group:"retry" help:"Fork or rewind a conversation."`
+
 	Init   initCmd   `cmd:"" group:"care" help:"Set up recording for your agents, and guess the check."`
 	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
 	Watch  watchCmd  `cmd:"" group:"care" help:"Start or stop the watcher that keeps large repositories quick."`
@@ -150,6 +155,7 @@ func parseAndRun(a *app, args []string) error {
 		kong.ExplicitGroups([]kong.Group{
 			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "Look:"},
 			{Key: "back", Title: "Take back part of it:"}, {Key: "prove", Title: "Find out what works:"},
+			{Key: "retry", Title: "Try it another way:"},
 			{Key: "care", Title: "Look after it:"},
 		}))
 	if err != nil {
@@ -163,27 +169,34 @@ func parseAndRun(a *app, args []string) error {
 	if err != nil {
 		return usageError{advice.Errorf("See: "+helpCommand(err), "%w", err)}
 	}
-	if err := a.adopt(root.globals, parsed.Selected().Name); err != nil {
+	if err := a.adopt(root.globals, commandName(parsed.Selected())); err != nil {
 		return err
 	}
 	return parsed.Run(a)
 }
 
-// cutPaths takes off what follows "--" for the commands to which that marks paths.
+// cutPaths takes off what follows "--" for the commands to which that marks paths, or an agent's arguments.
 func cutPaths(parser *kong.Kong, args []string) (rest, paths []string) {
 	if dashes := slices.Index(args, "--"); dashes >= 0 {
 		traced, err := kong.Trace(parser, args[:dashes])
-		if err == nil && traced.Selected() != nil && slices.Contains([]string{"restore", "diff"}, traced.Selected().Name) {
+		if err == nil && traced.Selected() != nil && slices.Contains([]string{"restore", "diff", "fork"}, commandName(traced.Selected())) {
 			return args[:dashes], args[dashes+1:]
 		}
 	}
 	return args, nil
 }
 
+func commandName(command *kong.Node) string {
+	if command.Parent.Parent != nil {
+		return command.Parent.Name + " " + command.Name
+	}
+	return command.Name
+}
+
 func helpCommand(err error) string {
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil {
 		if command := parse.Context.Selected(); command != nil && command.Name != "status" {
-			return "tm " + command.Name + " --help"
+			return "tm " + commandName(command) + " --help"
 		}
 	}
 	return "tm --help"

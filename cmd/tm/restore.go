@@ -8,6 +8,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/fork"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
@@ -50,10 +51,10 @@ func (c *restoreCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if branch == nil && !timeline.LooksLikeID(id) && len(a.afterDashes) == 0 {
+	if branch == nil && fork.Find(a.keeper.Store, id) == nil && !timeline.LooksLikeID(id) && len(a.afterDashes) == 0 {
 		return c.newest(a, args)
 	}
-	point, err := resolver.Resolve(a.ctx, id)
+	point, err := a.resolve(id)
 	if err != nil {
 		return err
 	}

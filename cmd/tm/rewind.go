@@ -8,8 +8,9 @@ import (
 
 type rewindCmd struct {
 	Step  string   `arg:"" help:"The step to go back to; 0 is before the agent changed anything."`
-	Only  []string `sep:"none" placeholder:"PATH" help:"Only this file or folder. Repeatable."`
+	Only  []string `xor:"part" sep:"none" placeholder:"PATH" help:"Only this file or folder. Repeatable."`
 	Force bool     `help:"Overwrite later edits that cannot be merged, and take back uncertain changes. All is saved first."`
+	Chat  bool     `xor:"part" help:"Take back the conversation too, or neither. With --force, although it is possibly running."`
 	changeFlags
 }
 
@@ -32,6 +33,13 @@ func (c *rewindCmd) Run(a *app) error {
 	only, err := a.paths(c.Only)
 	if err != nil {
 		return err
+	}
+	if c.Chat {
+		if c.chat, err = planChatRewind(a, session, step, c.Force); err != nil {
+			return err
+		} else if c.chat != nil {
+			defer c.chat.transcript.Close()
+		}
 	}
 	n, command := step.N, fmt.Sprintf("rewind %d", step.N)
 	for _, path := range c.Only {

@@ -129,9 +129,7 @@ func (c *saveCmd) delete(a *app) error {
 		return advice.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(c.Delete))
 	}
 	if c.dry(a) {
-		a.say(view.Plain, "This would delete %s.", point.Name)
-		_, err := c.agree(a, "")
-		return err
+		return c.onlyPlan(a, "This would delete %s.", point.Name)
 	}
 	if err := catalog.Release(a.ctx, point); err != nil {
 		return err

@@ -18,7 +18,7 @@ type slashCmd struct {
 }
 
 func (c *slashCmd) Run(a *app) error {
-	if runTyped(a.ctx, a.out, a.Session, a.Dir, c.Arguments, c.Columns) != exitDone {
+	if runTyped(a.ctx, a.out, a.Session, a.Dir, c.Arguments, c.Columns, true) != exitDone {
 		return errSilent
 	}
 	return nil
@@ -27,7 +27,7 @@ func (c *slashCmd) Run(a *app) error {
 // answerTyped is how the hook runs /tm, for a client that loads no mod.
 func answerTyped(session, dir, arguments string) string {
 	var out strings.Builder
-	runTyped(context.Background(), &out, session, dir, arguments, defaultColumns)
+	runTyped(context.Background(), &out, session, dir, arguments, defaultColumns, false)
 	return strings.TrimRight(out.String(), "\n")
 }
 
@@ -36,9 +36,9 @@ func typable(command string) bool {
 }
 
 // runTyped runs a command for the session that it was typed in. There is no shell and nobody to ask.
-func runTyped(ctx context.Context, out io.Writer, session, dir, arguments string, columns int) int {
+func runTyped(ctx context.Context, out io.Writer, session, dir, arguments string, columns int, byMod bool) int {
 	buffered := bufio.NewWriter(out)
-	c := &console{out: buffered, errOut: buffered, typed: true, typedSession: session}
+	c := &console{out: buffered, errOut: buffered, typed: true, typedSession: session, switches: byMod}
 	c.setColumns(columns)
 	a := &app{ctx: ctx, console: c, globals: globals{Dir: dir, Session: session}}
 	args, ok := shell.Words(arguments)

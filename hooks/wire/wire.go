@@ -49,6 +49,8 @@ type Site struct {
 	Root string
 	// Tracked reports whether git tracks a file of the project. It may be nil.
 	Tracked func(path string) bool
+	// Personal prefers a file that is not meant to be committed, where the agent has one.
+	Personal bool
 }
 
 // self is this program's path, by its name on PATH if that leads here: such a link outlives an upgrade.
@@ -127,6 +129,9 @@ func (s Site) choose(agent *hooks.Agent) *file {
 	if last := files[len(files)-1]; files[0].content == nil && agent.Files[0].Key == "" && last.content != nil && (last.settings == nil || last.settings.events() != nil) {
 		return last
 	}
+	if s.Personal && agent.Files[0].Key != "" {
+		return files[len(files)-1]
+	}
 	return files[0]
 }
 
@@ -192,6 +197,14 @@ func (s Site) Install(agent *hooks.Agent) *Item {
 		item.edit = e
 	}
 	return item
+}
+
+// Provide is Install, except that it leaves alone any hook that is there.
+func (s Site) Provide(agent *hooks.Agent) *Item {
+	if s.choose(agent).command(agent) != "" || (Site{}).choose(agent).command(agent) != "" {
+		return &Item{Name: agent.Name, Title: agent.Title, Result: Present}
+	}
+	return s.Install(agent)
 }
 
 // without is the file's content less tm's hooks.

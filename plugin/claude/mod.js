@@ -7,6 +7,7 @@ const PANE = 'timeline'
 const PANE_COLUMNS = 80
 const ANSWER_MARGIN = 4
 const POLL_MS = 500
+const SWITCH_AFTER_MS = 100
 const TOAST_MS = 12_000
 const LONGEST_RUN_MS = 600_000
 /** The launcher's exit code while the first build runs. */
@@ -129,6 +130,17 @@ async function showAnswer($, args, text) {
   for (const line of text.split('\n')) $.ui.log(line)
 }
 
+/**
+ * Goes on in a cut copy of the conversation, with the message that was cut off ready to be sent again.
+ * @param {Engine} $
+ * @param {{session: string, message?: string}} copy
+ */
+async function switchTo($, { session, message }) {
+  await $.command.run({ command: 'resume', args: session })
+  if (message) await $.prompt.fill({ text: message })
+  $.ui.toast('The files and the conversation are taken back. /tm redo brings back the files.', { timeoutMs: TOAST_MS })
+}
+
 /** @type {Register} */
 export const register = on => {
   on('session.start', async ($, e, next) => {
@@ -155,7 +167,10 @@ export const register = on => {
     const session = await $.session.id()
     const run = await launch($, ['run', 'slash', '--session', session, '--columns', `${columns}`, '--', e.args])
     feedInputs = ''
-    await showAnswer($, e.args, (run.stdout + run.stderr).trimEnd())
+    const switches = run.exitCode === 0 && run.stderr.startsWith('{')
+    await showAnswer($, e.args, (run.stdout + (switches ? '' : run.stderr)).trimEnd())
+    // A command cannot run another while it is being answered.
+    if (switches) $.clock.after(SWITCH_AFTER_MS, () => switchTo($, JSON.parse(run.stderr)))
     return {}
   }).catch(() => SLASH_FAILED)
 

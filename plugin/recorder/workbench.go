@@ -140,6 +140,27 @@ func (w *Workbench) Apply(ctx context.Context, plan *restore.Plan, intent Intent
 	return applied, nil
 }
 
+// Reverse takes back the plan that Apply has just carried out.
+func (w *Workbench) Reverse(ctx context.Context, plan *restore.Plan) error {
+	if len(plan.Changes) == 0 {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	op, err := restore.Last(w.keeper.Store)
+	if err != nil {
+		return err
+	}
+	draft, err := w.keeper.Draft(ctx, "before tm redo")
+	if err != nil {
+		return err
+	}
+	w.draft, w.command, w.published = draft, "redo", false
+	if plan, err = op.Reverse(ctx, w.keeper, w.Present(), false); err == nil {
+		_, err = w.Apply(ctx, plan, Intent{TakesBack: op, Action: journal.Action{Redo: op.Before}})
+	}
+	return err
+}
+
 func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent Intent, applied *Applied) error {
 	k := w.keeper
 	after, err := k.Draft(ctx, "after tm "+w.command)

@@ -207,3 +207,6 @@ func OperationFiles(s *store.Store) (paths []string) {
 	}
 	return paths
 }
+
+// Forget empties the history, so that `tm redo` has nothing to take back.
+func Forget(s *store.Store) error { return os.RemoveAll(s.WorktreePath(historyDir)) }

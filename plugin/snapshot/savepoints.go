@@ -106,7 +106,7 @@ func (k *Keeper) Save(ctx context.Context, s *Snapshot, note string) (SavePoint,
 		n, _ := savePointNumber(point.Name)
 		highest = max(highest, n)
 	}
-	point := SavePoint{Name: savePointName(highest + 1), Snapshot: s.ID, Tree: s.Tree, Note: text.Line(note), Time: time.Now(), Worktree: k.Store.Worktree}
+	point := SavePoint{Name: savePointName(highest + 1), Snapshot: s.ID, Tree: s.Tree, Note: text.Line(note), Time: time.Now(), Worktree: s.Worktree}
 	if err := store.WriteDurably(k.savesPath(), func(w io.Writer) error { return json.NewEncoder(w).Encode(append(saves, point)) }); err != nil {
 		return SavePoint{}, err
 	}

@@ -96,17 +96,24 @@ func (s *Session) BranchName(name string) (string, error) {
 			return candidate, nil
 		}
 	}
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	const next, longest = "Choose a name such as try-2.", 40
-	switch {
-	case !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" || len(name) > longest:
-		return "", advice.Errorf(next, "%s cannot name a branch: start with a letter, and use up to %d letters, digits, - and _", text.Name(name), longest)
-	case LooksLikeID(name):
-		return "", advice.Errorf(next, "%s cannot name a branch: it would be read as an id", name)
-	case s.Branch(name) != nil:
-		return "", advice.Errorf(next, "this session already has a branch named %s", name)
+	if s.Branch(name) != nil {
+		return "", advice.Errorf(anotherName, "this session already has a branch named %s", name)
 	}
-	return name, nil
+	return name, CheckName(name, "branch")
+}
+
+const anotherName = "Choose a name such as try-2."
+
+// CheckName refuses a name for a branch or a fork that could not serve as an id.
+func CheckName(name, what string) error {
+	const letters, longest = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 40
+	switch {
+	case name == "" || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" || len(name) > longest:
+		return advice.Errorf(anotherName, "%s cannot name a %s: start with a letter, and use up to %d letters, digits, - and _", text.Name(name), what, longest)
+	case LooksLikeID(name):
+		return advice.Errorf(anotherName, "%s cannot name a %s: it would be read as an id", name, what)
+	}
+	return nil
 }
 
 // TurnEnds are the baseline and, for each turn that changed files in the working tree, the agent's last step that did.

@@ -20,6 +20,9 @@ type Point struct {
 	catalog  *snapshot.Catalog
 }
 
+// PointAt is the point of a snapshot that is at hand.
+func PointAt(s *snapshot.Snapshot) *Point { return &Point{snapshot: s} }
+
 // Resolver reads the ids that commands take.
 type Resolver struct {
 	Store   *store.Store

@@ -30,15 +30,17 @@ const (
 type Step struct {
 	N    int
 	Kind Kind
-	Time time.Time
+	// Time is when it started, and Ended when it was last heard of.
+	Time, Ended time.Time
 	// Turn counts the prompts before it.
 	Turn     int
 	Worktree string
 	// Text is what a call or a restore acted on.
 	Tool, Text, Subagent string
 	Dir                  gitexec.Path
-	// Command says that Text is a shell command.
-	Command bool
+	// Call is the agent's id for it. Command says that Text is a shell command, and Delegates that it ran a subagent.
+	Call               string
+	Command, Delegates bool
 	// Status is empty while a call has not ended.
 	Status journal.Status
 	Exit   *int
@@ -46,12 +48,12 @@ type Step struct {
 	// TurnedRed says that the same tests had passed the time before.
 	TurnedRed bool
 
-	// After is the state after it.
-	After       journal.Mark
-	Edits       []*Edit
-	Unsaved     []snapshot.LeftOut
-	Lost        int
-	Unprotected bool
+	// Before and After are the states around it. Only a call has a Before.
+	Before, After journal.Mark
+	Edits         []*Edit
+	Unsaved       []snapshot.LeftOut
+	Lost          int
+	Unprotected   bool
 	// By is the session that made an outside step; During is the step whose background command may have.
 	By     string
 	During int
@@ -106,8 +108,8 @@ func (s *Step) Files() []snapshot.Change {
 
 // Turn is a prompt.
 type Turn struct {
-	Prompt string
-	Time   time.Time
+	ID, Prompt string
+	Time       time.Time
 }
 
 // Session is one run of an agent.
@@ -179,7 +181,7 @@ func (s *Session) add(r *journal.Stored) {
 	case journal.Header:
 		s.Agent = r.Agent
 	case journal.Prompt:
-		s.Turns = append(s.Turns, Turn{Prompt: r.Text, Time: time.UnixMilli(r.Time)})
+		s.Turns = append(s.Turns, Turn{ID: r.PromptID, Prompt: r.Text, Time: time.UnixMilli(r.Time)})
 	case journal.Baseline:
 		s.step(r, Baseline).Turn = 0
 	case journal.Start:
@@ -188,7 +190,7 @@ func (s *Session) add(r *journal.Stored) {
 		if r.Subagent != "" {
 			step.Subagent = cmp.Or(r.SubagentType, "subagent")
 		}
-		step.Command, step.Unprotected = r.Command, r.Unprotected
+		step.Call, step.Command, step.Delegates, step.Before, step.Unprotected = r.Call, r.Command, r.Delegates, r.Mark, r.Unprotected
 	case journal.Change:
 		step = s.step(r, Tool)
 	case journal.End:
@@ -212,6 +214,9 @@ func (s *Session) add(r *journal.Stored) {
 func (s *Session) addChanges(step *Step, r *journal.Stored) {
 	if r.ID != 0 {
 		step.After = r.Mark
+	}
+	if step.Ended.IsZero() || r.Status != journal.Unreported {
+		step.Ended = time.UnixMilli(r.Time)
 	}
 	step.Seq, step.Lost, step.Unsaved = r.Seq, step.Lost+r.Lost, append(step.Unsaved, r.Unsaved...)
 	for _, change := range r.Files {

@@ -1,0 +1,235 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/maphash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// projectFolder is Claude Code's name for the folder of the sessions that start in dir. It cuts a long one, and adds a hash of its own.
+func projectFolder(dir string) string {
+	name := strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
+			return r
+		}
+		return '-'
+	}, dir)
+	return name[:min(len(name), longestFolder)]
+}
+
+const longestFolder = 200
+
+func claudeSessions() (sessions []*Session) {
+	root := sessionsDir(Claude)
+	names, _ := fs.Glob(os.DirFS(root), "*/*.jsonl")
+	for _, name := range names {
+		if id := strings.TrimSuffix(filepath.Base(name), ".jsonl"); !strings.HasPrefix(id, "agent-") {
+			sessions = append(sessions, &Session{ID: id, Agent: Claude, Path: filepath.Join(root, name)})
+		}
+	}
+	return sessions
+}
+
+type claudeLine struct {
+	Type, UUID, ParentUUID, LogicalParentUUID string
+	PromptID, PromptSource, Timestamp, Cwd    string
+	IsSidechain, IsMeta, IsCompactSummary     bool
+	Message                                   struct{ Content claudeContent }
+}
+
+// claudeContent is a message's, which is a string or a list of blocks.
+type claudeContent struct {
+	text    string
+	calls   bool
+	answers []string
+}
+
+func (c *claudeContent) UnmarshalJSON(data []byte) error {
+	var blocks []struct {
+		Type, Text string
+		Answers    string `json:"tool_use_id"`
+	}
+	if data[0] == '"' {
+		return json.Unmarshal(data, &c.text)
+	}
+	_ = json.Unmarshal(data, &blocks)
+	for _, block := range blocks {
+		switch block.Type {
+		case "text":
+			c.text = strings.TrimSpace(c.text + "\n" + block.Text)
+		case "image":
+			c.text = strings.TrimSpace(c.text + "\n[image]")
+		case "tool_use":
+			c.calls = true
+		case "tool_result":
+			c.answers = append(c.answers, block.Answers)
+		}
+	}
+	return nil
+}
+
+// isPrompt goes by the line's source. Older clients give none, and are judged by the text.
+func (l *claudeLine) isPrompt() bool {
+	content := l.Message.Content
+	if l.Type != "user" || l.IsSidechain || l.IsMeta || l.IsCompactSummary || len(content.answers) > 0 || l.PromptSource == "system" {
+		return false
+	}
+	return l.PromptSource != "" || content.text != "" && !slices.ContainsFunc(
+		[]string{"<command-", "<local-command-", "<bash-", "<task-notification>", "<system-reminder>", "[Request interrupted"},
+		func(start string) bool { return strings.HasPrefix(content.text, start) })
+}
+
+func describeClaude(s *Session, r io.Reader) (isConversation bool) {
+	_ = eachLine(r, glance, func(l *claudeLine, _ int64) error {
+		if !l.isPrompt() {
+			return nil
+		}
+		s.Dir, s.Title, isConversation = l.Cwd, l.Message.Content.text, true
+		return errEnough
+	})
+	return isConversation
+}
+
+// node is one line. The lines form a tree, in which a parent comes before its children.
+type node struct {
+	id, parent uint64
+	end        int64
+	kind       nodeKind
+}
+
+type nodeKind uint8
+
+const (
+	isSpoken nodeKind = 1 << iota
+	isCall
+	isResult
+	onPath
+)
+
+// tree keeps its nodes in blocks, since one slice would need twice the memory while it grows.
+type tree struct {
+	blocks [][]node
+	count  int
+}
+
+const blockSize = 4096
+
+func (t *tree) at(i int) *node { return &t.blocks[i/blockSize][i%blockSize] }
+
+func (t *tree) add(n node) {
+	if t.count%blockSize == 0 {
+		t.blocks = append(t.blocks, make([]node, blockSize))
+	}
+	*t.at(t.count), t.count = n, t.count+1
+}
+
+// parentOf is the line of a line's parent, or -1.
+func (t *tree) parentOf(i int) int {
+	for parent := t.at(i).parent; parent != 0 && i > 0; {
+		if i--; t.at(i).id == parent {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t *Transcript) readClaude(calls map[string]bool) error {
+	file, err := t.open(t.Path, -1)
+	if err != nil {
+		return err
+	}
+	t.parts, t.ids = []*io.SectionReader{file}, []string{t.ID}
+	seed := maphash.MakeSeed()
+	hash := func(uuid string) uint64 {
+		if uuid == "" {
+			return 0
+		}
+		return maphash.String(seed, uuid)
+	}
+	type prompt struct {
+		line int
+		turn string
+	}
+	var lines tree
+	var prompts []prompt
+	leaf, lastAnswer := -1, -1
+	err = eachLine(t.stretch(0, t.size()), glance, func(l *claudeLine, end int64) error {
+		n := node{id: hash(l.UUID), parent: hash(cmp.Or(l.ParentUUID, l.LogicalParentUUID)), end: end}
+		if (l.Type == "user" || l.Type == "assistant") && !l.IsSidechain && l.UUID != "" {
+			n.kind, leaf = isSpoken, lines.count
+		}
+		if content := l.Message.Content; content.calls {
+			n.kind |= isCall
+		} else if len(content.answers) > 0 {
+			if n.kind |= isResult; slices.ContainsFunc(content.answers, func(id string) bool { return calls[id] }) {
+				lastAnswer = lines.count
+			}
+		}
+		if l.isPrompt() {
+			prompts = append(prompts, prompt{lines.count, l.PromptID})
+		}
+		lines.add(n)
+		return nil
+	})
+	// Only the path to the last thing said counts. The rest was abandoned by the client's own rewind.
+	for i := leaf; i >= 0; i = lines.parentOf(i) {
+		lines.at(i).kind |= onPath
+	}
+	for _, p := range prompts {
+		if lines.at(p.line).kind&onPath == 0 {
+			continue
+		}
+		m := mark{turn: p.turn, end: lines.at(p.line).end}
+		if p.line > 0 {
+			m.start = lines.at(p.line - 1).end
+		}
+		if last := lines.lastBefore(p.line); last >= 0 {
+			m.cut = lines.at(last).end
+		}
+		t.marks = append(t.marks, m)
+	}
+	if lastAnswer >= 0 {
+		t.afterCalls = lines.cutAfter(lastAnswer)
+	}
+	return err
+}
+
+// lastBefore is the last line to keep in a cut before a prompt: its parent, since what lies between may be an
+// abandoned branch that would come back, or else a later result of a call that is kept.
+func (t *tree) lastBefore(prompt int) int {
+	last := t.parentOf(prompt)
+	for i := last + 1; i < prompt && last >= 0; i++ {
+		if t.at(i).kind&isResult != 0 {
+			if call := t.parentOf(i); call >= 0 && t.at(call).kind&onPath != 0 {
+				last = i
+			}
+		}
+	}
+	return last
+}
+
+// cutAfter ends at a call's result, and leaves no call unanswered: each result hangs off its own call, so
+// of the calls in that message, earlier ones get their results and later ones are dropped.
+func (t *tree) cutAfter(result int) *Cut {
+	call, last := t.parentOf(result), result
+	for i := result + 1; i < t.count && t.at(i).kind&(isSpoken|isResult) != isSpoken; i++ {
+		if t.at(i).kind&isResult != 0 && t.parentOf(i) < call {
+			last = i
+		}
+	}
+	cut, needed := &Cut{end: t.at(last).end, dropped: map[int]bool{}}, map[uint64]bool{}
+	for i := last; i > call; i-- {
+		if n := t.at(i); n.kind&isCall != 0 && !needed[n.id] {
+			cut.dropped[i] = true
+		} else {
+			needed[n.parent] = true
+		}
+	}
+	return cut
+}

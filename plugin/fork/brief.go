@@ -1,0 +1,43 @@
+package fork
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+	"timemachine/plugin/view"
+)
+
+// Brief tells an agent that has not seen the session what was asked and done up to a step, and then gives it the prompt.
+func Brief(session *timeline.Session, last *timeline.Step, prompt string) string {
+	const mostPrompts, mostSteps, longestPrompt, longestStep = 5, 25, 800, 160
+	var b strings.Builder
+	b.WriteString("You are taking over from another coding agent. The files here are as it left them.\n\nIt was asked:\n")
+	turns := session.Turns[:min(len(session.Turns), max(1, last.Turn))]
+	for i, turn := range turns {
+		if i == 0 || i > len(turns)-mostPrompts {
+			fmt.Fprintf(&b, "- %s\n", text.Cut(text.Line(turn.Prompt), longestPrompt))
+		}
+	}
+	var lines []string
+	for step := last; step != nil && len(lines) < mostSteps; step = step.Parent {
+		if step.Kind != timeline.Tool || len(step.Edits) == 0 && !step.Command {
+			continue
+		}
+		line := "- " + step.Tool + ": " + text.Cut(text.Line(step.Text), longestStep)
+		if _, outcome := view.Outcome(step); outcome != "" {
+			line += " (" + outcome + ")"
+		}
+		if files := step.Files(); len(files) > 0 && step.Command {
+			line += "; changed " + text.Names(snapshot.Paths(files, nil))
+		}
+		lines = append(lines, line)
+	}
+	if slices.Reverse(lines); len(lines) > 0 {
+		b.WriteString("\nIts last steps:\n" + strings.Join(lines, "\n") + "\n")
+	}
+	return b.String() + "\nYour task:\n" + prompt
+}

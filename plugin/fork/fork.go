@@ -1,0 +1,240 @@
+// Package fork goes on from a step in a working tree of its own, and sets runs side by side.
+package fork
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+)
+
+// Fork is a linked working tree that tm made. Its record stays after it is removed.
+type Fork struct {
+	Name   string `json:"name"`
+	Dir    string `json:"dir"`
+	Branch string `json:"branch"`
+	// Commit is where the branch started, and From the snapshot that the files did.
+	Commit   gitexec.Hash `json:"commit"`
+	From     snapshot.ID  `json:"from"`
+	Worktree string       `json:"worktree"`
+	Made     time.Time    `json:"made"`
+
+	// Agent and Seconds describe the run that tm started there, if any.
+	Agent   string  `json:"agent,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// Saved is the save point that holds its last state, once it is removed.
+	Saved   string    `json:"saved,omitempty"`
+	Removed time.Time `json:"removed,omitzero"`
+}
+
+func recordPath(s *store.Store, name string) string { return s.Path("forks", name+".json") }
+
+// Find returns the fork of that name, or nil.
+func Find(s *store.Store, name string) *Fork {
+	if f, ok := store.ReadJSON[Fork](recordPath(s, filepath.Base(name))); ok && f.Name == name {
+		return &f
+	}
+	return nil
+}
+
+// List returns all forks, by name.
+func List(s *store.Store) []*Fork {
+	forks := []*Fork{}
+	entries, _ := os.ReadDir(s.Path("forks"))
+	for _, entry := range entries {
+		if f := Find(s, strings.TrimSuffix(entry.Name(), ".json")); f != nil {
+			forks = append(forks, f)
+		}
+	}
+	return forks
+}
+
+// Keep writes the fork's record.
+func (f *Fork) Keep(s *store.Store) error {
+	return store.WriteDurably(recordPath(s, f.Name), func(w io.Writer) error { return json.NewEncoder(w).Encode(f) })
+}
+
+// Plan checks that a fork can be made. By default its folder is beside the project's.
+func Plan(ctx context.Context, k *snapshot.Keeper, name, dir string) (*Fork, error) {
+	if err := timeline.CheckName(name, "fork"); err != nil {
+		return nil, err
+	}
+	f := &Fork{Name: name, Dir: dir, Branch: "tm/fork/" + name}
+	if dir == "" {
+		f.Dir = k.Repo.Home() + "-" + name
+	}
+	branch, err := k.Repo.Project().Resolve(ctx, "refs/heads/"+f.Branch)
+	if err != nil {
+		return nil, err
+	}
+	entries, dirErr := os.ReadDir(f.Dir)
+	switch old := Find(k.Store, name); {
+	case old != nil && old.Saved == "" || branch[0] != "":
+		return nil, advice.Errorf("Choose another name, or remove that one with: tm fork --remove "+name, "there is already a fork or branch called %s", f.Branch)
+	case len(entries) > 0 || dirErr != nil && !errors.Is(dirErr, fs.ErrNotExist):
+		return nil, advice.Errorf("Give --dir a new or empty folder.", "%s is in use", text.Name(f.Dir))
+	}
+	f.Dir, err = gitexec.RealPath(f.Dir)
+	return f, err
+}
+
+// Make checks the snapshot out. Prepare, if it adds anything, does so before the first snapshot there.
+func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snapshot, prepare func() error) (err error) {
+	if f.Commit, err = k.CommitAsUser(ctx, from, "Start fork "+f.Name+"\n"); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil { // Nobody has worked there yet.
+			_ = f.takeDown(context.WithoutCancel(ctx), k)
+		}
+	}()
+	if err := k.Repo.AddWorktree(ctx, f.Dir, f.Branch, f.Commit); err != nil {
+		return err
+	}
+	// Git's checkout has converted line endings, and knows nothing of ignored files that were saved.
+	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
+		f.Worktree = there.Store.Worktree
+		plan, err := restore.ToSnapshots(ctx, there, w.Present(), restore.Source{Snapshot: from})
+		if err != nil {
+			return err
+		}
+		if _, err = w.Apply(ctx, plan, recorder.Intent{}); err != nil {
+			return err
+		}
+		return restore.Forget(there.Store)
+	})
+	if err == nil {
+		err = prepare()
+	}
+	if err != nil {
+		return err
+	}
+	f.From, f.Made = from.ID, time.Now()
+	return f.Keep(k.Store)
+}
+
+func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Keeper, *recorder.Workbench) error) error {
+	s, err := store.Open(f.Dir)
+	if err != nil || s.Repo.Root != f.Dir || f.Worktree != "" && s.Worktree != f.Worktree {
+		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name, "fork %s is no longer at %s: %w", f.Name, text.Name(f.Dir), fs.ErrNotExist)
+	}
+	k, err := snapshot.Open(ctx, s)
+	if err != nil {
+		return err
+	}
+	w, err := recorder.Begin(ctx, k, "", "fork "+f.Name)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return work(k, w)
+}
+
+// State is the fork's files now: saved anew, or as they last were if its folder has gone.
+func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.Snapshot, err error) {
+	if f.Saved == "" {
+		err = f.atWork(ctx, func(_ *snapshot.Keeper, w *recorder.Workbench) error {
+			state = w.Present()
+			return w.Record(ctx)
+		})
+		if !errors.Is(err, fs.ErrNotExist) {
+			return state, err
+		}
+	}
+	catalog, err := k.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if point, ok := catalog.SavePoint(f.Saved); ok {
+		return catalog.Open(ctx, point)
+	}
+	snapshots, err := catalog.Load(ctx, catalog.All())
+	for _, s := range slices.Backward(snapshots) {
+		if s.Worktree == f.Worktree && f.Saved == "" {
+			return s, nil
+		}
+	}
+	return nil, errors.Join(err, advice.Errorf("See the save points with: tm save --list", "the last state of fork %s %w", f.Name, snapshot.ErrPruned))
+}
+
+// Unsaved lists the files in the fork that no snapshot holds, less those that spare accepts.
+func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths []gitexec.Path, err error) {
+	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
+		ignored, err := LeftBehind(ctx, there, w.Present(), spare)
+		for _, left := range w.Present().LeftOutList() {
+			if store.StampOf(there.Repo.Abs(string(left.Path))) != (store.Stamp{}) {
+				paths = append(paths, left.Path)
+			}
+		}
+		paths = append(paths, ignored...)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return paths, err
+}
+
+// LeftBehind lists the ignored files and folders that hold something which the snapshot does not, and spare does not accept.
+func LeftBehind(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
+	ignored, err := k.Repo.IgnoredFiles(ctx)
+	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
+		return filepath.WalkDir(k.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+			rel, _ := k.Repo.Relative(file)
+			if _, included := k.Settings.Include.Match(rel); err == nil && !entry.IsDir() && !spare(file) && (!included || s.Lacks(gitexec.Path(rel)) != "") {
+				return fs.ErrExist
+			}
+			return err
+		}) == nil
+	}), err
+}
+
+// Remove makes a save point of the fork's files, and deletes its folder. Its branch goes too, unless it has moved on.
+func (f *Fork) Remove(ctx context.Context, k *snapshot.Keeper) error {
+	state, err := f.State(ctx, k)
+	if err != nil {
+		return err
+	}
+	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	point, err := k.Save(ctx, state, "fork "+f.Name)
+	if err != nil {
+		return err
+	}
+	if err := f.takeDown(ctx, k); err != nil {
+		return err
+	}
+	f.Saved, f.Removed = point.Name, time.Now()
+	return f.Keep(k.Store)
+}
+
+func (f *Fork) takeDown(ctx context.Context, k *snapshot.Keeper) error {
+	if err := k.Repo.RemoveWorktree(ctx, f.Dir); err != nil && f.Worktree != "" && store.StampOf(f.Dir) != (store.Stamp{}) {
+		return err
+	}
+	project, ref := k.Repo.Project(), "refs/heads/"+f.Branch
+	tip, err := project.Resolve(ctx, ref)
+	if err != nil || tip[0] != f.Commit {
+		return err
+	}
+	f.Branch = ""
+	return project.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref}})
+}

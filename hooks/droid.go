@@ -20,7 +20,11 @@ func droid() Agent {
 		},
 		read: readDroid, reply: systemMessage, sample: sampleOf("PreToolUse", "PostToolUse", "Execute"),
 		Headless: func(prompt, _ string, extra []string) []string {
-			return slices.Concat([]string{"exec"}, unlessGiven(extra, "--auto", "low"), []string{"--", prompt})
+			// Its lowest level also runs any command that the model calls harmless.
+			if !slices.ContainsFunc(extra, func(arg string) bool { return strings.HasPrefix(arg, "--auto") }) {
+				extra = append([]string{"--auto", "low", "--remove-tools", "Execute"}, extra...)
+			}
+			return slices.Concat([]string{"exec"}, extra, []string{"--", prompt})
 		},
 	}
 }

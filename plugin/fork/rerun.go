@@ -2,7 +2,6 @@ package fork
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
 	"timemachine/plugin/advice"
@@ -43,8 +42,8 @@ func Rerun(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, c chec
 	}
 	run := func(command, dir string, offline bool) (Outcome, error) {
 		var output scratch.Output
-		job := checkout.Shell(command, c.Env)
-		job.Dir, job.Offline, job.Limit, job.Output = filepath.Join(job.Dir, dir), offline, time.Duration(c.Timeout)*time.Second, &output
+		job := checkout.Shell(command, dir, c.Env)
+		job.Offline, job.Limit, job.Output = offline, time.Duration(c.Timeout)*time.Second, &output
 		code, err := job.Run(ctx)
 		o := Outcome{Exit: &code, Output: checkout.Redact(output.String(), c.Env)}
 		if tests, understood := testrun.Parse(command, o.Output); understood {

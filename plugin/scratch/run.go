@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -35,8 +36,11 @@ type Job struct {
 // passedOn say who the user is and where their tools are. Any other variable has to be asked for.
 const passedOn = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
 
-// Shell is the job of running a command line in the checkout, with a clean environment and the named variables.
-func (c *Checkout) Shell(command string, variables []string) Job {
+// Shell is the job of running a command line in a folder of the checkout, with a clean environment and the named variables.
+func (c *Checkout) Shell(command, dir string, variables []string) Job {
+	if root, err := os.OpenRoot(c.Root); err == nil { // No snapshot holds an empty folder. A failure shows when the job starts.
+		_, _ = root.MkdirAll("./"+dir, 0o777), root.Close()
+	}
 	// CI keeps test runners from waiting for changes.
 	env := []string{"CI=true", "TERM=dumb", "TMPDIR=" + c.Temp}
 	for _, name := range append(strings.Fields(passedOn), variables...) {
@@ -44,7 +48,7 @@ func (c *Checkout) Shell(command string, variables []string) Job {
 			env = append(env, name+"="+value)
 		}
 	}
-	return Job{Args: []string{"sh", "-c", command}, Dir: c.Root, Env: env, place: c.place.dir}
+	return Job{Args: []string{"sh", "-c", command}, Dir: filepath.Join(c.Root, dir), Env: env, place: c.place.dir}
 }
 
 // Run returns the job's exit code, 137 for any signal, once every process that it started has ended.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -142,14 +141,11 @@ func (j *Judge) rebuild(ctx context.Context, s *snapshot.Snapshot) (err error) {
 func (j *Judge) run(ctx context.Context, r *Record) error {
 	c := j.Check
 	var log strings.Builder
-	shell := func(command string, isCheck bool) (code int, printed string, err error) {
+	shell := func(command, dir string, offline bool) (code int, printed string, err error) {
 		j.Progress(r.Name + ": " + text.Line(command))
 		var output scratch.Output
-		job := j.checkout.Shell(command, c.Env)
-		job.Limit, job.Output = time.Duration(c.Timeout)*time.Second, &output
-		if isCheck {
-			job.Offline, job.Dir = c.Offline, filepath.Join(job.Dir, c.Dir)
-		}
+		job := j.checkout.Shell(command, dir, c.Env)
+		job.Offline, job.Limit, job.Output = offline, time.Duration(c.Timeout)*time.Second, &output
 		code, err = job.Run(ctx)
 		printed = output.String()
 		_, _ = io.WriteString(&log, "$ "+command+"\n"+printed)
@@ -157,13 +153,13 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 	}
 	r.Verdict = Pass
 	if c.Setup != "" {
-		code, _, err := shell(c.Setup, false)
+		code, _, err := shell(c.Setup, "", false)
 		if r.Verdict, r.Reason = j.read("the setup", code, err); r.Verdict != Pass && !errors.Is(err, scratch.ErrTimeout) {
 			r.Verdict = Incomplete
 		}
 	}
 	if r.Verdict == Pass {
-		code, printed, err := shell(c.Command, true)
+		code, printed, err := shell(c.Command, c.Dir, c.Offline)
 		if r.Verdict, r.Reason = j.read("the check", code, err); c.ByOutput && r.Verdict == Pass {
 			if tests, understood := testrun.Parse(c.Command, printed); understood && tests.Red() {
 				r.Verdict, r.Reason = Fail, text.Count(tests.Failed, "test")+" failed"

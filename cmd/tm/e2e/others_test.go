@@ -208,6 +208,15 @@ func TestEveryAgentIsRecordedAndTakenBack(t *testing.T) {
 			w.wantFile("src/app.txt", "committed\n")
 			w.wantFile("new.txt", missing)
 			w.wantUnseen("hook --agent", "timemachine:")
+
+			// In a fork it may edit, and is recorded. It may run nothing, except in Codex's sandbox.
+			w.model.play(agent.write("../project-b/edit.txt", "made\n"), agent.shell("node -e 1 >ran; sh pytest"))
+			_ = w.command(tools.tm, "fork", "1", "--name", "b", "--agent", name, "--prompt", "go on").Run() // Some exit 1 after a refusal.
+			w.wantFile("../project-b/edit.txt", "made\n")
+			if name != "codex" {
+				w.wantFile("../project-b/ran", missing)
+				w.wantText("its timeline", w.tm("-C", "../project-b", "timeline"), "edit.txt")
+			}
 		})
 	}
 }

@@ -13,6 +13,11 @@ import (
 // Hash names a git object, in hexadecimal. The empty Hash names none.
 type Hash string
 
+// Valid reports whether it has the form of a whole hash.
+func (h Hash) Valid() bool {
+	return (len(h) == 2*sha1.Size || len(h) == 2*sha256.Size) && strings.Trim(string(h), "0123456789abcdef") == ""
+}
+
 // Mode is the kind of a tree entry, in git's octal spelling.
 type Mode string
 
@@ -35,6 +40,11 @@ type Entry struct {
 
 // Exists reports whether there is anything at the path.
 func (e Entry) Exists() bool { return e.Mode != "" }
+
+// Valid reports whether an entry that git did not give us is one that it could have.
+func (e Entry) Valid() bool {
+	return e == Entry{} || e.Hash.Valid() && (e.Mode.IsFile() || e.Mode == Symlink || e.Mode == Gitlink)
+}
 
 func parseEntry(mode, hash string) Entry {
 	if mode == "000000" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"slices"
@@ -17,8 +18,24 @@ import (
 
 // consent are the flags of every command that changes files or deletes records.
 type consent struct {
-	Yes    bool `short:"y" help:"Do not ask."`
-	DryRun bool `short:"n" help:"Only print the plan."`
+	Yes    bool   `short:"y" help:"Do not ask."`
+	DryRun bool   `short:"n" help:"Only print the plan."`
+	Expect string `hidden:"" help:"Refuse unless the plan is the one that a dry run named so in its JSON."`
+}
+
+var errStalePlan = advice.Errorf("Look at the new plan first.", "things have changed since the plan was shown; nothing was changed")
+
+// planName sums up all that a plan rests on.
+func planName(parts ...any) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, parts...)))
+}
+
+// expects refuses a plan other than the one that --expect names.
+func (c consent) expects(name string) error {
+	if c.Expect != "" && c.Expect != name {
+		return errStalePlan
+	}
+	return nil
 }
 
 // dry reports whether the command only prints its plan. As /tm it does until --yes.
@@ -43,7 +60,7 @@ func (c consent) agree(a *app, question string) (agreed bool, err error) {
 // onlyPlan is all that a dry run prints.
 func (c consent) onlyPlan(a *app, format string, args ...any) error {
 	if a.JSON {
-		return a.printJSON(map[string]any{"applied": false, "plan": fmt.Sprintf(format, args...)})
+		return a.printJSON(map[string]any{"applied": false, "about": fmt.Sprintf(format, args...), "plan": planName(args...)})
 	}
 	a.say(view.Plain, format, args...)
 	_, err := c.agree(a, "")
@@ -70,6 +87,7 @@ type proposal struct {
 	uncertain []gitexec.Path
 	// evenIfEmpty has it recorded although no file changes.
 	evenIfEmpty bool
+	name        string
 }
 
 // change is a command that changes files.
@@ -91,7 +109,7 @@ func (c *change) run(a *app) error {
 		case applied != nil || len(p.Changes) == 0 && !p.evenIfEmpty || c.dry(a):
 			return c.report(a, p, applied)
 		case agreed != nil:
-			return advice.Errorf("Run it again to see the new plan.", "the files changed after the plan was shown; nothing was changed")
+			return errStalePlan
 		}
 		if err := c.report(a, p, nil); err != nil {
 			return err
@@ -111,6 +129,10 @@ func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied
 	defer w.Close()
 	p, err := c.plan(w)
 	if err != nil {
+		return nil, nil, err
+	}
+	p.name = planName(w.Present().Tree, w.Present().Head, p.Changes)
+	if err := c.expects(p.name); err != nil {
 		return nil, nil, err
 	}
 	p.evenIfEmpty = p.evenIfEmpty || c.chat != nil
@@ -137,6 +159,7 @@ type fileJSON struct {
 	Removed *int         `json:"removed,omitempty"`
 	Binary  bool         `json:"binary,omitempty"`
 	Steps   []int        `json:"steps,omitempty"`
+	Patch   *string      `json:"patch,omitempty"`
 }
 
 func filesJSON(changes []snapshot.Change) []fileJSON {
@@ -163,7 +186,7 @@ func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
 	if a.JSON {
 		result := map[string]any{
 			"applied": applied != nil, "files": filesJSON(p.Changes), "skipped": orEmpty(p.Skipped),
-			"uncertain": orEmpty(p.uncertain), "notes": orEmpty(notes),
+			"uncertain": orEmpty(p.uncertain), "notes": orEmpty(notes), "plan": p.name,
 		}
 		if applied != nil {
 			result["replaced"], result["step"] = applied.Replaced, applied.Step

@@ -225,6 +225,8 @@ func (c *chatRewindCmd) Run(a *app) error {
 		return err
 	} else if c.dry(a) {
 		return c.onlyPlan(a, "This would cut off %s, from message %d on.", text.Count(t.Count()-c.K+1, "message"), c.K)
+	} else if err := c.expects(planName(text.Count(t.Count()-c.K+1, "message"), c.K)); err != nil {
+		return err
 	}
 	backup, err := t.Rewind(a.ctx, cut)
 	if err != nil {

@@ -71,6 +71,7 @@ func unable(a *app, c check.Check, name string, err error) error {
 type verdictJSON struct {
 	*verdict.Record
 	Log    string `json:"log,omitempty"`
+	Output string `json:"output,omitempty"`
 	Reused bool   `json:"reused"`
 }
 

@@ -16,8 +16,9 @@ import (
 )
 
 type compareCmd struct {
-	Runs []string `arg:"" name:"run" help:"Two or more sessions, branches, forks or steps."`
-	Diff bool     `help:"Also show how each ended, against the first."`
+	Runs    []string `arg:"" name:"run" help:"Two or more sessions, branches, forks or steps."`
+	Diff    bool     `help:"Also show how each ended, against the first."`
+	NoCheck bool     `help:"Run no check; show the verdicts that there are."`
 	checkFlags
 }
 
@@ -39,7 +40,7 @@ func (c *compareCmd) Run(a *app) error {
 		return err
 	}
 	var judge *verdict.Judge
-	if configured, err := c.read(a); err != nil || configured.Command != "" {
+	if configured, err := c.read(a); !c.NoCheck && (err != nil || configured.Command != "") {
 		if judge, err = c.judge(a); err != nil {
 			return err
 		}

@@ -14,10 +14,11 @@ import (
 )
 
 type diffCmd struct {
-	From string `arg:"" help:"A step or snapshot."`
-	To   string `arg:"" optional:"" help:"Another. Files or folders may follow, after --."`
-	Step bool   `help:"Show what this one step changed."`
-	Stat bool   `help:"Only count the lines of each file."`
+	From  string `arg:"" help:"A step or snapshot."`
+	To    string `arg:"" optional:"" help:"Another. Files or folders may follow, after --."`
+	Step  bool   `help:"Show what this one step changed."`
+	Stat  bool   `help:"Only count the lines of each file."`
+	Patch bool   `help:"With --json, give each file's hunks."`
 }
 
 func (*diffCmd) Help() string {
@@ -104,13 +105,17 @@ func (a *app) present() (*snapshot.Snapshot, error) {
 }
 
 func (c *diffCmd) print(a *app, changes []snapshot.Change) error {
-	if a.JSON || c.Stat {
-		stats, err := timeline.Stat(a.ctx, a.keeper, changes)
+	if a.JSON {
+		files, err := a.describeFiles(changes, c.Patch)
 		if err != nil {
 			return err
 		}
-		if a.JSON {
-			return a.printJSON(map[string]any{"files": statsJSON(stats)})
+		return a.printJSON(map[string]any{"files": files})
+	}
+	if c.Stat {
+		stats, err := timeline.Stat(a.ctx, a.keeper, changes)
+		if err != nil {
+			return err
 		}
 		a.print(view.Stats(stats, a.columns)...)
 		return nil

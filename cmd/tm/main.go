@@ -69,6 +69,11 @@ type cli struct {
 	Rerun   rerunCmd   `cmd:"" group:"retry" help:"Run a step's command again, on its own files."`
 	Chat    chatCmd    `cmd:"" group:"retry" help:"Fork or rewind a conversation."`
 
+	UI     uiCmd     `cmd:"" group:"share" name:"ui" help:"Open the timeline in your browser."`
+	Export exportCmd `cmd:"" group:"share" help:"Write a session as one HTML file."`
+	Bundle bundleCmd `cmd:"" group:"share" help:"Write a session as one portable file."`
+	Import importCmd `cmd:"" group:"share" help:"Add a session from such a file."`
+
 	Init   initCmd   `cmd:"" group:"care" help:"Set up recording for your agents, and guess the check."`
 	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
 	Watch  watchCmd  `cmd:"" group:"care" help:"Start or stop the watcher that keeps large repositories quick."`
@@ -156,6 +161,7 @@ func parseAndRun(a *app, args []string) error {
 			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "Look:"},
 			{Key: "back", Title: "Take back part of it:"}, {Key: "prove", Title: "Find out what works:"},
 			{Key: "retry", Title: "Try it another way:"},
+			{Key: "share", Title: "See it and share it:"},
 			{Key: "care", Title: "Look after it:"},
 		}))
 	if err != nil {

@@ -18,6 +18,14 @@ Example:
   tm sessions`
 }
 
+func sessionsJSON(sessions []timeline.Info, current string) map[string]any {
+	list := make([]map[string]any, len(sessions))
+	for i, info := range sessions {
+		list[i] = map[string]any{"id": info.ID, "agent": info.Agent, "steps": info.Steps, "active": info.Active, "prompt": info.Prompt, "imported": info.Imported, "current": info.ID == current}
+	}
+	return map[string]any{"sessions": list}
+}
+
 func (*sessionsCmd) Run(a *app) error {
 	current, err := a.sessionID(false)
 	if err != nil {
@@ -28,11 +36,7 @@ func (*sessionsCmd) Run(a *app) error {
 		return err
 	}
 	if a.JSON {
-		list := make([]map[string]any, len(sessions))
-		for i, info := range sessions {
-			list[i] = map[string]any{"id": info.ID, "agent": info.Agent, "steps": info.Steps, "active": info.Active, "prompt": info.Prompt, "current": info.ID == current}
-		}
-		return a.printJSON(map[string]any{"sessions": list})
+		return a.printJSON(sessionsJSON(sessions, current))
 	}
 	if len(sessions) == 0 {
 		a.say(view.Plain, "No session has been recorded here.")
@@ -50,7 +54,7 @@ func (*sessionsCmd) Run(a *app) error {
 			mark = "* "
 		}
 		id := mark + view.Pad(view.Fit(text.Line(timeline.Short(info.ID)), idWidth), idWidth)
-		about := fmt.Sprintf("  %s  %10s  %-14s  ", info.Agent, text.Count(info.Steps, "step"), text.Age(info.Active))
+		about := fmt.Sprintf("  %-8s  %10s  %-14s  ", info.Agent, text.Count(info.Steps, "step"), text.Age(info.Active))
 		a.print(view.Row{{Text: id, Tone: view.Prompt}, {Text: about, Tone: view.Dim}, {Text: view.Fit(text.Line(info.Prompt), a.columns-idWidth-2-len(about))}})
 	}
 	a.print(nil, view.Hint("See one", "tm timeline --session "+text.Shell(timeline.Short(sessions[0].ID))))

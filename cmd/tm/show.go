@@ -19,8 +19,9 @@ import (
 )
 
 type showCmd struct {
-	ID   string `arg:"" help:"A step or a snapshot."`
-	Path string `arg:"" optional:"" help:"A file to print from it, or a folder to list."`
+	ID    string `arg:"" help:"A step or a snapshot."`
+	Path  string `arg:"" optional:"" help:"A file to print from it, or a folder to list."`
+	Patch bool   `help:"With --json, give the hunks of each file that a step changed."`
 }
 
 func (*showCmd) Help() string {
@@ -38,7 +39,7 @@ func (c *showCmd) Run(a *app) error {
 	}
 	a.page()
 	if point.Step != nil && c.Path == "" {
-		return showStep(a, point.Session, point.Step)
+		return showStep(a, point.Session, point.Step, c.Patch)
 	}
 	s, err := point.Snapshot(a.ctx)
 	if err != nil {
@@ -131,11 +132,7 @@ func printVerdict(a *app, s *snapshot.Snapshot) {
 
 func when(t time.Time) string { return t.Format(time.DateTime) + ", " + text.Age(t) }
 
-func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
-	stats, err := timeline.Stat(a.ctx, a.keeper, step.Files())
-	if err != nil {
-		return err
-	}
+func showStep(a *app, session *timeline.Session, step *timeline.Step, patches bool) error {
 	output, err := session.Output(step)
 	if err != nil {
 		return err
@@ -150,13 +147,20 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step) error {
 	}
 	if a.JSON {
 		j := newStepJSON(a, step)
-		j.Files, j.Output = statsJSON(stats), output
+		if j.Files, err = a.describeFiles(step.Files(), patches); err != nil {
+			return err
+		}
+		j.Output = output
 		return a.printJSON(struct {
 			stepJSON
 			Session string             `json:"session"`
 			Prompt  string             `json:"prompt"`
 			LeftOut []snapshot.LeftOut `json:"leftOut"`
 		}{j, session.ID, session.Prompt(step), orEmpty(leftOut)})
+	}
+	stats, err := timeline.Stat(a.ctx, a.keeper, step.Files())
+	if err != nil {
+		return err
 	}
 	printCall(a, session, step)
 	if output != "" {

@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 
+	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -28,6 +29,20 @@ func statsJSON(stats []timeline.FileStat) []fileJSON {
 		}
 	}
 	return files
+}
+
+// describeFiles counts each change's lines and, with patches, gives its hunks.
+func (a *app) describeFiles(changes []snapshot.Change, patches bool) ([]fileJSON, error) {
+	stats, err := timeline.Stat(a.ctx, a.keeper, changes)
+	files := statsJSON(stats)
+	if err != nil || !patches || len(changes) == 0 {
+		return files, err
+	}
+	hunks, err := timeline.Patches(a.ctx, a.keeper, changes)
+	for i := range hunks {
+		files[i].Patch = &hunks[i]
+	}
+	return files, err
 }
 
 func (*summaryCmd) Run(a *app) error {

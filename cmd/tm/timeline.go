@@ -77,20 +77,24 @@ func newStepJSON(a *app, step *timeline.Step) stepJSON {
 	return j
 }
 
+func timelineJSON(a *app, session *timeline.Session) map[string]any {
+	steps, turns := make([]stepJSON, len(session.Steps)), make([]map[string]any, len(session.Turns))
+	for i, step := range session.Steps {
+		steps[i] = newStepJSON(a, step)
+	}
+	for i, turn := range session.Turns {
+		turns[i] = map[string]any{"turn": i + 1, "prompt": turn.Prompt, "time": turn.Time}
+	}
+	return map[string]any{"session": session.ID, "agent": session.Agent, "steps": steps, "turns": turns, "imported": session.Imported}
+}
+
 func (*timelineCmd) Run(a *app) error {
 	session, catalog, err := a.sessionAndSnapshots()
 	if err != nil {
 		return err
 	}
 	if a.JSON {
-		steps, turns := make([]stepJSON, len(session.Steps)), make([]map[string]any, len(session.Turns))
-		for i, step := range session.Steps {
-			steps[i] = newStepJSON(a, step)
-		}
-		for i, turn := range session.Turns {
-			turns[i] = map[string]any{"turn": i + 1, "prompt": turn.Prompt, "time": turn.Time}
-		}
-		return a.printJSON(map[string]any{"session": session.ID, "agent": session.Agent, "steps": steps, "turns": turns})
+		return a.printJSON(timelineJSON(a, session))
 	}
 	if len(session.Steps)+len(session.Turns) == 0 {
 		a.say(view.Plain, "Nothing has happened in this session yet.")
@@ -109,6 +113,9 @@ func (*timelineCmd) Run(a *app) error {
 
 func sessionHeading(session *timeline.Session, columns int) view.Row {
 	about := " · " + session.Agent
+	if session.Imported {
+		about += " · imported"
+	}
 	if len(session.Steps) > 0 {
 		last := session.Steps[len(session.Steps)-1]
 		about += " · " + text.Count(last.N, "step") + " · " + text.Age(last.Time)

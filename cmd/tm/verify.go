@@ -7,6 +7,7 @@ import (
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/bisect"
+	"timemachine/plugin/check"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/verdict"
@@ -18,6 +19,7 @@ type verifyCmd struct {
 	All  bool   `help:"Every save point."`
 	Auto string `enum:",on,off" default:"" placeholder:"on|off" help:"Run this exact check after each turn, in the background."`
 	checkFlags
+	consent
 	TurnEnded bool `hidden:"" help:"Be that background process."`
 }
 
@@ -50,7 +52,11 @@ func (c *verifyCmd) Run(a *app) error {
 		return err
 	}
 	defer judge.Close()
-	if c.Auto == "on" {
+	if c.DryRun {
+		return printCheck(a, judge.Check)
+	} else if err := c.expects(judge.Check.Sum()); err != nil {
+		return err
+	} else if c.Auto == "on" {
 		return setAuto(a, judge)
 	} else if c.All {
 		return ifInterrupted(verifyAll(a, judge))
@@ -66,7 +72,9 @@ func (c *verifyCmd) Run(a *app) error {
 	}
 	r, err := judge.Run(a.ctx, s, cmp.Or(c.ID, s.ID.String()))
 	if err == nil && a.JSON {
-		err = a.printJSON(newVerdictJSON(a, r, false))
+		j := newVerdictJSON(a, r, false)
+		j.Output = logEnd(a, r)
+		err = a.printJSON(j)
 	} else if err == nil {
 		printRun(a, r)
 	}
@@ -76,21 +84,39 @@ func (c *verifyCmd) Run(a *app) error {
 	return exitFor(r.Verdict)
 }
 
+func printCheck(a *app, c check.Check) error {
+	const about = "This would run as you, in a separate checkout. Your files stay as they are."
+	if a.JSON {
+		return a.printJSON(map[string]any{"applied": false, "about": about, "check": c, "plan": c.Sum()})
+	}
+	a.say(view.Plain, about)
+	printIndented(a, view.Plain, "  ", strings.TrimSpace(c.Setup+"\n"+c.Command))
+	return nil
+}
+
+// logEnd is the last lines of what a check printed.
+func logEnd(a *app, r *verdict.Record) string {
+	const lastLines, longestLine = 15, 400
+	content, _ := os.ReadFile(r.LogPath(a.keeper.Store))
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	lines = lines[max(0, len(lines)-lastLines):]
+	for i, line := range lines {
+		lines[i] = text.Cut(line, longestLine)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func printRun(a *app, r *verdict.Record) {
 	a.print(view.Row{view.Verdict(r.Verdict), {Text: "  " + text.Line(r.Name), Tone: view.Prompt}, {Text: view.Fit("  "+text.Line(r.Check.Command), a.columns-28)}})
 	if r.Reason != "" {
 		a.say(view.Plain, "%s.", strings.ToUpper(r.Reason[:1])+r.Reason[1:])
 	}
 	a.say(view.Dim, "%s, %s", view.Seconds(r.Seconds), view.Conditions(r))
-	const most, lastLines = 10, 15
+	const most = 10
 	a.print(view.LeftOut("Left out of the snapshot:", r.LeftOut, most)...)
 	if log := r.LogPath(a.keeper.Store); log != "" && r.Verdict != verdict.Pass {
-		content, _ := os.ReadFile(log)
-		lines := strings.Split(strings.TrimSpace(string(content)), "\n")
 		a.print(nil)
-		for _, line := range lines[max(0, len(lines)-lastLines):] {
-			printIndented(a, view.Dim, "  │ ", text.Cut(line, 4*a.columns))
-		}
+		printIndented(a, view.Dim, "  │ ", logEnd(a, r))
 		a.print(nil, view.Hint("The whole log", text.Name(log)))
 	}
 	switch {

@@ -48,15 +48,19 @@ func (c *whyCmd) Run(a *app) error {
 		printExplanation(a, e)
 		return nil
 	}
+	return a.printJSON(explanationJSON(e))
+}
+
+func explanationJSON(e *timeline.Explanation) map[string]any {
 	suspects := make([]map[string]any, len(e.Suspects))
 	for i, s := range e.Suspects {
 		suspects[i] = map[string]any{"path": gitexec.Path(s.Path), "score": s.Score, "steps": s.Steps, "reasons": orEmpty(s.Reasons)}
 	}
-	result := map[string]any{"suspects": suspects, "inference": true, "failed": step.N, "passed": nil}
+	result := map[string]any{"suspects": suspects, "inference": true, "failed": e.Failed.N, "passed": nil}
 	if e.Passed != nil {
 		result["passed"] = e.Passed.N
 	}
-	return a.printJSON(result)
+	return result
 }
 
 // prove bisects from the command's last pass to its failure.

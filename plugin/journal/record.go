@@ -89,6 +89,8 @@ type Record struct {
 	Format  int    `json:"format,omitempty"`
 	Session string `json:"session,omitempty"`
 	Agent   string `json:"agent,omitempty"`
+	// Imported names the bundle that the session came in.
+	Imported string `json:"imported,omitempty"`
 
 	// Text is a prompt, a line for the agent, or what a call or a restore acted on.
 	Text     string `json:"text,omitempty"`

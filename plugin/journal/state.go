@@ -14,9 +14,10 @@ import (
 // State is what a session's records add up to, as far as the hook needs it. It is kept beside
 // the journal so that a call costs the same at any length, and can be rebuilt from it.
 type State struct {
-	Session string `json:"session"`
-	Agent   string `json:"agent"`
-	Format  int    `json:"format"`
+	Session  string `json:"session"`
+	Agent    string `json:"agent"`
+	Format   int    `json:"format"`
+	Imported string `json:"imported,omitempty"`
 	// Title is the start of the first prompt.
 	Title string `json:"title,omitempty"`
 
@@ -118,7 +119,7 @@ func (s *State) apply(r *Record) {
 	}
 	switch r.Type {
 	case Header:
-		s.Session, s.Agent, s.Format = r.Session, r.Agent, r.Format
+		s.Session, s.Agent, s.Format, s.Imported = r.Session, r.Agent, r.Format, r.Imported
 	case Prompt:
 		s.Active[r.Worktree], s.PromptID, s.LastOutside = r.Time, r.PromptID, nil
 		s.InTurn, s.AtPrompt, s.Lapsed = true, true, nil

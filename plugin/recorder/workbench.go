@@ -80,7 +80,7 @@ func (w *Workbench) observe(ctx context.Context, d *snapshot.Draft, restored *jo
 	if err != nil {
 		return 0, err
 	}
-	if l.own != nil && !l.own.Exists() {
+	if l.own != nil && (!l.own.Exists() || l.own.Imported != "") {
 		l.own = nil
 	}
 	if l.restored = restored; restored != nil {

@@ -36,7 +36,7 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 	if err := k.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
-	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.private.NewWriter(k.Git.ObjectFormat())}}
+	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.NewWriter()}}
 	if k.ExpectChange {
 		d.survey.writer.Warm(ctx)
 	}

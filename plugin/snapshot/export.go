@@ -133,7 +133,7 @@ func (k *Keeper) Compose(ctx context.Context, base *Snapshot, changes []Change) 
 		}
 	}
 	request.Message = s.message()
-	writer := k.private.NewWriter(k.Git.ObjectFormat())
+	writer := k.NewWriter()
 	defer writer.Close()
 	s.Commit, s.Tree, err = writer.Commit(ctx, request)
 	return s, err

@@ -131,6 +131,9 @@ func (r *Request) numbers(chosen func(*timeline.Step) bool) (numbers []int) {
 
 // propose plans to take back the chosen steps. Forceable names the command whose --force would overrule a conflict.
 func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool, forceable string) (*Proposal, error) {
+	if r.Session.Imported {
+		return nil, advice.Errorf("Bring back its files with: tm restore <step> [path]", "session %s was imported, so its steps were not made here", timeline.Short(r.Session.ID))
+	}
 	k, within := r.Keeper, gitexec.Within(r.Only)
 	edits := slices.DeleteFunc(r.Session.Select(chosen), func(e *timeline.Edit) bool {
 		return e.Step.Worktree != k.Store.Worktree || !within(e.Path)

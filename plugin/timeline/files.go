@@ -81,7 +81,7 @@ type FileStat struct {
 func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, error) {
 	var stats []FileStat
 	var parts [][]snapshot.Change
-	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && step.Worktree == k.Store.Worktree })) {
+	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && (step.Worktree == k.Store.Worktree || s.Imported) })) {
 		// What was taken back by a merge leaves runs that cancel out, though no version repeats.
 		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Step.Undone && !e.Step.onlyTakesBack() }) {
 			continue

@@ -19,7 +19,7 @@ type Info struct {
 	Prompt string
 	Steps  int
 	// Branches says that it has a named line.
-	Branches bool
+	Branches, Imported bool
 	// Active is its last event anywhere; Here is its last in this working tree, if it had one.
 	Active, Here time.Time
 }
@@ -31,7 +31,7 @@ func List(s *store.Store) (sessions []Info, err error) {
 		if err != nil {
 			return nil, err
 		}
-		info := Info{ID: cmp.Or(log.Session, string(key)), Agent: log.Agent, Prompt: log.Title, Steps: log.Steps, Branches: log.Branches, Active: log.LastActive()}
+		info := Info{ID: cmp.Or(log.Session, string(key)), Agent: log.Agent, Prompt: log.Title, Steps: log.Steps, Branches: log.Branches, Imported: log.Imported != "", Active: log.LastActive()}
 		if at, ok := log.Active[s.Worktree]; ok {
 			info.Here = time.UnixMilli(at)
 		}
@@ -45,9 +45,13 @@ func List(s *store.Store) (sessions []Info, err error) {
 
 // Candidates are the sessions that a command may mean: the one last active in this
 // working tree, and then any other that was active here in the last ten minutes.
+// Where all were imported, it is the newest.
 func Candidates(s *store.Store) ([]Info, error) {
 	const lately = 10 * time.Minute
 	sessions, err := List(s)
+	if len(sessions) > 0 && !slices.ContainsFunc(sessions, func(info Info) bool { return !info.Imported }) {
+		return sessions[:1], err
+	}
 	sessions = slices.DeleteFunc(sessions, func(info Info) bool { return info.Here.IsZero() })
 	slices.SortStableFunc(sessions, func(a, b Info) int { return b.Here.Compare(a.Here) })
 	for i, info := range sessions {

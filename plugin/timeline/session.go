@@ -179,7 +179,7 @@ func (s *Session) add(r *journal.Stored) {
 	var step *Step
 	switch r.Type {
 	case journal.Header:
-		s.Agent = r.Agent
+		s.Agent, s.Imported = r.Agent, r.Imported != ""
 	case journal.Prompt:
 		s.Turns = append(s.Turns, Turn{ID: r.PromptID, Prompt: r.Text, Time: time.UnixMilli(r.Time)})
 	case journal.Baseline:

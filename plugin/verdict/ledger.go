@@ -11,12 +11,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/check"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
+	"timemachine/secrets"
 )
 
 // line is a record as it is stored.
@@ -92,11 +94,11 @@ func (k signingKey) append(s *store.Store, r *Record) error {
 	if err != nil {
 		return err
 	}
-	return AppendLine(s, signed)
+	return appendLine(s, signed)
 }
 
-// AppendLine adds a signed line as it is. The newline before it keeps a line that a crash tore from spoiling it.
-func AppendLine(s *store.Store, signed []byte) error {
+// appendLine adds a signed line as it is. The newline before it keeps a line that a crash tore from spoiling it.
+func appendLine(s *store.Store, signed []byte) error {
 	return store.AppendFile(Path(s), fmt.Appendf(nil, "\n%s\n", signed))
 }
 
@@ -123,7 +125,7 @@ func Load(s *store.Store, c check.Check) *Ledger {
 	l := &Ledger{Check: c, newest: map[gitexec.Hash]*Record{}, elsewhere: map[gitexec.Hash]bool{}, trees: map[snapshot.ID]gitexec.Hash{}}
 	key, keyErr := keyOf(s, false)
 	sum := c.Sum()
-	eachLine(s, func(number int, _ []byte, stored *line, r *Record) {
+	eachLine(readLines(s), func(number int, stored *line, r *Record) {
 		switch {
 		case keyErr != nil || stored.Signer != key.name():
 			l.elsewhere[r.Tree] = true
@@ -138,25 +140,42 @@ func Load(s *store.Store, c check.Check) *Ledger {
 	return l
 }
 
-func eachLine(s *store.Store, visit func(number int, raw []byte, stored *line, r *Record)) {
-	content, _ := os.ReadFile(Path(s))
+func readLines(s *store.Store) []byte {
+	content, _ := os.ReadFile(Path(s)) // There is no file before the first verdict.
+	return content
+}
+
+func eachLine(content []byte, visit func(number int, stored *line, r *Record)) {
 	for i, raw := range bytes.Split(content, []byte("\n")) {
 		var stored line
 		var r Record
 		if json.Unmarshal(raw, &stored) == nil && json.Unmarshal(stored.Record, &r) == nil {
-			visit(i+1, raw, &stored, &r)
+			visit(i+1, &stored, &r)
 		}
 	}
 }
 
-// Lines returns the signed lines about these trees, as they are stored.
-func Lines(s *store.Store, trees map[gitexec.Hash]bool) (lines []string) {
-	eachLine(s, func(_ int, raw []byte, _ *line, r *Record) {
-		if trees[r.Tree] {
-			lines = append(lines, string(raw))
+// Export gives the verdicts on some trees as lines about their copies. They lose their signatures, which hold only here.
+func Export(s *store.Store, copies map[gitexec.Hash]gitexec.Hash) (lines []string) {
+	edited := Present(s).Edited
+	eachLine(readLines(s), func(number int, stored *line, r *Record) {
+		if tree, copied := copies[r.Tree]; copied && !slices.Contains(edited, number) {
+			r.Tree, r.Log, r.Check.Command, r.Check.Setup = tree, "", secrets.Redact(r.Check.Command), secrets.Redact(r.Check.Setup)
+			stored.Record, _ = json.Marshal(r)
+			encoded, _ := json.Marshal(line{Signer: stored.Signer, Record: stored.Record})
+			lines = append(lines, string(encoded))
 		}
 	})
 	return lines
+}
+
+// Import adds what Export gave, under a signer that is nobody's here.
+func Import(s *store.Store, lines []byte) (err error) {
+	eachLine(lines, func(_ int, stored *line, _ *Record) {
+		encoded, _ := json.Marshal(line{Signer: "imported", Record: stored.Record})
+		err = errors.Join(err, appendLine(s, encoded))
+	})
+	return err
 }
 
 // add goes by the signed time, so that repeating an old line changes nothing.

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"timemachine/plugin/advice"
+	"timemachine/plugin/bundle"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+	"timemachine/plugin/view"
+)
+
+type bundleCmd struct {
+	outFlags
+	consent
+}
+
+func (*bundleCmd) Help() string {
+	return `Writes the session's journal, snapshots and verdicts as one file. It holds
+the project's files, but none of its history and no secret-shaped path. If
+anything else in it looks like a secret, it names that and asks.
+
+Example:
+
+  tm bundle --out session.bundle`
+}
+
+func (c *bundleCmd) Run(a *app) error {
+	session, err := a.session()
+	if err != nil {
+		return err
+	}
+	path, err := c.path(a, session, ".bundle")
+	if err != nil {
+		return err
+	}
+	draft, err := bundle.Prepare(a.ctx, a.keeper, session.ID)
+	if err != nil {
+		return err
+	}
+	defer draft.Close()
+	agreed := !c.dry(a)
+	if len(draft.Suspicious) > 0 && !a.JSON {
+		a.say(view.Warn, "Something in these looks like a secret:")
+		for _, name := range draft.Suspicious {
+			a.print(view.Line(view.Plain, "  %s", text.Name(name)))
+		}
+	}
+	if len(draft.Suspicious) > 0 || !agreed {
+		agreed, err = c.agree(a, "Write it all the same?")
+	}
+	if agreed {
+		if err := draft.Write(a.ctx, path); err != nil {
+			return advice.Errorf("Give another --out.", "%w", err)
+		}
+	}
+	if a.JSON {
+		_ = a.printJSON(map[string]any{"applied": agreed, "path": path, "snapshots": draft.Snapshots, "verdicts": draft.Verdicts, "suspicious": orEmpty(draft.Suspicious)})
+	} else if agreed {
+		a.print(view.Line(view.Plain, "Wrote %s (%s): %s, %s.", text.Name(path), text.Size(store.StampOf(path).Size), text.Count(draft.Snapshots, "snapshot"), text.Count(draft.Verdicts, "verdict")),
+			view.Hint("Open it in any repository", "tm import "+text.Shell(path)))
+	}
+	return err
+}
+
+type importCmd struct {
+	File string `arg:"" help:"A file from tm bundle."`
+	consent
+}
+
+func (*importCmd) Help() string {
+	return `Checks every hash, and then adds the session. It touches no file, branch or
+snapshot of yours, and runs nothing.
+
+Example:
+
+  tm import session.bundle`
+}
+
+func (c *importCmd) Run(a *app) error {
+	k, err := a.open()
+	if err != nil {
+		return err
+	}
+	checked, err := bundle.Open(a.ctx, k, a.abs(c.File))
+	if err != nil {
+		return err
+	}
+	defer checked.Close()
+	name := timeline.Short(checked.Session)
+	if c.dry(a) {
+		return c.onlyPlan(a, "The bundle is whole. It holds session %s, with %s.", text.Name(name), text.Count(checked.Snapshots, "snapshot"))
+	}
+	switch err := checked.Import(a.ctx); {
+	case err != nil:
+		return err
+	case a.JSON:
+		return a.printJSON(checked)
+	case checked.Known:
+		a.say(view.Plain, "Session %s is here already; nothing was changed.", text.Name(name))
+	default:
+		a.say(view.Plain, "Imported session %s, with %s.", text.Name(name), text.Count(checked.Snapshots, "snapshot"))
+	}
+	a.print(view.Hint("See it", "tm timeline --session "+text.Shell(name)))
+	return nil
+}

@@ -1,0 +1,192 @@
+package gitexec
+
+import (
+	"bufio"
+	"compress/zlib"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Workshop is the same working tree with an empty vault in a temporary folder, which the caller must Discard.
+// With borrow, it can read this one's objects.
+func (r *Repo) Workshop(ctx context.Context, format ObjectFormat, borrow bool) (*Repo, error) {
+	dir, err := os.MkdirTemp("", "timemachine-")
+	if err != nil {
+		return nil, err
+	}
+	shop := r.WithVault(dir)
+	if err = InitVault(ctx, dir, format); err == nil && borrow {
+		_, err = (&Private{dir: dir}).ensure("objects/info/alternates", Quote(filepath.Join(r.Vault, "objects"))+"\n")
+	}
+	if err != nil {
+		shop.Discard()
+	}
+	return shop, err
+}
+
+// Discard removes a Workshop.
+func (r *Repo) Discard() {
+	if strings.HasPrefix(filepath.Base(r.Vault), "timemachine-") && filepath.Dir(r.Vault) == filepath.Clean(os.TempDir()) {
+		_ = os.RemoveAll(r.Vault)
+	}
+}
+
+// WriteBundle writes every ref of the vault as a git bundle.
+func (r *Repo) WriteBundle(ctx context.Context, w io.Writer) error {
+	return r.vault.run(ctx, nil, w, "bundle", "create", "--quiet", "-", "--glob=refs/*")
+}
+
+// Limits bound what a bundle may unpack to.
+type Limits struct{ Objects, ObjectBytes, TotalBytes int64 }
+
+// ErrTooLarge reports a bundle that is over a limit.
+var ErrTooLarge = errors.New("it is too large")
+
+// Unbundle puts a bundle's objects into the vault once git has checked every hash and name in them, and returns its refs without making them.
+func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) (refs []Ref, err error) {
+	in := bufio.NewReaderSize(file, 64<<10)
+	var offset int64
+	for {
+		line, err := in.ReadSlice('\n')
+		first := offset == 0
+		offset += int64(len(line))
+		hash, name, _ := strings.Cut(strings.TrimSuffix(string(line), "\n"), " ")
+		switch {
+		case first && string(line) != "# v2 git bundle\n" && string(line) != "# v3 git bundle\n":
+			return nil, errors.New("it is not a bundle")
+		case err != nil:
+			return nil, errors.New("it is cut off")
+		case int64(len(refs)) > limits.Objects:
+			return nil, ErrTooLarge
+		case first || strings.HasPrefix(hash, "@object-format="):
+		case hash == "":
+			if err := measurePack(in, format, limits); err != nil {
+				return nil, err
+			}
+			// Old versions of git wrote such modes, and projects still have them.
+			return refs, r.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
+				"index-pack", "--stdin", "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore")
+		case len(hash) != len(format.EmptyTree()) && Hash(hash).Valid():
+			return nil, fmt.Errorf("its hashes are not %s, as this repository's are", format)
+		case !Hash(hash).Valid():
+			return nil, errors.New("its list of contents is damaged")
+		default:
+			refs = append(refs, Ref{Name: name, Hash: Hash(hash)})
+		}
+	}
+}
+
+// measurePack adds up the sizes that a pack states, and stops at a limit before git would unpack that much.
+func measurePack(in *bufio.Reader, format ObjectFormat, limits Limits) error {
+	const offsetDelta, refDelta = 6, 7
+	damaged := errors.New("it is cut off or altered")
+	var header struct{ Magic, Version, Objects uint32 }
+	if binary.Read(in, binary.BigEndian, &header) != nil {
+		return damaged
+	} else if int64(header.Objects) > limits.Objects {
+		return ErrTooLarge
+	}
+	var inflater io.ReadCloser
+	var total uint64
+	hashSize, content := len(format.EmptyTree())/2, bufio.NewReader(nil)
+	for range header.Objects {
+		first, err := in.ReadByte()
+		size, kind := uint64(first&0x0f), first>>4&7
+		if first&0x80 != 0 {
+			rest, _ := binary.ReadUvarint(in)
+			size |= min(rest, 1<<56) << 4
+		}
+		if kind == offsetDelta {
+			_, err = binary.ReadUvarint(in)
+		} else if kind == refDelta {
+			_, err = in.Discard(hashSize)
+		}
+		if err == nil && inflater == nil {
+			inflater, err = zlib.NewReader(in)
+		} else if err == nil {
+			err = inflater.(zlib.Resetter).Reset(in, nil)
+		}
+		if err != nil {
+			return damaged
+		}
+		content.Reset(io.LimitReader(inflater, int64(size)+1))
+		if kind >= offsetDelta { // It starts with the sizes of its base and of its result.
+			_, _ = binary.ReadUvarint(content)
+			result, _ := binary.ReadUvarint(content)
+			size = max(size, result)
+		}
+		if total += size; size > uint64(limits.ObjectBytes) || total > uint64(limits.TotalBytes) {
+			return ErrTooLarge
+		}
+		if _, err := content.WriteTo(io.Discard); err != nil {
+			return damaged
+		}
+	}
+	if rest, _ := io.Copy(io.Discard, in); rest != int64(hashSize) {
+		return damaged
+	}
+	return nil
+}
+
+// TakePacks copies a Workshop's packs into the vault.
+func (r *Repo) TakePacks(from *Repo) error {
+	source, target := filepath.Join(from.Vault, "objects", "pack"), filepath.Join(r.Vault, "objects", "pack")
+	names, err := os.ReadDir(source)
+	err = errors.Join(err, os.MkdirAll(target, 0o777))
+	for _, extension := range []string{".pack", ".idx"} { // The index makes a pack visible.
+		for _, name := range names {
+			if to := filepath.Join(target, name.Name()); err == nil && filepath.Ext(to) == extension && !isThere(to) {
+				temporary := filepath.Join(target, "tmp_"+name.Name())
+				if err = copyFile(filepath.Join(source, name.Name()), temporary); err == nil {
+					err = errors.Join(syncFile(temporary), os.Rename(temporary, to))
+				}
+			}
+		}
+	}
+	return err
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// CountFiles counts those of a commit, reading each distinct folder once, so that a few trees which repeat
+// each other cannot hold it up. It refuses a name that leaves the tree, and folders nested absurdly deep.
+func (w *Writer) CountFiles(ctx context.Context, commit Hash, known map[Hash]int64) (int64, error) {
+	const deepest, plenty = 256, 1 << 40
+	var count func(tree Hash, depth int) (int64, error)
+	count = func(tree Hash, depth int) (int64, error) {
+		if n, ok := known[tree]; ok {
+			return n, nil
+		} else if depth > deepest {
+			return 0, ErrTooLarge
+		}
+		entries, err := w.read(ctx, tree)
+		delete(w.folders, tree)
+		n := int64(1)
+		for name, entry := range entries {
+			inside := int64(1)
+			if !Path(name).Storable(entry.Mode) || strings.Contains(name, "/") {
+				return 0, fmt.Errorf("the name %s leaves the tree", Quote(name))
+			} else if entry.Mode.isFolder() {
+				if inside, err = count(entry.Hash, depth+1); err != nil {
+					return 0, err
+				}
+			}
+			n = min(plenty, n+inside)
+		}
+		known[tree] = n
+		return n, err
+	}
+	return count(commit, 0)
+}

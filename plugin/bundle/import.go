@@ -1,0 +1,226 @@
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/plugin/verdict"
+)
+
+// What a bundle may come to. Each is far above what a long session in a large repository does.
+const (
+	largestFile   = 2 << 30
+	largestRecord = 256 << 20
+	mostFiles     = 3_000_000
+)
+
+func limits() gitexec.Limits {
+	return gitexec.Limits{Objects: 5_000_000, ObjectBytes: 1 << 30, TotalBytes: 16 << 30}
+}
+
+// Checked is a bundle that is whole and harmless, held outside the repository. The caller must Close.
+type Checked struct {
+	Session   string `json:"session"`
+	Snapshots int    `json:"snapshots"`
+	// Known says that the repository has the session already, so that importing changes nothing.
+	Known bool `json:"known"`
+
+	keeper, shop *snapshot.Keeper
+	pins         []snapshot.Pin
+	journal      []byte
+	verdicts     []byte
+}
+
+// Open checks all of a bundle, and writes nothing to the repository.
+func Open(ctx context.Context, k *snapshot.Keeper, path string) (*Checked, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, advice.Errorf("Give a file that tm bundle wrote.", "%s is not a file", text.Name(path))
+	}
+	shop, err := k.Repo.Workshop(ctx, k.Git.ObjectFormat(), false)
+	if err != nil {
+		return nil, err
+	}
+	c := &Checked{keeper: k, shop: k.In(shop)}
+	if err := c.check(ctx, path, info.Size()); err != nil {
+		c.Close()
+		return nil, advice.Errorf(cmp.Or(advice.Next(err), "Ask for a new one from tm bundle."), "%s is refused, and nothing was written: %w", text.Name(path), err)
+	}
+	return c, nil
+}
+
+// Close removes what was unpacked.
+func (c *Checked) Close() { c.shop.Repo.Discard() }
+
+func (c *Checked) check(ctx context.Context, path string, size int64) error {
+	if size > largestFile {
+		return gitexec.ErrTooLarge
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	refs, err := c.shop.Repo.Unbundle(ctx, io.NewSectionReader(file, 0, size), c.keeper.Git.ObjectFormat(), limits())
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(refs, func(ref gitexec.Ref) bool { return ref.Name == recordRef })
+	if i < 0 {
+		return errors.New("it holds no session")
+	}
+	m, err := c.readRecord(ctx, refs[i].Hash)
+	if err != nil {
+		return err
+	}
+	for id, commit := range m.Snapshots {
+		if len(refs) != len(m.Snapshots)+1 || !slices.Contains(refs, gitexec.Ref{Name: snapshotPrefix + id.String(), Hash: commit}) {
+			return errors.New("its list of contents was altered")
+		}
+	}
+	snapshots, err := c.readSnapshots(ctx, m)
+	if err != nil {
+		return err
+	}
+	c.Session, c.Snapshots = m.Session, len(snapshots)
+	return c.adopt(ctx, snapshots, string(refs[i].Hash))
+}
+
+func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manifest, err error) {
+	names := []gitexec.Hash{commit + ":" + manifestFile, commit + ":" + journalFile, commit + ":" + verdictsFile}
+	files := make([][]byte, len(names))
+	err = c.shop.Repo.ReadObjects(ctx, names, func(i int, content *io.LimitedReader) (err error) {
+		if content == nil {
+			return errors.New("it holds no session")
+		} else if content.N > largestRecord {
+			return gitexec.ErrTooLarge
+		}
+		files[i], err = io.ReadAll(content)
+		return err
+	})
+	if c.journal, c.verdicts = files[1], files[2]; err != nil {
+		return m, err
+	}
+	if err := json.Unmarshal(files[0], &m); m.Format > store.Format {
+		return m, store.NewerFormat("it", m.Format)
+	} else if err != nil || m.Session == "" {
+		return m, errors.New("its manifest is damaged")
+	}
+	return m, nil
+}
+
+func (c *Checked) readSnapshots(ctx context.Context, m manifest) (map[snapshot.ID]*snapshot.Snapshot, error) {
+	snapshots, err := c.shop.ReadDetached(ctx, m.Snapshots)
+	if err != nil {
+		return nil, err
+	}
+	writer, counted := c.shop.NewWriter(), map[gitexec.Hash]int64{}
+	defer writer.Close()
+	for _, s := range snapshots {
+		if n, err := writer.CountFiles(ctx, s.Commit, counted); err != nil {
+			return nil, err
+		} else if n > mostFiles {
+			return nil, gitexec.ErrTooLarge
+		}
+	}
+	return snapshots, nil
+}
+
+// adopt checks the journal, and rewrites it for this repository: as of no working tree here, and with ids that are free.
+func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot.Snapshot, origin string) error {
+	catalog, err := c.keeper.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	ids, given, now := map[snapshot.ID]snapshot.ID{}, map[snapshot.ID]bool{0: true}, snapshot.ID(time.Now().UnixMilli())
+	free := func(id snapshot.ID, commit gitexec.Hash) snapshot.ID {
+		if _, known := ids[id]; !known && id != 0 {
+			// One from the future would push up the ids of all new snapshots.
+			to := min(id, now)
+			for pin, taken := catalog.Pin(to); given[to] || taken && pin.Commit != commit; pin, taken = catalog.Pin(to) {
+				to++
+			}
+			ids[id], given[to] = to, true
+		}
+		return ids[id]
+	}
+	for _, id := range slices.Sorted(maps.Keys(snapshots)) {
+		c.pins = append(c.pins, snapshot.Pin{ID: free(id, snapshots[id].Commit), Commit: snapshots[id].Commit})
+	}
+	c.journal, err = journal.Rewrite(c.journal, func(r *journal.Record) error {
+		if s := snapshots[r.ID]; s != nil && s.Tree != r.Tree || (r.Seq == 1) != (r.Type == journal.Header) || r.Seq == 1 && r.Session != c.Session || r.ID < 0 {
+			return fmt.Errorf("record %d of its journal does not match the rest", r.Seq)
+		} else if r.Format > store.Format {
+			return store.NewerFormat("its journal", r.Format)
+		}
+		if r.ID, r.Worktree = free(r.ID, ""), snapshot.Imported; r.Seq == 1 {
+			r.Imported, r.Agent = origin, text.Line(r.Agent)
+		}
+		return checkPaths(r)
+	})
+	if err != nil || len(c.journal) == 0 {
+		return cmp.Or(err, errors.New("its journal is empty"))
+	}
+	old, err := journal.Open(c.keeper.Store, journal.KeyOf(c.Session))
+	if err == nil && old.Exists() {
+		// A later bundle of an imported session replaces it.
+		c.Known = old.Imported == "" || old.Imported == origin || old.Records >= bytes.Count(c.journal, []byte("\n"))
+	}
+	return err
+}
+
+func checkPaths(r *journal.Record) error {
+	paths := slices.Clone(r.Paths)
+	for _, change := range r.Files {
+		if paths = append(paths, change.Path); !change.Old.Valid() || !change.New.Valid() {
+			return fmt.Errorf("record %d of its journal is damaged", r.Seq)
+		}
+	}
+	for _, path := range append(paths, r.Dir) {
+		if path != "" && !filepath.IsLocal(string(path)) || !path.Storable(gitexec.Regular) && slices.ContainsFunc(r.Files, func(c snapshot.Change) bool { return c.Path == path }) {
+			return fmt.Errorf("the path %s leaves the tree", text.Name(path))
+		}
+	}
+	return nil
+}
+
+// Import adds the objects, a pin for each snapshot, the verdicts and, last, the journal that makes it a session.
+func (c *Checked) Import(ctx context.Context) error {
+	if c.Known {
+		return nil
+	}
+	k := c.keeper
+	for _, name := range []store.Lock{store.SnapshotLock, store.JournalLock} {
+		unlock, err := k.Store.Lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	if err := k.Repo.TakePacks(c.shop.Repo); err != nil {
+		return err
+	}
+	if err := k.Pin(ctx, c.pins...); err != nil {
+		return err
+	}
+	if err := verdict.Import(k.Store, c.verdicts); err != nil {
+		return err
+	}
+	return journal.Install(k.Store, journal.KeyOf(c.Session), c.journal)
+}

@@ -1,0 +1,42 @@
+package timeline
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+)
+
+// Patches gives each change its hunks, through one git process. It is "" for a binary file, and where a version is gone.
+func Patches(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) ([]string, error) {
+	missing, err := k.Missing(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
+	// Numbers stand in for the paths, which may repeat and are quoted in a patch.
+	var numbered []snapshot.Change
+	for i, change := range changes {
+		if change.Path = gitexec.Path(strconv.Itoa(i)); !missing(change) {
+			numbered = append(numbered, change)
+		}
+	}
+	comparison, err := k.Compare(ctx, numbered)
+	if err != nil {
+		return nil, err
+	}
+	defer comparison.Close()
+	all := bytes.NewBufferString("\n")
+	err = comparison.Patch(ctx, all)
+	patches := make([]string, len(changes))
+	for part := range strings.SplitSeq(all.String(), "\ndiff --git a/") {
+		var i int
+		if _, scanErr := fmt.Sscan(part[:min(len(part), 20)], &i); scanErr == nil && strings.Contains(part, "\n@@") {
+			patches[i] += strings.TrimSuffix(part[strings.Index(part, "\n@@")+1:], "\n") + "\n"
+		}
+	}
+	return patches, err
+}

@@ -1,0 +1,60 @@
+// Package web is the timeline as a page: served on loopback, or written as one file.
+package web
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+)
+
+//go:embed page/index.html page/style.css page/*.js
+var files embed.FS
+
+// script joins the modules into one, so that a page needs no second request. Their names are all different.
+func script() string {
+	names, _ := fs.Glob(files, "page/*.js")
+	var joined strings.Builder
+	for _, name := range names {
+		content, _ := files.ReadFile(name)
+		for line := range strings.Lines(string(content)) {
+			if !strings.HasPrefix(line, "import ") {
+				joined.WriteString(line)
+			}
+		}
+	}
+	return joined.String() + "start()\n"
+}
+
+// policy lets the page run its own script and style and nothing else, and talk to the sources given.
+func policy(script, style, connect string) string {
+	hash := func(content string) string {
+		sum := sha256.Sum256([]byte(content))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; connect-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+		hash(script), hash(style), connect)
+}
+
+// render is the page with its data, and its content security policy. JSON's own escaping of < keeps the data inside its element.
+func render(data any, connect string) (page, csp string, err error) {
+	html, _ := files.ReadFile("page/index.html")
+	style, _ := files.ReadFile("page/style.css")
+	encoded, err := json.Marshal(data)
+	code := script()
+	csp = policy(code, string(style), connect)
+	return strings.NewReplacer("{{policy}}", csp, "{{style}}", string(style), "{{script}}", code, "{{data}}", string(encoded)).Replace(string(html)), csp, err
+}
+
+// Export writes the page with the answers that it would otherwise ask the server for.
+func Export(w io.Writer, project string, answers map[string]any) error {
+	page, _, err := render(map[string]any{"project": project, "answers": answers}, "'none'")
+	if err == nil {
+		_, err = io.WriteString(w, page)
+	}
+	return err
+}

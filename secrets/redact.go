@@ -20,10 +20,27 @@ const (
 //
 // It runs in every hook: the rules are scanned by hand, in linear time, and
 // need no preparation.
-func Redact(text string) string {
-	// A Redacted can change how its neighbours read, so go on until nothing moves.
+func Redact(text string) string { return redact(text, false) }
+
+// RedactPatch is Redact for the hunks of a unified diff, which keep their lines. It reads them
+// without the sign that starts each, which would hide an assignment or the lines of a key.
+func RedactPatch(patch string) string {
+	lines := strings.Split(patch, "\n")
+	bare := make([]string, len(lines))
+	for i, line := range lines {
+		sign := min(1, len(line))
+		lines[i], bare[i] = line[:sign], line[sign:]
+	}
+	for i, line := range strings.Split(redact(strings.Join(bare, "\n"), true), "\n") {
+		lines[i] += line
+	}
+	return strings.Join(lines, "\n")
+}
+
+func redact(text string, keepLines bool) string {
+	// A mask can change how its neighbours read, so go on until nothing moves.
 	for range maxPasses {
-		masked := maskSpans(text, slices.Concat(
+		masked := maskSpans(text, keepLines, slices.Concat(
 			findPrivateKeys(text),
 			findKnownTokens(text),
 			findURLPasswords(text),
@@ -43,8 +60,8 @@ type span struct{ start, end int }
 
 func (s span) of(text string) string { return text[s.start:s.end] }
 
-// maskSpans writes one Redacted for each group of spans that touch or overlap.
-func maskSpans(text string, spans []span) string {
+// maskSpans writes one mask for each group of spans that touch or overlap.
+func maskSpans(text string, keepLines bool, spans []span) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -56,6 +73,9 @@ func maskSpans(text string, spans []span) string {
 		if i == 0 || s.start > done {
 			out.WriteString(text[done:s.start])
 			out.WriteString(Redacted)
+		}
+		if keepLines && s.end > done {
+			out.WriteString(strings.Repeat("\n", strings.Count(text[max(done, s.start):s.end], "\n")))
 		}
 		done = max(done, s.end)
 	}

@@ -39,7 +39,7 @@ func readQuoted(text string, start int, quote string) value {
 	return value{span{start, end}, true}
 }
 
-// whole is the span to Redacted: all of v, however long it is.
+// whole is the span to mask: all of v, however long it is.
 func (v value) whole(text string) span {
 	if v.quoted {
 		return v.span

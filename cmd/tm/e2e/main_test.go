@@ -1,7 +1,7 @@
 //go:build e2e
 
-// Package e2e drives the real Claude Code client, named by TM_E2E_CLAUDE, against a scripted model on loopback.
-// The client gets a scratch HOME, an empty environment and a dummy key.
+// Package e2e drives the real Claude Code client, named by TM_E2E_CLAUDE, and the other agents' beside it, against
+// a scripted model on loopback; and the page, in Chromium. Each client gets a scratch HOME, an empty environment and a dummy key.
 package e2e
 
 import (

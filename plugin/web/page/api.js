@@ -34,6 +34,7 @@
 /** @type {{project: string, answers?: Record<string, any>}} */
 export const embedded = JSON.parse(document.getElementById('data')?.textContent ?? '{}')
 export const isLive = !embedded.answers
+let underWay = 0
 
 /** A command that refused, with the next thing to try. */
 export class Refusal extends Error {
@@ -47,7 +48,10 @@ export class Refusal extends Error {
  */
 async function request(path, options) {
   const token = new URLSearchParams(location.search).get('token') ?? ''
+  const busy = (/** @type {number} */ change) => path.startsWith('stamp') || (document.body.ariaBusy = String((underWay += change) > 0))
+  busy(1)
   const response = await fetch(`/api/${path}`, { ...options, headers: { 'X-Token': token } }).catch(() => null)
+  busy(-1)
   if (response?.ok) return response.json()
   const said = response?.status === 409 ? await response.json() : { error: 'tm ui is not running', next: 'Start it again, and open the address that it prints.' }
   throw Object.assign(new Refusal(said.error), { next: said.next })

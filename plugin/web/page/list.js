@@ -54,7 +54,12 @@ export function showSteps({ steps, turns }, search) {
 export function drawRows() {
   const { scrollTop, clientHeight } = byId('steps')
   const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - 10)
-  if (rows.length > 0) fill(byId('rows'), rows.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 20).map((row, i) => drawRow(row, first + i)))
+  if (rows.length === 0) return
+  // A row that is the same stays, since replacing it under the pointer would swallow a click.
+  const old = new Map([...byId('rows').children].map(row => [row.outerHTML, row]))
+  const drawn = rows.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 20).map((row, i) => drawRow(row, first + i)).map(row => old.get(row.outerHTML) ?? row)
+  for (const row of old.values()) if (!drawn.includes(row)) row.remove()
+  drawn.forEach((row, i) => row.isConnected || byId('rows').insertBefore(row, byId('rows').children[i] ?? null))
 }
 
 /**
@@ -63,7 +68,7 @@ export function drawRows() {
  */
 function drawRow({ prompt, step, aside }, index) {
   const isStep = prompt === undefined
-  const tone = healthOf(step) || { outside: 'other', restore: 'warn', tool: 'dim', baseline: 'dim' }[step.kind]
+  const kindTone = { outside: 'other', restore: 'warn', tool: 'dim', baseline: 'dim' }[step.kind]
   const classes = [
     'a.row',
     aside && `aside.${rows[index - 1]?.aside ? '' : 'parts'}.${rows[index + 1]?.aside ? '' : 'ends'}`,
@@ -73,11 +78,11 @@ function drawRow({ prompt, step, aside }, index) {
   ]
   const selected = isStep && step.n === chosen
   const row = el(classes.filter(Boolean).join('.'), { href: href({ step: step.n }), role: 'option', 'aria-selected': selected, tabindex: -1, id: isStep ? `step-${step.n}` : undefined },
-    el(`span.dot.${tone}`),
+    el(`span.dot.${healthOf(step) || kindTone}`),
     isStep
       ? [
           el('span.number', {}, String(step.n)),
-          el(`span.tool.cut.${step.kind === 'tool' ? '' : tone}`, { title: actorOf(step) }, actorOf(step)),
+          el(`span.tool.cut.${step.kind === 'tool' ? '' : kindTone}`, { title: actorOf(step) }, actorOf(step)),
           el(`span.target.cut.${step.kind === 'baseline' ? 'dim' : 'mono'}`, {}, targetOf(step).slice(0, 300)),
           ...marksOf(step),
         ]
@@ -109,22 +114,23 @@ export function neighbour(distance) {
 }
 
 /**
- * Draws the session from left to right, green or red from each test run or verdict to the next.
+ * Draws the session from left to right, green or red from each test run or verdict to the next. It is pale once files have changed since.
  * @param {Step[]} steps
  */
 export function showStrip(steps) {
-  /** @type {{tone: string, first: Step, length: number}[]} */
+  /** @type {{tone: string, stale: boolean, first: Step, length: number}[]} */
   const stretches = []
   for (const step of steps) {
     const last = stretches.at(-1)
-    // Once tm has taken something back, what was known no longer holds.
-    const tone = healthOf(step) || (step.kind !== 'restore' && last?.tone) || 'dim'
-    if (last?.tone === tone) last.length++
-    else stretches.push({ tone, first: step, length: 1 })
+    const tone = healthOf(step) || last?.tone || 'dim'
+    const stale = tone !== 'dim' && !healthOf(step) && (step.files.length > 0 || Boolean(last?.stale))
+    if (last?.tone === tone && last.stale === stale) last.length++
+    else stretches.push({ tone, stale, first: step, length: 1 })
   }
   const broke = stretches.findLast((stretch, i) => stretch.tone === 'bad' && stretches[i - 1]?.tone === 'good')?.first
-  const track = stretches.map(({ tone, first, length }) => {
-    const part = el(`a.${tone}`, { href: href({ step: first.n }), tabindex: -1, title: `${{ good: 'Green', bad: 'Red' }[tone] ?? 'Unknown'} from step ${first.n}` })
+  const track = stretches.map(({ tone, stale, first, length }) => {
+    const state = (!stale && { good: 'Green', bad: 'Red' }[tone]) || 'Not checked'
+    const part = el(`a.${tone}.${stale ? 'stale' : ''}`, { href: href({ step: first.n }), tabindex: -1, title: `${state} from step ${first.n}` })
     part.style.flex = String(length)
     return part
   })

@@ -102,9 +102,10 @@ func measurePack(in *bufio.Reader, format ObjectFormat, limits Limits) error {
 			rest, _ := binary.ReadUvarint(in)
 			size |= min(rest, 1<<56) << 4
 		}
-		if kind == offsetDelta {
+		switch kind {
+		case offsetDelta:
 			_, err = binary.ReadUvarint(in)
-		} else if kind == refDelta {
+		case refDelta:
 			_, err = in.Discard(hashSize)
 		}
 		if err == nil && inflater == nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"timemachine/plugin/advice"
-	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
@@ -21,20 +20,6 @@ import (
 type exportCmd struct {
 	outFlags
 	NoContents bool `help:"Leave out the diffs."`
-}
-
-// outFlags are those of a command that writes one new file.
-type outFlags struct {
-	Out   string `short:"o" placeholder:"FILE" help:"The file to write; by default one named after the session."`
-	Force bool   `help:"Replace it if it is there."`
-}
-
-func (f outFlags) path(a *app, session *timeline.Session, extension string) (string, error) {
-	path := a.abs(cmp.Or(f.Out, "timemachine-"+string(journal.KeyOf(timeline.Short(session.ID)))+extension))
-	if store.StampOf(path) != (store.Stamp{}) && !f.Force {
-		return "", advice.Errorf("Give another --out, or add --force.", "%s is there already", text.Name(path))
-	}
-	return path, nil
 }
 
 func (*exportCmd) Help() string {

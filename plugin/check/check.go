@@ -161,9 +161,10 @@ func (r *reader) verify(key string, value *yaml.Node) bool {
 
 func (r *reader) variables(list *yaml.Node) {
 	items := list.Content
-	if list.Kind == yaml.MappingNode {
+	switch list.Kind {
+	case yaml.MappingNode:
 		r.reject(list, "env lists the names of variables to pass on, as in env: [DATABASE_URL]")
-	} else if list.Kind == yaml.ScalarNode {
+	case yaml.ScalarNode:
 		items = []*yaml.Node{list}
 	}
 	for _, item := range items {

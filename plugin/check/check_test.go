@@ -47,7 +47,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"verify:\n  env: [A=1]":                "line 2: env lists the names",
 		"verify: make test":                    "line 1: verify must hold keys",
 		"\nversion: 2":                         "line 2: this tm reads version 1",
-		"verify:\n  command: x\n  netwrok: no": "line 3: unknown key netwrok",
+		"verify:\n  command: x\n  netw: no": "line 3: unknown key netw",
 	} {
 		_, said, err := Read(folder(t, File, content))
 		if err != nil {

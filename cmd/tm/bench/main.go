@@ -51,6 +51,9 @@ func main() {
 		{"clutter", b.clutter},
 		{"session", b.longSession},
 		{"memory", b.memory},
+		{"verdicts", b.verdicts},
+		{"chat", b.chat},
+		{"page", b.page},
 	} {
 		if chosen.MatchString(part.name) {
 			part.run()

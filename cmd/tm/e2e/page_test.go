@@ -121,7 +121,7 @@ func TestPageShowsAndTakesBack(t *testing.T) {
 	b.w.eventually(func() bool { return b.eval(`document.querySelectorAll('.row').length`) == "2" }, func() string { return "one step and its prompt" })
 	b.do(chromedp.KeyEvent("zz"))
 	b.await("#rows", "No step matches")
-	b.do(chromedp.KeyEvent(strings.Repeat(kb.Backspace, 11)))
+	b.do(chromedp.KeyEvent(strings.Repeat(kb.Backspace, 12)))
 	b.click("heading", "Compare runs")
 	b.await("#detail table", "Calls", "Write a README")
 	b.shoot("runs")

@@ -58,6 +58,7 @@ function describe(result) {
  * @param {string} route
  * @param {Record<string, unknown>} body
  * @param {boolean} [atOnce] for what loses nothing and needs no plan
+ * @returns {Promise<void>}
  */
 export async function propose(title, route, body, atOnce = false) {
   try {

@@ -370,6 +370,10 @@ func TestLaunchRebuildsOnlyWhenTheSourceChanged(t *testing.T) {
 	l.wantSilent("Stop", "")
 	l.wantEvents("v1 SessionStart", "v1 SessionStart", "v1 PreToolUse Bash", "v2 Stop")
 	l.wantBuilds(2)
+
+	l.write(filepath.Join(l.root, ".claude-plugin/plugin.json"), `{"version": "9"}`)
+	l.build()
+	l.wantBuilds(3)
 }
 
 func TestLaunchKeepsThePreviousBinaryWhenARebuildFails(t *testing.T) {

@@ -16,12 +16,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	manifest "timemachine/.claude-plugin"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/scratch"
 	"timemachine/plugin/text"
 )
-
-const version = "0.1.0"
 
 // Exit codes.
 const (
@@ -153,7 +152,7 @@ func parseAndRun(a *app, args []string) error {
 	var root cli
 	parser, err := kong.New(&root,
 		kong.Name("tm"), kong.Description("Undo for coding agents.\n\nExample: tm timeline, then tm undo"),
-		kong.Vars{"version": "timemachine " + version}, kong.Writers(a.out, a.errOut),
+		kong.Vars{"version": "timemachine " + manifest.Version()}, kong.Writers(a.out, a.errOut),
 		kong.Exit(func(code int) { panic(exited(code)) }),
 		kong.KindMapper(stringKind, kong.MapperFunc(decodeBytes)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),

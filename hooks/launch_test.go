@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,7 +89,7 @@ func newLauncher(t *testing.T) *launcher {
 	for _, config := range []string{".config", "Library/Application Support"} {
 		l.write(filepath.Join(home, config, "go/telemetry/mode"), "off")
 	}
-	for tool := range strings.FieldsSeq("cat cksum dirname find grep ln mkdir mkfifo mv nohup perl rm rmdir sed setsid sleep sort tr") {
+	for tool := range strings.FieldsSeq("cat cksum cp dirname find grep ln mkdir mkfifo mv nohup perl rm rmdir sed setsid sleep sort tr") {
 		if found, err := exec.LookPath(tool); err == nil {
 			l.check(os.Symlink(found, filepath.Join(l.path, tool)))
 		}
@@ -530,6 +531,76 @@ func TestLaunchWithoutGoSaysSoOncePerSession(t *testing.T) {
 		t.Errorf("/tm answered %v, want a block that says what to do", answer)
 	}
 	l.wantEvents()
+}
+
+// release makes a plugin root that holds no source, and for each system a tm that logs events as "version/system".
+func (l *launcher) release(version string, systems ...string) *launcher {
+	r := l.clone(version, "source")
+	r.check(errors.Join(os.RemoveAll(filepath.Join(r.root, "cmd")), os.Remove(filepath.Join(r.root, "go.mod"))))
+	for _, system := range systems {
+		r.write(filepath.Join(r.root, "libexec", system, "tm"), `#!/bin/sh
+[ "$1" = hook ] || { echo "timemachine `+version+`"; exit 0; }
+echo "`+version+"/"+system+` $(cat)" >>"$HOME/events"
+`)
+	}
+	return r
+}
+
+// runOn has `uname -sm` name that machine.
+func (l *launcher) runOn(machine string) {
+	l.write(filepath.Join(l.path, "uname"), "#!/bin/sh\necho "+machine+"\n")
+}
+
+func TestLaunchPicksTheShippedBinaryAndBuildsNothing(t *testing.T) {
+	systems := map[string]string{"Linux x86_64": "linux-amd64", "Linux aarch64": "linux-arm64", "Darwin x86_64": "darwin-amd64", "Darwin arm64": "darwin-arm64"}
+	for machine, system := range systems {
+		t.Run(system, func(t *testing.T) {
+			l := newLauncher(t).release("r1", slices.Collect(maps.Values(systems))...)
+			l.runOn(machine)
+			l.wantSilent("SessionStart", "")
+			l.check(os.Remove(filepath.Join(l.root, "hooks/prepare")))
+			l.wantSilent("PreToolUse", "Bash")
+			l.wantEvents("r1/"+system+" SessionStart", "r1/"+system+" PreToolUse Bash")
+			l.wantBuilds(0)
+		})
+	}
+}
+
+func TestLaunchSaysWhyAReleaseDoesNotRun(t *testing.T) {
+	l := newLauncher(t).release("r1", "linux-amd64")
+	l.runOn("Darwin arm64")
+	l.wantMessage("SessionStart", "", "not recording", "no binary for darwin-arm64")
+	l.wantSilent("PreToolUse", "Bash")
+
+	l.runOn("Linux x86_64")
+	shipped := filepath.Join(l.root, "libexec/linux-amd64/tm")
+	l.check(os.Chmod(shipped, 0o644))
+	l.with("CLAUDE_CODE_SESSION_ID=two").wantMessage("SessionStart", "", "not recording", shipped+" does not run")
+
+	l.check(os.Chmod(shipped, 0o755))
+	l.with("CLAUDE_CODE_SESSION_ID=three").wantSilent("SessionStart", "")
+	l.wantEvents("r1/linux-amd64 SessionStart")
+}
+
+func TestLaunchKeepsTheCurrentBinaryInOnePlace(t *testing.T) {
+	l := newLauncher(t)
+	l.runOn("Linux x86_64")
+	wantCurrent := func(want string) {
+		t.Helper()
+		if got, _ := exec.Command(filepath.Join(l.data, "current/tm"), "--version").Output(); string(got) != want {
+			t.Errorf("current/tm says %q, want %q", got, want)
+		}
+	}
+	l.build()
+	wantCurrent("v1 --version")
+	for _, version := range []string{"r1", "r2"} {
+		r := l.release(version, "linux-amd64")
+		r.wantSilent("SessionStart", "")
+		l.check(os.RemoveAll(filepath.Join(r.root, "libexec/linux-amd64")))
+		wantCurrent("timemachine " + version + "\n")
+	}
+	l.build()
+	wantCurrent("v1 --version")
 }
 
 func TestLaunchReportsADataFolderItCannotMake(t *testing.T) {

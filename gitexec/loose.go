@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // loose stores objects a file each, as git does: whole on disk before it gets its name.
@@ -80,7 +78,7 @@ func (l *loose) write(path string, content []byte) error {
 	}
 	_ = file.Chmod(store.Mode() & 0o444)
 	if _, err = file.Write(content); err == nil {
-		err = unix.Fsync(int(file.Fd())) // As git does; Go's own Sync would flush a Mac's whole drive.
+		err = flush(file)
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)

@@ -11,8 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/snapshot"
@@ -102,7 +101,7 @@ func (a *applier) stageAll(ctx context.Context) error {
 		if !change.Path.Storable(change.New.Mode) {
 			return fileError(change.Path, fs.ErrInvalid)
 		}
-		if err := unix.Access(a.keeper.Repo.Abs(string(dir)), unix.W_OK); err != nil {
+		if err := gitexec.CheckWritable(a.keeper.Repo.Abs(string(dir))); err != nil {
 			return fileError(change.Path, err)
 		}
 		if info, err := disk.lstat(change.Path); err == nil && info.Mode().IsRegular() && a.modes[change.Path] == 0 {
@@ -234,7 +233,7 @@ func (a *applier) tidy() {
 			continue
 		}
 		for tried[dir] = true; dir != "" && a.keeper.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
-			if unix.Rmdir(a.keeper.Repo.Abs(string(dir))) != nil {
+			if syscall.Rmdir(a.keeper.Repo.Abs(string(dir))) != nil {
 				break
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	"timemachine/gitexec"
@@ -34,7 +33,7 @@ func openContent(path string) (*content, error) {
 		target, err := os.Readlink(path)
 		return &content{ReadSeeker: strings.NewReader(target), info: info, size: int64(len(target)), close: func() {}}, err
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := gitexec.OpenPlain(path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
+	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
@@ -67,7 +66,7 @@ func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Conte
 		return advice.Errorf("Install git 2.36 or later.", "git %d.%d is too old", major, minor)
 	}
 	for _, dir := range []string{k.Repo.Vault, filepath.Join(k.Repo.Vault, "objects"), k.Store.Dir} {
-		if err := unix.Access(dir, unix.W_OK); err != nil && !snapshot.IsAbsent(err) {
+		if err := gitexec.CheckWritable(dir); err != nil && !snapshot.IsAbsent(err) {
 			return advice.Errorf("Make it writable for your user.", "tm cannot write to %s: %w", text.Name(dir), err)
 		}
 	}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	manifestFile = ".claude-plugin/plugin.json"
+	// binariesDir is where hooks/prepare looks. Claude Code would put bin/ on the PATH of the model's shell.
+	binariesDir = "libexec"
+)
+
+// file is one of the source's or the release's, by its path from the root.
+type file struct {
+	name       string
+	content    []byte
+	executable bool
+}
+
+func (f file) mode() fs.FileMode {
+	if f.executable {
+		return 0o755
+	}
+	return 0o644
+}
+
+// shipped reports whether a file of the source is one that the plugin needs, or its manual.
+func (f file) shipped() bool {
+	const needed = "{README.md,LICENSE,docs/**,.claude-plugin/*.json,hooks/{hooks.json,launch,prepare},plugin/claude/{*.js,commands/**}}"
+	return doublestar.MatchUnvalidated(needed, f.name) && f.name != "plugin/claude/eslint.config.js"
+}
+
+func writeFiles(dir string, files []file) error {
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, f.content, f.mode()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeArchives writes one for each system, and their checksums as sha256sum reads them.
+func (r *release) writeArchives(dir string) error {
+	var written []file
+	sums := file{name: "SHA256SUMS"}
+	for _, target := range slices.Sorted(maps.Keys(r.binaries)) {
+		content, err := r.pack(append(slices.Clone(r.common), r.binaries[target]))
+		if err != nil {
+			return err
+		}
+		archive := file{name: fmt.Sprintf("timemachine-%s-%s.tar.gz", r.version, target), content: content}
+		written, sums.content = append(written, archive), fmt.Appendf(sums.content, "%x  %s\n", sha256.Sum256(content), archive.name)
+	}
+	written = append(written, sums)
+	if err := writeFiles(dir, written); err != nil {
+		return fmt.Errorf("write the archives: %w", err)
+	}
+	for _, f := range written {
+		fmt.Println("Wrote", filepath.Join(dir, f.name))
+	}
+	return nil
+}
+
+// pack puts the files in a folder with no version in its name, so that an update unpacks over it.
+func (r *release) pack(files []file) ([]byte, error) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	for _, f := range files {
+		header := &tar.Header{Name: "timemachine/" + f.name, Mode: int64(f.mode()), Size: int64(len(f.content)), ModTime: r.time}
+		if err := archive.WriteHeader(header); err != nil {
+			return nil, err
+		}
+		if _, err := archive.Write(f.content); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(archive.Close(), zipped.Close())
+	return packed.Bytes(), err
+}

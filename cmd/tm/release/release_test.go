@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"release": main}) }
+
+// The scripts release a small stand-in for tm, for this machine only. The end-to-end tests release and install the real one.
+func TestScript(t *testing.T) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/home", "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
+			"GOCACHE="+strings.TrimSpace(string(cache)), "GOPROXY=off", "HERE="+runtime.GOOS+"-"+runtime.GOARCH)
+		return nil
+	}})
+}

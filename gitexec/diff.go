@@ -16,6 +16,16 @@ type Difference struct {
 	Old, New Entry
 }
 
+// OfFiles is the difference with a gitlink taken for absence: a submodule's folder is no file.
+func (d Difference) OfFiles() Difference {
+	for _, side := range []*Entry{&d.Old, &d.New} {
+		if side.Mode == Gitlink {
+			*side = Entry{}
+		}
+	}
+	return d
+}
+
 // TreePair is two trees to compare. An empty hash stands for the empty tree.
 type TreePair struct{ Old, New Hash }
 

@@ -63,6 +63,18 @@ func (p Path) Dir() Path { return p[:max(0, strings.LastIndexByte(string(p), '/'
 // Base is the last part of p.
 func (p Path) Base() string { return string(p[strings.LastIndexByte(string(p), '/')+1:]) }
 
+// Glob is the pattern that matches p alone, in .gitignore and in tm's settings.
+func (p Path) Glob() string {
+	glob := []byte{'/'}
+	for _, c := range []byte(p) {
+		if strings.IndexByte(`*?[]{}\`, c) >= 0 {
+			glob = append(glob, '\\')
+		}
+		glob = append(glob, c)
+	}
+	return string(glob)
+}
+
 // Within reports whether p is dir or lies below it.
 func (p Path) Within(dir Path) bool {
 	return dir == "" || strings.HasPrefix(string(p), string(dir)) && (len(p) == len(dir) || p[len(dir)] == '/')

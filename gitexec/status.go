@@ -19,6 +19,8 @@ type Dirty struct {
 	Trusted bool
 	// Untracked says that the index does not have it.
 	Untracked bool
+	// Gitlink says that the index has a submodule there.
+	Gitlink bool
 }
 
 // Status is the result of a scan of the working tree.
@@ -61,7 +63,7 @@ func (s *Status) add(line string) {
 	switch line[0] {
 	case '1': // 1 XY sub mH mI mW hH hI path
 		f := strings.SplitN(line, " ", 9)
-		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.', Untracked: f[1] == "D."}
+		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.', Untracked: f[1] == "D.", Gitlink: f[4] == string(Gitlink)}
 		if f[1][0] == '.' {
 			s.Unstaged = append(s.Unstaged, Path(f[8]))
 		}
@@ -90,13 +92,4 @@ func (s *Status) addUnreadable(warnings string) {
 			s.Unreadable = append(s.Unreadable, Path(path))
 		}
 	}
-}
-
-// HeadOf returns the commit that a nested repository has checked out, or "" if it has none.
-func HeadOf(ctx context.Context, gitDir string) (Hash, error) {
-	out, err := newGit(gitDir).withEnv("GIT_DIR="+gitDir).output(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
-	if exitCode(err) > 0 {
-		return "", nil
-	}
-	return Hash(strings.TrimSpace(out)), err
 }

@@ -65,6 +65,8 @@ func (w *Writer) Blob(content io.Reader, size int64) (Hash, error) {
 // CommitRequest describes a commit as edits to a tree.
 type CommitRequest struct {
 	Parent Hash
+	// Merged are further parents.
+	Merged []Hash
 	// Tree is the tree to edit; by default the parent's.
 	Tree    Hash
 	Edits   []Difference
@@ -74,9 +76,11 @@ type CommitRequest struct {
 
 // Commit returns once the commit and all that is new in it are in the user's store. No ref names them yet.
 func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tree Hash, err error) {
-	parent := ""
-	if request.Parent != "" {
-		parent = "parent " + string(request.Parent) + "\n"
+	var parents []byte
+	for _, parent := range append([]Hash{request.Parent}, request.Merged...) {
+		if parent != "" {
+			parents = fmt.Appendf(parents, "parent %s\n", parent)
+		}
 	}
 	if request.Tree == "" {
 		request.Tree = request.Parent
@@ -87,7 +91,7 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 	}
 	tree = w.loose.add("tree", root.encode())
 	identity := fmt.Sprintf("%s <%s> %d %s", authorName, authorEmail, request.Time.Unix(), request.Time.Format("-0700"))
-	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parent, identity, identity, request.Message))
+	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parents, identity, identity, request.Message))
 	if bulk := w.bulk; bulk != nil {
 		if w.bulk, err = nil, bulk.finish(); err != nil {
 			return "", "", err

@@ -80,6 +80,7 @@ func (a *app) open() (*snapshot.Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
+	s = snapshot.Covering(s)
 	if a.Dir, err = gitexec.RealPath(a.Dir); err != nil {
 		return nil, err
 	}

@@ -214,7 +214,10 @@ func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
 		a.say(view.Warn, "Uncertain: someone other than the agent may have changed %s.", text.Names(p.uncertain))
 	}
 	for _, note := range notes {
-		a.say(view.Warn, "%s", note)
+		sentence, command, hasCommand := strings.Cut(note, "\n")
+		if a.say(view.Warn, "%s", sentence); hasCommand {
+			a.print(view.Row{{Text: "  "}, {Text: command, Tone: view.Command}})
+		}
 	}
 	if c.chat != nil && applied == nil {
 		a.say(view.Plain, "%s", strings.Replace(c.chat.describe(), " ends ", " would end ", 1))

@@ -92,10 +92,11 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 	if a.JSON {
 		return a.printJSON(struct {
 			snapshotJSON
-			Head    gitexec.Hash       `json:"head"`
-			Files   []fileJSON         `json:"files"`
-			LeftOut []snapshot.LeftOut `json:"leftOut"`
-		}{newSnapshotJSON(a, s), s.Head, statsJSON(stats), s.LeftOutList()})
+			Head    gitexec.Hash                  `json:"head"`
+			Files   []fileJSON                    `json:"files"`
+			LeftOut []snapshot.LeftOut            `json:"leftOut"`
+			Nested  map[gitexec.Path]gitexec.Hash `json:"nested,omitempty"`
+		}{newSnapshotJSON(a, s), s.Head, statsJSON(stats), s.LeftOutList(), s.Nested})
 	}
 	a.print(view.Row{{Text: "Snapshot " + s.ID.String(), Tone: view.Prompt}, {Text: " · " + when(s.ID.Time()), Tone: view.Dim}},
 		view.Row{{Text: view.Fit(s.Subject, a.columns)}}, nil)
@@ -110,13 +111,16 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 	if len(stats) > 0 {
 		a.print(view.Stats(stats, a.columns)...)
 	}
+	for _, root := range slices.Sorted(maps.Keys(s.Nested)) {
+		a.say(view.Dim, "%s is a repository of its own, at %s; all its files are saved.", text.Name(root), cmp.Or(fmt.Sprintf("%.8s", s.Nested[root]), "no commit"))
+	}
 	a.print(view.LeftOut("Left out:", s.LeftOutList(), math.MaxInt)...)
 	printVerdict(a, s)
-	typed, inTree := "<path>", "<path>"
+	typed, inTree, ref := "<path>", "<path>", s.ShortRef()
 	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
-		typed, inTree = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path)
+		typed, inTree, ref = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path), s.RefFor(changes[i].Path)
 	}
-	a.print(nil, view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+s.ShortRef()+":"+inTree),
+	a.print(nil, view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+ref+":"+inTree),
 		view.Hint("Bring one back", fmt.Sprintf("tm restore %s %s", s.ID, typed)))
 	return nil
 }
@@ -177,7 +181,11 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step, patches bo
 	}
 	a.print(nil)
 	if state != nil {
-		a.print(view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+state.ShortRef()+":<path>"))
+		ref := state.ShortRef()
+		if len(stats) > 0 {
+			ref = state.RefFor(stats[0].Path)
+		}
+		a.print(view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+ref+":<path>"))
 	}
 	switch {
 	case state == nil:
@@ -219,6 +227,12 @@ func printIndented(a *app, tone view.Tone, indent, content string) {
 
 func printCaveats(a *app, step *timeline.Step, leftOut []snapshot.LeftOut) {
 	const most = 10
+	if len(step.Dropped) > 0 {
+		a.print(view.Line(view.Warn, "It had git drop what follows; tm lost says how to bring that back:"))
+	}
+	for _, item := range step.Dropped {
+		a.print(view.Line(view.Plain, "  %s", item))
+	}
 	a.print(view.LeftOut("Also touched, and in no snapshot:", step.Unsaved, math.MaxInt)...)
 	a.print(view.LeftOut("Left out of its snapshot:", slices.DeleteFunc(leftOut, func(left snapshot.LeftOut) bool {
 		return slices.Contains(step.Unsaved, left)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/testrun"
@@ -46,6 +47,7 @@ type stepJSON struct {
 	During      int                `json:"during,omitempty"`
 	Branch      string             `json:"branch,omitempty"`
 	Unsaved     []snapshot.LeftOut `json:"unsaved,omitempty"`
+	Dropped     []dropped.Item     `json:"dropped,omitempty"`
 	Uncertain   bool               `json:"uncertain,omitempty"`
 	Undone      bool               `json:"undone,omitempty"`
 	Pruned      bool               `json:"pruned,omitempty"`
@@ -59,7 +61,7 @@ func newStepJSON(a *app, step *timeline.Step) stepJSON {
 		N: step.N, Kind: step.Kind, Tool: step.Tool, Target: step.Text, Files: filesJSON(step.Files()),
 		Time: step.Time, Turn: step.Turn, Status: step.Status, Exit: step.Exit, Subagent: step.Subagent, By: step.By,
 		During: step.During, Unsaved: step.Unsaved, Uncertain: step.Uncertain(), Undone: step.Undone,
-		Pruned: step.Pruned(a.catalog), Unprotected: step.Unprotected,
+		Pruned: step.Pruned(a.catalog), Unprotected: step.Unprotected, Dropped: step.Dropped,
 	}
 	// Counts that may hide a failure would read as a pass.
 	if step.Tests != nil && (step.Tests.Red() || step.Tests.Green()) {
@@ -141,6 +143,9 @@ func timelineHints(a *app, session *timeline.Session) (hints []view.Row) {
 	}
 	if failed, err := session.LastTestRun(); err == nil && failed.Tests.Red() && !failed.Undone {
 		hints = append(hints, view.Hint("See what may have broken the tests", a.command("why")))
+	}
+	if slices.ContainsFunc(session.Steps, func(step *timeline.Step) bool { return len(step.Dropped) > 0 }) {
+		hints = append(hints, view.Hint("Bring back what git dropped", "tm lost"))
 	}
 	if loss != nil {
 		hints = append(hints, view.Hint("Bring back "+text.Count(loss.Lost, "file")+" that git never had", a.command("revert %d", loss.N)))

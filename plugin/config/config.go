@@ -18,13 +18,13 @@ const DefaultTimeout = 5 * time.Second
 
 // Settings are the timemachine.* keys. A bad value leaves its default in place.
 type Settings struct {
-	Enabled, Watch   bool
-	Keep             int
-	PinAge           time.Duration
-	MaxFileSize      int64
-	Timeout          time.Duration
-	Include, Exclude secrets.Globs
-	Secrets          secrets.Paths
+	Enabled, Watch          bool
+	Keep                    int
+	PinAge                  time.Duration
+	MaxFileSize, DailyLimit int64
+	Timeout                 time.Duration
+	Include, Exclude        secrets.Globs
+	Secrets                 secrets.Paths
 	// VerifyCopy are files to copy into a check's checkout.
 	VerifyCopy secrets.Globs
 	// Problems has an error for each bad value. While there is one, nothing is pruned.
@@ -41,14 +41,13 @@ func Read(git gitexec.Config) Settings {
 		Keep:        int(value(&r, "keep", 200, whole, parseCount)),
 		PinAge:      value(&r, "pinDays", 30*24*time.Hour, "a number of days", parseDays),
 		MaxFileSize: value(&r, "maxFileSize", 50<<20, size, parseSize),
+		DailyLimit:  value(&r, "dailyLimit", 2<<30, size, parseSize),
 		Timeout:     value(&r, "timeout", DefaultTimeout, "a number of seconds above 0", parseSeconds),
 		Include:     r.globs("include"),
 		Exclude:     r.globs("exclude"),
 		VerifyCopy:  r.globs("verifyCopy"),
 		Secrets:     secrets.Paths{Secret: r.globs("secret"), NotSecret: r.globs("notSecret")},
 	}
-	// Nothing acts on this one yet, but a bad value is reported like any other.
-	value(&r, "dailyLimit", 2<<30, size, parseSize)
 	s.Problems = r.problems
 	return s
 }

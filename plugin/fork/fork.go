@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -181,8 +182,9 @@ func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths
 				paths = append(paths, left.Path)
 			}
 		}
-		paths = append(paths, ignored...)
-		return err
+		nested, nestedErr := nestedWithMore(ctx, there, w.Present())
+		paths = slices.Concat(paths, ignored, nested)
+		return errors.Join(err, nestedErr)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -190,17 +192,36 @@ func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths
 	return paths, err
 }
 
+// nestedWithMore lists the nested repositories that hold more than the snapshot does: a .git, or ignored files.
+func nestedWithMore(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot) ([]gitexec.Path, error) {
+	roots := slices.Sorted(maps.Keys(s.Nested))
+	if len(roots) == 0 {
+		return nil, nil
+	}
+	saved, err := k.Files(ctx, s, roots)
+	return slices.DeleteFunc(roots, func(root gitexec.Path) bool {
+		return holdsOnly(k, root, func(_, rel string) bool { return saved[gitexec.Path(rel)].Exists() })
+	}), err
+}
+
+// holdsOnly reports whether every file at or below the path is accepted.
+func holdsOnly(k *snapshot.Keeper, path gitexec.Path, accept func(file, rel string) bool) bool {
+	return filepath.WalkDir(k.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+		if rel, _ := k.Repo.Relative(file); err == nil && !entry.IsDir() && !accept(file, rel) {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
+}
+
 // LeftBehind lists the ignored files and folders that hold something which the snapshot does not, and spare does not accept.
 func LeftBehind(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
 	ignored, err := k.Repo.IgnoredFiles(ctx)
 	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
-		return filepath.WalkDir(k.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
-			rel, _ := k.Repo.Relative(file)
-			if _, included := k.Settings.Include.Match(rel); err == nil && !entry.IsDir() && !spare(file) && (!included || s.Lacks(gitexec.Path(rel)) != "") {
-				return fs.ErrExist
-			}
-			return err
-		}) == nil
+		return holdsOnly(k, path, func(file, rel string) bool {
+			_, included := k.Settings.Include.Match(rel)
+			return spare(file) || included && s.Lacks(gitexec.Path(rel)) == ""
+		})
 	}), err
 }
 

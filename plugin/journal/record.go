@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/testrun"
 )
@@ -115,6 +116,8 @@ type Record struct {
 	Uncertain bool               `json:"uncertain,omitempty"`
 	// Lost counts the deleted files whose last version git never had.
 	Lost int `json:"lost,omitempty"`
+	// Dropped is what git let go of during a call.
+	Dropped []dropped.Item `json:"dropped,omitempty"`
 	// Unprotected says that the snapshot for this record failed.
 	Unprotected bool `json:"unprotected,omitempty"`
 

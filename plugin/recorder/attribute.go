@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 )
@@ -113,9 +114,10 @@ type share struct {
 	claim
 	files   []snapshot.Change
 	unsaved []snapshot.LeftOut
+	dropped []dropped.Item
 }
 
-func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut) (shares []*share) {
+func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item) (shares []*share) {
 	shareOf := func(path gitexec.Path) *share {
 		c := r.claim(path)
 		if i := slices.IndexFunc(shares, func(s *share) bool { return s.claim == c }); i >= 0 {
@@ -136,5 +138,11 @@ func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut) 
 			s.unsaved = append(s.unsaved, left)
 		}
 	}
+	if c := r.claim(gitPath); len(drops) > 0 && c.step != 0 && !c.background {
+		shareOf(gitPath).dropped = drops
+	}
 	return shares
 }
+
+// gitPath stands for git's own state, which only a shell call can claim.
+const gitPath = ".git/."

@@ -42,6 +42,8 @@ type ledger struct {
 	restored *journal.Record
 	// pins are made with the snapshot.
 	pins []snapshot.Pin
+	// dropsErr is why git's branches could not be watched. The snapshot does not depend on that.
+	dropsErr error
 
 	roster        *roster
 	rosterChanged bool

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 )
@@ -15,7 +16,9 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 	l.gather(d.Before)
 	l.now = journal.MarkOf(d.Now)
 	judge := l.referee(k)
-	shares := judge.divide(d.Changes, d.Touched)
+	var drops []dropped.Item
+	drops, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now)
+	shares := judge.divide(d.Changes, d.Touched, drops)
 	if err := l.addIgnoredChanges(ctx, k, d); err != nil {
 		return err
 	}
@@ -139,7 +142,7 @@ func (l *ledger) catchUp(ctx context.Context, k *snapshot.Keeper, judge *referee
 	}
 	changes, err := k.Diff(ctx, then[0], now, nil)
 	l.pins = append(l.pins, then[0].Pin())
-	shares := judge.divide(changes, nil)
+	shares := judge.divide(changes, nil, nil)
 	for _, s := range shares {
 		if s.uncertain = true; s.log != log {
 			s.claim = claim{}
@@ -158,7 +161,7 @@ func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]
 	for _, s := range shares {
 		record := journal.Record{Type: journal.Change, Worktree: worktree, Step: s.step, Mark: l.now, Files: s.files}
 		if s.log == log {
-			record.Uncertain, record.Unsaved = s.uncertain, s.unsaved
+			record.Uncertain, record.Unsaved, record.Dropped = s.uncertain, s.unsaved, s.dropped
 			record.Lost = len(snapshot.Paths(s.files, func(c snapshot.Change) bool { return lost[c.Path] && snapshot.Deleted(c) }))
 		}
 		switch end := l.endOf(log, s.step); {
@@ -166,7 +169,7 @@ func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]
 			l.enterOutside(log, s.claim, record)
 		case end != nil && end.Files == nil:
 			end.Files, end.Uncertain, end.Lost, deferred = record.Files, end.Uncertain || record.Uncertain, record.Lost, true
-			end.Unsaved = append(end.Unsaved, record.Unsaved...)
+			end.Unsaved, end.Dropped = append(end.Unsaved, record.Unsaved...), append(end.Dropped, record.Dropped...)
 		default:
 			log.Add(record)
 		}

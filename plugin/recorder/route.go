@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/verdict"
@@ -29,7 +31,11 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 	if err != nil && (event.Kind <= Prompt || event.Kind == BeforeTool && event.Tool.Class != journal.Read) {
 		outcome.Notices = append(outcome.Notices, offNotice(err))
 	}
+	stores, firstNested := nestedLast(stores, cmp.Or(event.ProjectDir, event.Dir))
 	for i, s := range stores {
+		if i >= firstNested && recordedAround(s, stores[:i], &event) {
+			continue
+		}
 		r := &recording{store: s, event: &event, outcome: &outcome, setLimit: setLimit, visiting: i > 0, all: stores}
 		if err := r.run(ctx); err != nil {
 			r.report(err)
@@ -90,6 +96,34 @@ func route(event *Event) (stores []*store.Store, err error) {
 		return stores, nil
 	}
 	return nil, err
+}
+
+// nestedLast moves the repositories that lie inside the project's to the end.
+func nestedLast(stores []*store.Store, projectDir string) (sorted []*store.Store, firstNested int) {
+	if len(stores) < 2 {
+		return stores, len(stores)
+	}
+	project, err := store.Open(projectDir)
+	if err != nil {
+		return stores, len(stores)
+	}
+	var nested []*store.Store
+	for _, s := range stores {
+		if rel, _ := project.Repo.Relative(s.Repo.Root); rel != "" && s.Dir != project.Dir {
+			nested = append(nested, s)
+		} else {
+			sorted = append(sorted, s)
+		}
+	}
+	return append(sorted, nested...), len(sorted)
+}
+
+// recordedAround reports whether a nested repository's own .git can be left alone: an outer snapshot has its files.
+// One that is ignored or excluded there gets a record of its own, from the first call that can change it.
+func recordedAround(s *store.Store, outer []*store.Store, event *Event) bool {
+	changes := event.Kind == Snapshot || (event.Kind == BeforeTool || event.Kind == AfterTool) && event.Tool.Class != journal.Read
+	return !changes && store.StampOf(s.Dir) == (store.Stamp{}) ||
+		slices.ContainsFunc(outer, func(around *store.Store) bool { return snapshot.Covers(around, s.Repo.Root) })
 }
 
 func offNotice(err error) Notice {

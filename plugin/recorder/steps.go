@@ -48,7 +48,9 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 	}
 	if draft != nil {
 		failed = l.observe(ctx, r.keeper, draft)
-		err = failed
+		if err = failed; failed == nil && l.dropsErr != nil {
+			r.notify("dropped", sentence("files are saved, but what git commands drop is not: "+l.dropsErr.Error(), "Check the repository with: git fsck"))
+		}
 	}
 	if log != nil {
 		r.conclude(l, start, draft != nil && failed == nil, failed != nil)

@@ -161,29 +161,33 @@ func (r *recording) whyUnsaved(ctx context.Context, now *snapshot.Snapshot, path
 		return snapshot.Excluded
 	case store.StampOf(r.store.Repo.Abs(string(path))).Size > settings.MaxFileSize:
 		return snapshot.TooLarge
-	case ignored && !included && !committed():
+	case !included && r.ignoredInNested(ctx, now, path):
+		return snapshot.Ignored
+	case ignored && now.NestedRoot(path) == "" && !included && !committed():
 		return snapshot.Ignored
 	}
 	return ""
 }
 
+func (r *recording) ignoredInNested(ctx context.Context, now *snapshot.Snapshot, path gitexec.Path) bool {
+	if now.NestedRoot(path) == "" {
+		return false
+	}
+	ignored, _ := r.keeper.IgnoredAt(ctx, now, []gitexec.Path{path}) // A failure costs only a warning.
+	return ignored[path]
+}
+
 // Cover says which setting would have a left-out path saved, or "" if none would.
 func Cover(path gitexec.Path, reason snapshot.Reason) string {
-	var glob strings.Builder
-	glob.WriteByte('/')
-	for _, c := range []byte(path) {
-		if strings.IndexByte(`*?[]{}\`, c) >= 0 {
-			glob.WriteByte('\\')
-		}
-		glob.WriteByte(c)
-	}
 	switch reason {
 	case snapshot.Secret:
-		return "To save it: git config --add timemachine.notSecret " + text.Shell(glob.String())
+		return "To save it: git config --add timemachine.notSecret " + text.Shell(path.Glob())
 	case snapshot.Ignored:
-		return "To save it: git config --add timemachine.include " + text.Shell(glob.String())
+		return "To save it: git config --add timemachine.include " + text.Shell(path.Glob())
 	case snapshot.TooLarge:
 		return "To save it, raise timemachine.maxFileSize with git config."
+	case snapshot.OverBudget:
+		return "To save it, raise timemachine.dailyLimit with git config."
 	case snapshot.Excluded:
 		return "To save it, remove its glob from timemachine.exclude with git config."
 	default:

@@ -22,7 +22,7 @@ type Plan struct {
 	Skipped []snapshot.LeftOut
 	// Sources are pinned with the state that the plan replaces.
 	Sources []snapshot.Pin
-	// Notes are things that the user should know.
+	// Notes are things that the user should know. A second line is a command.
 	Notes []string
 }
 
@@ -53,15 +53,15 @@ func (p *Planner) Skip(path gitexec.Path, reason snapshot.Reason) { p.skipped[pa
 // if it is none, unsaved says why no snapshot holds it.
 func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot.File, known ...snapshot.File) (current snapshot.File, unsaved snapshot.Reason, err error) {
 	reason := p.present.Lacks(path)
-	if reason == snapshot.Nested || reason == snapshot.Unreadable || entry.Mode == gitexec.Gitlink {
-		return snapshot.File{}, cmp.Or(reason, snapshot.Nested), nil
+	if reason == snapshot.Nested || reason == snapshot.Unreadable {
+		return snapshot.File{}, reason, nil
 	}
 	if info, err := p.folders.lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
 		return snapshot.File{}, "", nil
 	} else if err != nil {
 		return snapshot.File{}, snapshot.Unreadable, nil
 	}
-	if reason == "" && entry.Exists() {
+	if reason == "" && entry.Exists() && entry.Mode != gitexec.Gitlink {
 		return entry, "", nil
 	}
 	for _, version := range known {
@@ -80,8 +80,7 @@ func (p *Planner) Want(change snapshot.Change) {
 	_, secret := p.keeper.Settings.Secrets.Match(string(change.Path), true)
 	switch {
 	case change.Old == change.New:
-	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink:
-		p.Skip(change.Path, snapshot.Nested)
+	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink: // A submodule's folder is no file.
 	case !change.Path.Storable(change.New.Mode):
 		p.Skip(change.Path, snapshot.BadName)
 	case secret && change.Old.Exists():

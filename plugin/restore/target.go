@@ -33,6 +33,7 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 	}
 	for _, source := range sources {
 		plan.Sources = append(plan.Sources, source.Snapshot.Pin())
+		plan.Notes = append(plan.Notes, Unlinked(k, source.Snapshot, plan.Changes)...)
 	}
 	if then := sources[0].Snapshot.Head; then != present.Head && len(plan.Changes) > 0 {
 		plan.Notes = append(plan.Notes, HeadMoved(then, present.Head))
@@ -106,10 +107,10 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 	}
 	for _, path := range paths {
 		reason := s.Lacks(path)
-		if files[path].Mode == gitexec.Gitlink {
-			reason = snapshot.Nested
-		}
 		switch {
+		case files[path].Mode == gitexec.Gitlink && reason == "":
+			return nil, advice.Errorf("Check it out with: git submodule update --init -- "+text.Shell(path),
+				"the submodule %s was empty at snapshot %s", text.Name(path), s.ID)
 		case reason == snapshot.Secret && files[path].Exists():
 			return nil, advice.Errorf("Its committed version is in git: git show HEAD:"+text.Shell(path),
 				"snapshot %s left out %s: %s", s.ID, text.Name(path), reason.Explain())
@@ -129,7 +130,7 @@ func differences(ctx context.Context, k *snapshot.Keeper, present, target *snaps
 	var changes []snapshot.Change
 	differing := map[gitexec.Path]bool{}
 	err := k.Repo.DiffTrees(ctx, []gitexec.TreePair{{Old: present.Tree, New: target.Tree}}, paths, func(_ int, d gitexec.Difference) {
-		if d.New.Exists() || len(paths) == 0 {
+		if d = d.OfFiles(); d.Old != d.New && (d.New.Exists() || len(paths) == 0) {
 			differing[d.Path] = true
 			changes = append(changes, snapshot.Change{Path: d.Path, Old: present.File(d.Path, d.Old), New: target.File(d.Path, d.New)})
 		}

@@ -67,7 +67,7 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if err := c.git.Switch(ctx, s.Commit); err != nil {
+	if err := c.git.Switch(ctx, s.Whole()); err != nil {
 		return err
 	}
 	switched := time.Now()

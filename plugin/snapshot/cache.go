@@ -13,7 +13,7 @@ import (
 )
 
 // cacheVersion changes whenever the meaning of the cache does; one of another version is dropped.
-const cacheVersion = 1
+const cacheVersion = 2
 
 // cache is what one scan leaves for the next. Lost, stale or damaged, it is rebuilt.
 type cache struct {
@@ -26,6 +26,11 @@ type cache struct {
 	// Latest is where refs/timemachine/latest was. If it has moved, someone else wrote refs.
 	Latest  gitexec.Hash
 	Highest ID
+	// LastNested is the newest snapshot that has a ref for nested files.
+	LastNested ID
+	// Taken counts the snapshots since the cache was made, and Budget their bytes today.
+	Taken  int
+	Budget budget
 	// Head is where HEAD was. It and the above hold while the files of those refs are the same.
 	Head                gitexec.Hash
 	HeadFiles, OwnFiles string

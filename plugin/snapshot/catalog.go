@@ -16,9 +16,9 @@ import (
 
 // Catalog is the repository's snapshots and pins at one moment, of every working tree.
 type Catalog struct {
-	keeper         *Keeper
-	listed, pinned map[ID]gitexec.Hash
-	latest         gitexec.Hash
+	keeper                 *Keeper
+	listed, pinned, nested map[ID]gitexec.Hash
+	latest                 gitexec.Hash
 
 	savePoints map[string]SavePoint
 	saveRefs   map[string]gitexec.Hash
@@ -27,12 +27,12 @@ type Catalog struct {
 
 // Catalog reads the refs.
 func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix)
 	return k.catalogOf(refs), k.explain(err)
 }
 
 func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
-	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}}
+	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}, nested: map[ID]gitexec.Hash{}}
 	saveRefs := map[string]gitexec.Hash{}
 	for _, ref := range refs {
 		pin := strings.TrimPrefix(ref.Name, pinPrefix)
@@ -40,6 +40,8 @@ func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
 			c.listed[id] = ref.Hash
 		} else if id, ok := parseID(pin); ok {
 			c.pinned[id] = ref.Hash
+		} else if id, ok := parseID(strings.TrimPrefix(ref.Name, nestedPrefix)); ok {
+			c.nested[id] = ref.Hash
 		} else if n, ok := savePointNumber(pin); ok && pin == savePointName(n) {
 			saveRefs[pin] = ref.Hash
 		} else if ref.Name == latestRef {
@@ -64,6 +66,21 @@ func (c *Catalog) Pinned() []ID { return slices.Sorted(maps.Keys(c.pinned)) }
 // All are the snapshots that are listed or pinned, oldest first.
 func (c *Catalog) All() []ID {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(append(c.Listed(), c.Pinned()...), maps.Keys(c.saved)))))
+}
+
+// orphans are the ids whose nested files no snapshot needs any more.
+func (c *Catalog) orphans() []ID {
+	for _, point := range c.savePoints {
+		if point.Snapshot == 0 { // Its record is lost, so it may be any of them.
+			return nil
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.nested)), c.Has)
+}
+
+// KeepsNested reports whether a ref keeps the snapshot's nested files, if it has any.
+func (c *Catalog) KeepsNested(s *Snapshot) bool {
+	return s.NestedCommit == "" || c.nested[s.ID] == s.NestedCommit
 }
 
 func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
@@ -174,8 +191,10 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 
 // DiskUsage is the size of the objects that only snapshots and pins keep alive.
 func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
-	return k.Repo.DiskUsage(ctx, refPrefix, pinPrefix)
+	return k.Repo.DiskUsage(ctx, refPrefix, pinPrefix, nestedPrefix, DroppedPrefix)
 }
 
 // Pin is the pin that would keep the snapshot, if the catalog has it.
-func (c *Catalog) Pin(id ID) (Pin, bool) { return Pin{ID: id, Commit: c.commit(id)}, c.Has(id) }
+func (c *Catalog) Pin(id ID) (Pin, bool) {
+	return Pin{ID: id, Commit: c.commit(id), nested: c.nested[id]}, c.Has(id)
+}

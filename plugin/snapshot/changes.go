@@ -53,7 +53,7 @@ func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexe
 func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
 	changes := make([]Change, 0, len(differences))
 	for _, d := range differences {
-		if a.Lacks(d.Path) == "" && b.Lacks(d.Path) == "" && d.Old.Mode != gitexec.Gitlink && d.New.Mode != gitexec.Gitlink {
+		if d = d.OfFiles(); a.Lacks(d.Path) == "" && b.Lacks(d.Path) == "" && d.Old != d.New {
 			changes = append(changes, Change{Path: d.Path, Old: a.File(d.Path, d.Old), New: b.File(d.Path, d.New)})
 		}
 	}
@@ -80,8 +80,14 @@ func (k *Keeper) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path)
 	}), err
 }
 
-// Uncommitted lists how a snapshot differs from the commit that it was taken on.
+// Uncommitted lists how a snapshot differs from the commits that it was taken on: HEAD, and that of each nested repository.
 func (k *Keeper) Uncommitted(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	changes, err := k.BeyondHead(ctx, s, paths)
+	return k.againstNestedHeads(ctx, s, changes, paths), err
+}
+
+// BeyondHead lists how a snapshot differs from its parent, which has no nested file.
+func (k *Keeper) BeyondHead(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
 	head := &Snapshot{Format: s.Format, Filtered: s.Filtered}
 	if s.Head != "" {
 		trees, err := k.Repo.Resolve(ctx, string(s.Head)+"^{tree}")

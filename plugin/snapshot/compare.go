@@ -48,7 +48,7 @@ func (s *survey) touched(before, now *Snapshot) []LeftOut {
 	for _, side := range []*Snapshot{before, now} {
 		for path, reason := range side.LeftOut {
 			if before.LeftOut[path] == now.LeftOut[path] {
-				if old, known := s.old[path]; known && reason != Nested && old.Stamp != s.items[path].Stamp {
+				if old, known := s.old[path]; known && !s.items[path].Stamp.Mode.IsDir() && old.Stamp != s.items[path].Stamp {
 					touched[path] = reason
 				}
 			} else if stamp := store.StampOf(s.Repo.Abs(string(path))); stamp.Changed == 0 || !stamp.SettledBy(before.ID.Time()) {

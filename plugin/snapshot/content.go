@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ func (k *Keeper) Holds(ctx context.Context, path gitexec.Path, file File) (bool,
 
 // readAll stores the files that are new or changed. One that cannot be read costs only itself.
 func (s *survey) readAll(ctx context.Context) error {
-	filters, err := s.filtersOf(ctx, s.unread)
+	filters, err := s.filtersOf(ctx, slices.DeleteFunc(slices.Clone(s.unread), func(path gitexec.Path) bool { return s.items[path].Inner }))
 	if err != nil {
 		return err
 	}
@@ -109,6 +110,9 @@ func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (it
 	if c.size > s.Settings.MaxFileSize {
 		return it.leftOut(TooLarge), nil
 	}
+	if before := s.old[path]; before.Stamp.Inode == it.Stamp.Inode && before.Stamp.Size <= it.Stamp.Size {
+		it.Growths = before.Growths + int(min(1, it.Stamp.Size-before.Stamp.Size))
+	}
 	old := s.old[path].File
 	if old.Exists() || it.Base.Exists() || filter != "" {
 		if it.File.Hash, err = c.hash(s.Git.ObjectFormat()); err != nil {
@@ -118,6 +122,10 @@ func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (it
 			return it, nil
 		}
 	}
+	if s.overBudget(c.size) {
+		return it.leftOut(OverBudget), nil
+	}
+	s.budget.Bytes += c.size
 	if filter != "" && it.File.Mode.IsFile() {
 		if filtered, decided, err := s.readFiltered(ctx, path, filter, it, c); decided || err != nil {
 			return filtered, err

@@ -58,7 +58,7 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 		return err
 	}
 	d.policy = fmt.Sprint(s.Settings.MaxFileSize, s.Settings.Exclude, s.Settings.Secrets, s.keptFilters())
-	s.old, s.samePolicy = c.Overlay, d.policy == c.Policy
+	s.old, s.samePolicy, s.budget = c.Overlay, d.policy == c.Policy, c.Budget.on(s.started)
 	if err := s.judgeAll(ctx, status); err != nil {
 		return err
 	}
@@ -84,27 +84,33 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 // It returns how the tree differs from the last snapshot's.
 func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err error) {
 	s, now := d.survey, d.Now
-	request := gitexec.CommitRequest{Parent: now.Head, Time: time.Now()}
+	whole := gitexec.CommitRequest{Parent: now.Head, Time: time.Now(), Message: "The files of a snapshot, with those of its nested repositories\n"}
+	outer, old := whole, overlay(nil)
 	onLast := s.old != nil && d.Before.Head == now.Head
 	if onLast {
-		request.Tree, request.Edits = d.Before.Tree, s.items.editsFrom(s.old)
-		if now.Tree = d.Before.Tree; len(request.Edits) == 0 && now.sameState(d.Before) {
-			return nil, nil
-		}
-	} else {
-		request.Edits = s.items.editsFrom(nil)
+		whole.Tree, outer.Tree, old = d.Before.Tree, d.Before.Commit, s.old
+	}
+	whole.Edits = s.items.editsFrom(old, item.whole)
+	if now.Tree = whole.Tree; onLast && len(whole.Edits) == 0 && now.sameState(d.Before) {
+		return nil, nil
 	}
 	if d.transaction, err = s.Repo.BeginRefs(ctx); err != nil {
 		return nil, err
 	}
-	request.Message = now.message()
-	if now.Commit, now.Tree, err = s.writer.Commit(ctx, request); err != nil {
+	if len(now.Nested) == 0 {
+		whole.Message = now.message()
+		now.Commit, now.Tree, err = s.writer.Commit(ctx, whole)
+	} else if now.NestedCommit, now.Tree, err = s.writer.Commit(ctx, whole); err == nil {
+		outer.Edits, outer.Message = s.items.editsFrom(old, item.outer), now.message()
+		now.Commit, _, err = s.writer.Commit(ctx, outer)
+	}
+	if err != nil {
 		return nil, err
 	}
-	now.ID = max(ID(request.Time.UnixMilli()), d.cache.Highest+1)
+	now.ID = max(ID(whole.Time.UnixMilli()), d.cache.Highest+1)
 	now.Ref = refPrefix + now.ID.String()
 	if onLast || d.Before == nil {
-		return request.Edits, nil
+		return whole.Edits, nil
 	}
 	return s.differences(ctx, d.Before, now, nil)
 }
@@ -119,21 +125,24 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	kept := c.Kept
 	if d.Now != d.Before {
 		kept = append(slices.Clone(kept), d.Now.ID)
-		updates = append(updates,
+		updates = append(d.Now.Pin().keepNested(updates),
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
 	}
 	// Should the user's git hold the packed refs, pruning waits for the next snapshot.
 	excess := len(kept) - s.Settings.Keep
 	if d.Now != d.Before && excess > 0 && len(s.Settings.Problems) == 0 &&
-		d.update(ctx, append(deletions(refPrefix, kept[:excess]), updates...)) == nil {
+		d.update(ctx, slices.Concat(updates, deletions(refPrefix, kept[:excess]), s.unneededNested(ctx, c, kept[:excess], pins))) == nil {
 		kept = kept[excess:]
 	} else if err := d.update(ctx, updates); err != nil {
 		return s.explain(err)
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
-		c.OwnFiles = s.ownRefFiles(c)
+		c.OwnFiles, c.Budget, c.Taken = s.ownRefFiles(c), s.budget, c.Taken+1
+		if d.Now.NestedCommit != "" {
+			c.LastNested = d.Now.ID
+		}
 	}
 	c.Overlay, c.Policy = s.items, d.policy
 	return nil

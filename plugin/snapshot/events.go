@@ -42,9 +42,9 @@ func (s *survey) revise(ctx context.Context, from *seed, last *gitexec.Status, c
 
 // choose keeps the topmost of the changed paths, outside nested repositories.
 func (r *revision) choose(changed []gitexec.Path) bool {
-	nested := slices.Clone(r.status.Repositories)
-	for path, entry := range r.seed.Hidden {
-		if entry.Mode == gitexec.Gitlink {
+	nested := slices.AppendSeq(slices.Clone(r.status.Repositories), maps.Keys(r.seed.Gitlinks))
+	for path, dirty := range r.status.Dirty {
+		if dirty.Gitlink {
 			nested = append(nested, path)
 		}
 	}

@@ -69,7 +69,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 		orphan := *s
 		orphan.Head, s = "", &orphan
 	}
-	changes, err := k.Uncommitted(ctx, s, nil)
+	changes, err := k.BeyondHead(ctx, s, nil)
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +91,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	var raw []Change
 	for _, change := range changes {
 		switch {
-		case ignored[change.Path]:
+		case ignored[change.Path] || s.NestedRoot(change.Path) != "":
 		case Deleted(change) || change.New.Filter != "" && !k.Repo.Outside():
 			request.Entries[change.Path] = change.New.Entry
 		case change.New.Filter != "":
@@ -100,6 +100,11 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 			}
 		default:
 			request.Files, raw = append(request.Files, change.Path), append(raw, change)
+		}
+	}
+	for path, head := range s.Nested {
+		if head != "" && s.NestedRoot(path) == "" {
+			request.Entries[path] = gitexec.Entry{Mode: gitexec.Gitlink, Hash: head}
 		}
 	}
 	blobs := make([]gitexec.Hash, len(raw))

@@ -13,7 +13,12 @@ import (
 
 // CheckIntact reads what the snapshot holds beyond its HEAD, and fails if git lacks any of it or gives other bytes.
 func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
-	changes, err := k.Uncommitted(ctx, s, nil)
+	if s.NestedCommit != "" {
+		if trees, err := k.Repo.Resolve(ctx, string(s.NestedCommit)+"^{tree}"); err != nil || trees[0] != s.Tree {
+			return fmt.Errorf("the commit of its nested repositories' files is a %w", gitexec.ErrMissingObject)
+		}
+	}
+	changes, err := k.BeyondHead(ctx, s, nil)
 	if err != nil {
 		return fmt.Errorf("a folder of it is a %w", gitexec.ErrMissingObject)
 	}

@@ -31,22 +31,41 @@ type item struct {
 	// While a Settled stamp holds, the file need not be read again.
 	Stamp   store.Stamp
 	Settled bool
+	// Inner marks a path in a nested repository, which may have Committed it. Entered marks such a repository.
+	Inner, Committed, Entered bool
+	// Growths counts the snapshots running at which the file had become longer.
+	Growths int
+}
+
+// whole is the entry in the tree that has nested repositories' files, and outer that in the one with their gitlinks.
+func (it item) whole() gitexec.Entry {
+	if it.Entered {
+		return gitexec.Entry{}
+	}
+	return it.File.Entry
+}
+
+func (it item) outer() gitexec.Entry {
+	if it.Inner {
+		return gitexec.Entry{}
+	}
+	return it.File.Entry
 }
 
 // editsFrom lists what turns the tree of one overlay into that of another on the same HEAD.
-func (o overlay) editsFrom(old overlay) (edits []gitexec.Difference) {
+func (o overlay) editsFrom(old overlay, entry func(item) gitexec.Entry) (edits []gitexec.Difference) {
 	for path, now := range o {
-		before, known := old[path]
-		if !known {
-			before.File.Entry = now.Base
+		was := now.Base
+		if before, known := old[path]; known {
+			was = entry(before)
 		}
-		if before.File.Entry != now.File.Entry {
-			edits = append(edits, gitexec.Difference{Path: path, Old: before.File.Entry, New: now.File.Entry})
+		if was != entry(now) {
+			edits = append(edits, gitexec.Difference{Path: path, Old: was, New: entry(now)})
 		}
 	}
 	for path, before := range old {
-		if _, known := o[path]; !known && before.File.Entry != before.Base {
-			edits = append(edits, gitexec.Difference{Path: path, Old: before.File.Entry, New: before.Base})
+		if _, known := o[path]; !known && entry(before) != before.Base {
+			edits = append(edits, gitexec.Difference{Path: path, Old: entry(before), New: before.Base})
 		}
 	}
 	slices.SortFunc(edits, func(a, b gitexec.Difference) int { return cmp.Compare(a.Path, b.Path) })
@@ -66,11 +85,23 @@ type survey struct {
 	leftDirs map[gitexec.Path]Reason
 	// unread are the files whose contents have to be read.
 	unread []gitexec.Path
+	// unentered are the nested repositories whose files have yet to be listed.
+	unentered []gitexec.Path
+	// budget is what has been stored today, this snapshot included.
+	budget budget
 	writer *gitexec.Writer
 }
 
 func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {
 	s.items, s.leftDirs = make(overlay, len(status.Dirty)), map[gitexec.Path]Reason{}
+	err := s.judgeEach(ctx, status, func(gitexec.Path) item { return item{} })
+	for ; err == nil && len(s.unentered) > 0; s.unentered = s.unentered[1:] {
+		err = s.enter(ctx, s.unentered[0])
+	}
+	return err
+}
+
+func (s *survey) judgeEach(ctx context.Context, status *gitexec.Status, blank func(gitexec.Path) item) error {
 	for _, path := range status.Unreadable {
 		s.leftDirs[path] = Unreadable
 	}
@@ -83,7 +114,7 @@ func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		verdict, err := s.judge(ctx, path, dirty)
+		verdict, err := s.judge(ctx, path, dirty, blank(path))
 		if err != nil {
 			return err
 		}
@@ -92,9 +123,8 @@ func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {
 	return nil
 }
 
-func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dirty) (item, error) {
-	it := item{Base: dirty.Base}
-	if dirty.Gone {
+func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dirty, it item) (item, error) {
+	if it.Base = dirty.Base; dirty.Gone {
 		return s.gone(path, it), nil
 	}
 	info, err := os.Lstat(s.Repo.Abs(string(path)))
@@ -108,10 +138,11 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 		it.Left = Unreadable
 		return s.byName(path, it), nil
 	case info.IsDir():
-		return s.folder(ctx, path, it)
+		return s.folder(ctx, path, it, dirty.Gitlink)
 	}
 	it.Stamp = store.StampFrom(info)
-	if old := s.old[path]; s.unchanged(old, it) && old.Left == "" && old.Base.Exists() == it.Base.Exists() {
+	if old := s.old[path]; s.unchanged(old, it) && (old.Left == "" || old.Left == OverBudget && s.overBudget(info.Size())) &&
+		old.Base.Exists() == it.Base.Exists() && old.Inner == it.Inner && old.Committed == it.Committed {
 		old.Base = it.Base
 		return old, nil
 	}
@@ -135,7 +166,7 @@ func (s *survey) unchanged(old, now item) bool {
 
 // byName leaves out a secret or excluded path. A secret keeps HEAD's version.
 func (s *survey) byName(path gitexec.Path, it item) item {
-	part, secret := s.Settings.Secrets.Match(string(path), it.Base.Exists())
+	part, secret := s.Settings.Secrets.Match(string(path), it.Base.Exists() || it.Committed)
 	if secret {
 		it.Left, it.File.Entry = Secret, it.Base
 	} else if excluded, ok := s.Settings.Exclude.Match(string(path)); ok {
@@ -163,33 +194,10 @@ func (s *survey) gone(path gitexec.Path, it item) item {
 	return s.byName(path, it)
 }
 
-// folder is the verdict on a path that git tracks or lists, and that is a folder on disk.
-func (s *survey) folder(ctx context.Context, path gitexec.Path, it item) (item, error) {
-	gitDir, isRepository := gitexec.GitDirOf(s.Repo.Abs(string(path)))
-	if !isRepository {
-		if it.Base.Mode == gitexec.Gitlink { // A submodule that is not checked out.
-			it.File.Entry = it.Base
-			return it, nil
-		}
-		return s.gone(path, it), nil
-	}
-	// Moving HEAD takes a lock in the git directory, which changes its stamp.
-	it.Left, it.Stamp = Nested, store.StampOf(gitDir)
-	it.Settled = it.Stamp.SettledBy(s.started)
-	if old := s.old[path]; s.unchanged(old, it) {
-		it.File = old.File
-		return it, nil
-	}
-	head, err := gitexec.HeadOf(ctx, gitDir)
-	if len(head) == len(s.Git.ObjectFormat().EmptyTree()) && path.Storable(gitexec.Gitlink) {
-		it.File.Entry = gitexec.Entry{Mode: gitexec.Gitlink, Hash: head}
-	}
-	return it, err
-}
-
 // describe fills in what the snapshot's trailers say about the overlay.
 func (s *survey) describe(snapshot *Snapshot) {
 	snapshot.LeftOut, snapshot.Filtered = maps.Clone(s.leftDirs), map[gitexec.Path]string{}
+	snapshot.Nested = map[gitexec.Path]gitexec.Hash{}
 	dirs := &Snapshot{LeftOut: s.leftDirs}
 	for path, it := range s.items {
 		if it.Left != "" && dirs.Lacks(path) == "" {
@@ -197,6 +205,9 @@ func (s *survey) describe(snapshot *Snapshot) {
 		}
 		if it.File.Filter != "" {
 			snapshot.Filtered[path] = it.File.Filter
+		}
+		if it.Entered {
+			snapshot.Nested[path] = it.File.Hash
 		}
 	}
 }

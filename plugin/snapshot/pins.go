@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,10 +17,38 @@ import (
 type Pin struct {
 	ID     ID
 	Commit gitexec.Hash
+	nested gitexec.Hash
+}
+
+// keepNested adds the ref of the snapshot's nested files, which may have been pruned a moment ago.
+func (p Pin) keepNested(updates []gitexec.RefUpdate) []gitexec.RefUpdate {
+	update := gitexec.RefUpdate{Ref: gitexec.Ref{Name: nestedPrefix + p.ID.String(), Hash: p.nested}}
+	if p.nested == "" || slices.Contains(updates, update) {
+		return updates
+	}
+	return append(updates, update)
+}
+
+// unneededNested deletes the nested files' refs of snapshots that are being pruned, unless something pins them.
+// Any that it has to leave goes at the next Repair.
+func (k *Keeper) unneededNested(ctx context.Context, c *cache, pruned []ID, pins []Pin) []gitexec.RefUpdate {
+	if pruned[0] > c.LastNested {
+		return nil
+	}
+	catalog, err := k.Catalog(ctx)
+	if err != nil {
+		return nil
+	}
+	for _, id := range pruned {
+		if !slices.ContainsFunc(pins, func(pin Pin) bool { return pin.ID == id }) {
+			delete(catalog.listed, id)
+		}
+	}
+	return deletions(nestedPrefix, slices.DeleteFunc(catalog.orphans(), func(id ID) bool { return !slices.Contains(pruned, id) }))
 }
 
 // Pin is the pin that keeps the snapshot.
-func (s *Snapshot) Pin() Pin { return Pin{ID: s.ID, Commit: s.Commit} }
+func (s *Snapshot) Pin() Pin { return Pin{ID: s.ID, Commit: s.Commit, nested: s.NestedCommit} }
 
 // pinLog has a line "<id> <unix seconds>" for each time that a snapshot was pinned.
 // Its id is no guide: a state can be months old when it is replaced.
@@ -46,15 +75,15 @@ func (k *Keeper) PinID(ctx context.Context, id ID) error {
 func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error) {
 	var lines []byte
 	for i, pin := range pins {
-		if slices.Contains(pins[:i], pin) {
+		if slices.ContainsFunc(pins[:i], func(earlier Pin) bool { return earlier.ID == pin.ID }) {
 			continue
 		}
 		name := pinPrefix + pin.ID.String()
-		if err := k.Repo.UnlockRef(name); err != nil {
+		if err := errors.Join(k.Repo.UnlockRef(name), k.Repo.UnlockRef(nestedPrefix+pin.ID.String())); err != nil {
 			return nil, err
 		}
 		lines = fmt.Appendf(lines, "%s %d\n", pin.ID, time.Now().Unix())
-		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: name, Hash: pin.Commit}})
+		updates = append(pin.keepNested(updates), gitexec.RefUpdate{Ref: gitexec.Ref{Name: name, Hash: pin.Commit}})
 	}
 	if len(lines) == 0 {
 		return nil, nil

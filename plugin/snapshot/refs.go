@@ -22,7 +22,7 @@ func (k *Keeper) ownRefFiles(c *cache) string {
 	if c.Last == nil {
 		return k.Repo.RefFiles(refPrefix)
 	}
-	return k.Repo.RefFiles(refPrefix, latestRef, c.Last.Ref)
+	return k.Repo.RefFiles(refPrefix, latestRef, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 }
 
 // syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
@@ -33,7 +33,7 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	}
 	names := []string{"HEAD", latestRef}
 	if c.Last != nil {
-		names = append(names, c.Last.Ref)
+		names = append(names, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 	}
 	hashes, err := k.Repo.Resolve(ctx, names...)
 	if err != nil {
@@ -45,7 +45,7 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 			return "", err
 		}
 	}
-	if swept == 0 && c.Last != nil && hashes[2] == c.Last.Commit && latest == c.Latest {
+	if swept == 0 && c.Last != nil && hashes[2] == c.Last.Commit && hashes[3] == c.Last.NestedCommit && latest == c.Latest {
 		return head, nil
 	}
 
@@ -66,7 +66,12 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 		if err := snapshot.CheckFormat(); err != nil {
 			return "", err
 		}
-		last, c.Kept = snapshot, append(c.Kept, snapshot.ID)
+		if c.Kept = append(c.Kept, snapshot.ID); catalog.KeepsNested(snapshot) {
+			last = snapshot
+		}
+		if snapshot.NestedCommit != "" {
+			c.LastNested = snapshot.ID
+		}
 	}
 	if last == nil || c.Last == nil || last.Commit != c.Last.Commit {
 		c.Overlay = nil
@@ -93,7 +98,7 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 	if _, err := k.Repair(ctx); err != nil {
 		return err
 	}
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix)
 	if err != nil {
 		return err
 	}
@@ -114,14 +119,15 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 }
 
 // Repair removes those of tm's refs that a crash has broken, since they break the user's
-// git fetch too, and returns the rest.
+// git fetch too, and those of nested files that nothing needs. It returns the rest.
 func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
-	_, snapshotsErr := k.Repo.SweepRefs(refPrefix)
-	_, pinsErr := k.Repo.SweepRefs(pinPrefix)
-	if err := errors.Join(snapshotsErr, pinsErr); err != nil {
-		return nil, err
+	prefixes := []string{refPrefix, pinPrefix, nestedPrefix, DroppedPrefix}
+	for _, prefix := range prefixes {
+		if _, err := k.Repo.SweepRefs(prefix); err != nil {
+			return nil, err
+		}
 	}
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix)
+	refs, err := k.Repo.Refs(ctx, prefixes...)
 	if err != nil {
 		return nil, err
 	}
@@ -141,6 +147,7 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 		return missing[ref.Hash] && ref.Name != latestRef
 	})
 	catalog := k.catalogOf(refs)
+	updates = append(updates, deletions(nestedPrefix, catalog.orphans())...)
 	var newest gitexec.Hash
 	if listed := catalog.Listed(); len(listed) > 0 {
 		newest = catalog.listed[listed[len(listed)-1]]
@@ -159,6 +166,14 @@ func (k *Keeper) Wipe(ctx context.Context) error {
 		return err
 	}
 	if err := errors.Join(k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()), k.deleteSavePoints(ctx, catalog.SavePoints()...)); err != nil {
+		return err
+	}
+	dropped, err := k.Repo.Refs(ctx, DroppedPrefix)
+	updates := make([]gitexec.RefUpdate, len(dropped))
+	for i, ref := range dropped {
+		updates[i].Name = ref.Name
+	}
+	if err := errors.Join(err, k.Repo.UpdateRefs(ctx, updates...)); err != nil {
 		return err
 	}
 	_, err = k.Repair(ctx)

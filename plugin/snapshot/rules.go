@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,14 +64,24 @@ func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Pat
 		_, included := then.Include.Match(string(path))
 		return included != amongIncluded || !path.Storable(gitexec.Regular)
 	})
-	if len(paths) == 0 {
-		return nil, nil
+	byRoot, ignored := map[gitexec.Path][]gitexec.Path{}, map[gitexec.Path]bool{}
+	for _, path := range paths {
+		byRoot[s.NestedRoot(path)] = append(byRoot[s.NestedRoot(path)], path)
 	}
-	files, err := k.ignoreFiles(ctx, s, paths)
-	if err != nil {
-		return nil, err
+	for root, paths := range byRoot {
+		files, err := k.ignoreFiles(ctx, s, paths)
+		if err != nil {
+			return nil, err
+		}
+		// No rule from above a nested repository reaches into it.
+		maps.DeleteFunc(files, func(path gitexec.Path, _ []byte) bool { return !path.Within(root) })
+		found, err := k.Repo.IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(ignored, found)
 	}
-	return k.Repo.IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
+	return ignored, nil
 }
 
 // ignoreFiles reads the snapshot's .gitignore files that bear on the paths.

@@ -110,7 +110,7 @@ func (k *Keeper) Save(ctx context.Context, s *Snapshot, note string) (SavePoint,
 	if err := store.WriteDurably(k.savesPath(), func(w io.Writer) error { return json.NewEncoder(w).Encode(append(saves, point)) }); err != nil {
 		return SavePoint{}, err
 	}
-	return point, k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})
+	return point, k.Repo.UpdateRefs(ctx, append(s.Pin().keepNested(nil), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})...)
 }
 
 // Release deletes a save point, and gives its snapshot an ordinary pin so that a slip loses nothing.

@@ -34,6 +34,11 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 		dirty.Base = entry
 		status.Dirty[path] = dirty
 	}
+	for path, entry := range c.Seed.Gitlinks {
+		if _, listed := status.Dirty[path]; !listed {
+			status.Dirty[path] = gitexec.Dirty{Base: entry, Trusted: true}
+		}
+	}
 	return &status, s.addIncluded(ctx, &status)
 }
 

@@ -20,9 +20,11 @@ type seed struct {
 	// Sparse says that some tracked files are absent on purpose.
 	Sparse bool
 	// Hidden are paths that a scan will not list although they may differ from HEAD, with
-	// HEAD's entry: git converted them on their way in, or they are submodules. Unmerged
+	// HEAD's entry: git converted them on their way in. Unmerged
 	// and intent-to-add paths are here too, since a scan does not give HEAD's entry for them.
 	Hidden map[gitexec.Path]gitexec.Entry
+	// Gitlinks are HEAD's submodules, whose files a scan does not look at.
+	Gitlinks map[gitexec.Path]gitexec.Entry
 	// Embedded are folders with a .git that git scans as ordinary ones.
 	Embedded []gitexec.Path
 }
@@ -59,15 +61,17 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 	if err := index.Install(ctx); err != nil {
 		return nil, err
 	}
-	empty := map[gitexec.Path]bool{}
-	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) { return k.findHidden(ctx, head, index.Unmerged, empty) })
+	empty, gitlinks := map[gitexec.Path]bool{}, map[gitexec.Path]gitexec.Entry{}
+	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) {
+		return k.findHidden(ctx, head, index.Unmerged, empty, gitlinks)
+	})
 	status, err := k.private.Status(ctx)
 	hidden, hiddenErr := waitForHidden()
 	if err != nil || hiddenErr != nil {
 		return nil, errors.Join(err, hiddenErr)
 	}
-	for path, entry := range hidden {
-		if _, listed := status.Dirty[path]; listed && !index.Unmerged[path] && entry.Mode != gitexec.Gitlink {
+	for path := range hidden {
+		if _, listed := status.Dirty[path]; listed && !index.Unmerged[path] {
 			delete(hidden, path)
 		}
 	}
@@ -77,14 +81,14 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 			hidden[path] = gitexec.Entry{}
 		}
 	}
-	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse, Hidden: hidden, Embedded: k.embedded(status)}
+	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse, Hidden: hidden, Gitlinks: gitlinks, Embedded: k.embedded(status)}
 	return status, nil
 }
 
 // findHidden looks for files that the user's index calls clean although their bytes are
 // not their blob's. Line endings show in the size; a filter or an encoding may not.
-// On the way it notes HEAD's empty files.
-func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool) (map[gitexec.Path]gitexec.Entry, error) {
+// On the way it notes HEAD's empty files and submodules.
+func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool, gitlinks map[gitexec.Path]gitexec.Entry) (map[gitexec.Path]gitexec.Entry, error) {
 	hidden := map[gitexec.Path]gitexec.Entry{}
 	if head == "" {
 		return hidden, nil
@@ -97,8 +101,11 @@ func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, em
 		if file.Size == 0 {
 			empty[file.Path] = true
 		}
+		if file.Mode == gitexec.Gitlink {
+			gitlinks[file.Path] = file.Entry
+		}
 		info, err := os.Lstat(k.Repo.Root + "/" + string(file.Path))
-		if unmerged[file.Path] || err == nil && info.Size() != file.Size {
+		if unmerged[file.Path] || err == nil && file.Mode != gitexec.Gitlink && info.Size() != file.Size {
 			hidden[file.Path] = file.Entry
 		}
 	})

@@ -56,7 +56,7 @@ func remember(s *store.Store, git gitexec.Config, files []gitexec.Path, read tim
 	last := remembered{Git: map[gitexec.Path][]gitexec.Path{}, Files: files, Sum: sum}
 	for key, values := range git {
 		switch section, _, _ := strings.Cut(key, "."); section {
-		case "timemachine", "core", "extensions", "filter":
+		case "timemachine", "core", "extensions", "filter", "gc":
 			for _, value := range values {
 				last.Git[gitexec.Path(key)] = append(last.Git[gitexec.Path(key)], gitexec.Path(value))
 			}

@@ -18,7 +18,11 @@ import (
 const (
 	refPrefix = "refs/timemachine/"
 	pinPrefix = "refs/timemachine-pins/"
-	latestRef = refPrefix + "latest"
+	// nestedPrefix keeps, by a snapshot's id, the commit that has its nested repositories' files.
+	nestedPrefix = "refs/timemachine-nested/"
+	// DroppedPrefix keeps what git commands have dropped.
+	DroppedPrefix = "refs/timemachine-dropped/"
+	latestRef     = refPrefix + "latest"
 )
 
 // ID is the time of a snapshot in unix milliseconds, raised where need be to stay above the last.
@@ -52,6 +56,8 @@ const (
 	BadName    Reason = "invalid-name"
 	Special    Reason = "special-file"
 	Unfiltered Reason = "filter-failed"
+	Encrypted  Reason = "encrypted"
+	OverBudget Reason = "daily-limit"
 	// Ignored is in no trailer: a snapshot does not list what git ignores.
 	Ignored Reason = "ignored"
 )
@@ -64,7 +70,11 @@ func (r Reason) Explain() string {
 	case TooLarge:
 		return "over the size limit"
 	case Nested:
-		return "a nested repository, not covered"
+		return "another worktree, or an unreadable repository"
+	case Encrypted:
+		return "encrypted by a nested repository's filter"
+	case OverBudget:
+		return "large, and past the daily limit"
 	case BadName:
 		return "a name that git refuses"
 	case Special:
@@ -98,9 +108,13 @@ const AsCheckout = "*"
 type Snapshot struct {
 	ID ID
 	// Ref is the snapshot's own ref or, once that is pruned, its pin's.
-	Ref                string
+	Ref string
+	// Tree has the files of nested repositories where Commit has their gitlinks.
 	Commit, Tree, Head gitexec.Hash
-	Subject            string
+	// NestedCommit is the commit of Tree, if that is not Commit. Nested has each such repository's HEAD.
+	NestedCommit gitexec.Hash
+	Nested       map[gitexec.Path]gitexec.Hash
+	Subject      string
 	// Format is 0 for a snapshot of imprnt's plugin, which has no trailers.
 	Format   int
 	Worktree string
@@ -112,6 +126,17 @@ type Snapshot struct {
 
 // ShortRef is the name by which plain git knows the snapshot.
 func (s *Snapshot) ShortRef() string { return strings.TrimPrefix(s.Ref, "refs/") }
+
+// RefFor is the name by which plain git finds a path of the snapshot.
+func (s *Snapshot) RefFor(path gitexec.Path) string {
+	if s.NestedRoot(path) != "" && s.NestedCommit != "" {
+		return strings.TrimPrefix(nestedPrefix, "refs/") + s.ID.String()
+	}
+	return s.ShortRef()
+}
+
+// Whole is the commit whose tree is Tree.
+func (s *Snapshot) Whole() gitexec.Hash { return cmp.Or(s.NestedCommit, s.Commit) }
 
 // Lacks returns why the snapshot does not vouch for the path, or "" if it does.
 func (s *Snapshot) Lacks(path gitexec.Path) Reason {
@@ -169,14 +194,22 @@ func (s *Snapshot) message() string {
 	for _, path := range slices.Sorted(maps.Keys(s.Filtered)) {
 		trailer("Filtered", s.Filtered[path]+" "+gitexec.Quote(string(path)))
 	}
+	for _, path := range slices.Sorted(maps.Keys(s.Nested)) {
+		trailer("Nested", string(cmp.Or(s.Nested[path], noCommit))+" "+gitexec.Quote(string(path)))
+	}
+	if s.NestedCommit != "" {
+		trailer("Nested-Files", s.NestedCommit+" "+s.Tree)
+	}
 	return b.String()
 }
+
+const noCommit = "-"
 
 func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 	subject, body, _ := strings.Cut(commit.Message, "\n")
 	s := &Snapshot{
 		ID: id, Ref: ref, Commit: commit.Hash, Tree: commit.Tree, Head: commit.Parent, Subject: text.Line(subject),
-		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{},
+		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{}, Nested: map[gitexec.Path]gitexec.Hash{},
 	}
 	for line := range strings.SplitSeq(body, "\n") {
 		key, value, _ := strings.Cut(line, ": ")
@@ -193,6 +226,10 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 			s.LeftOut[gitexec.Path(path)] = Reason(word)
 		case trailerPrefix + "Filtered":
 			s.Filtered[gitexec.Path(path)] = word
+		case trailerPrefix + "Nested":
+			s.Nested[gitexec.Path(path)] = gitexec.Hash(strings.Trim(word, noCommit))
+		case trailerPrefix + "Nested-Files":
+			s.NestedCommit, s.Tree = gitexec.Hash(word), gitexec.Hash(quoted)
 		}
 	}
 	return s
@@ -201,5 +238,5 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 // sameState reports whether two snapshots record the same thing.
 func (s *Snapshot) sameState(other *Snapshot) bool {
 	return other != nil && s.Tree == other.Tree && s.Head == other.Head && s.Rules == other.Rules &&
-		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered)
+		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered) && maps.Equal(s.Nested, other.Nested)
 }

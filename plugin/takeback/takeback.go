@@ -117,7 +117,11 @@ func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 		return nil, advice.Errorf("See what the agent did with: tm timeline",
 			"there is nothing to undo: no snapshot holds %s (%s)", text.Name(unsaved[0].Path), unsaved[0].Reason.Explain())
 	}
-	return nil, advice.Errorf("See what the agent did with: tm timeline", "there is nothing to undo in session %s", timeline.Short(r.Session.ID))
+	next := "See what the agent did with: tm timeline"
+	if slices.ContainsFunc(r.Session.Steps, func(step *timeline.Step) bool { return len(step.Dropped) > 0 }) {
+		next = "Bring back what git dropped with: tm lost"
+	}
+	return nil, advice.Errorf(next, "there is nothing to undo in session %s", timeline.Short(r.Session.ID))
 }
 
 func (r *Request) numbers(chosen func(*timeline.Step) bool) (numbers []int) {
@@ -155,7 +159,23 @@ func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool,
 		return nil, err
 	}
 	p.Uncertain, p.Sources, p.Notes = t.uncertain, t.sources, append(notes, t.notes()...)
+	p.Notes = append(p.Notes, r.unlinked(ctx, edits, p.Changes)...)
 	return p, nil
+}
+
+// unlinked names the nested repositories that the edits deleted whole.
+func (r *Request) unlinked(ctx context.Context, edits []*timeline.Edit, changes []snapshot.Change) (notes []string) {
+	var ids []snapshot.ID
+	for _, edit := range edits {
+		if snapshot.Deleted(edit.Change) && edit.Path.Dir() != "" {
+			ids = append(ids, edit.Step.Before.ID)
+		}
+	}
+	before, _ := r.Catalog.Load(ctx, slices.Compact(ids)) // A failure costs only the note.
+	for _, s := range before {
+		notes = append(notes, restore.Unlinked(r.Keeper, s, changes)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(notes)))
 }
 
 // checkOnly refuses a path that the steps never changed, which is likely a slip.
@@ -170,7 +190,7 @@ func (r *Request) checkOnly(edits []*timeline.Edit) error {
 
 // describeGaps names what the chosen steps did that this plan cannot reach.
 func (t *taker) describeGaps(chosen func(*timeline.Step) bool, within func(gitexec.Path) bool) (notes []string) {
-	var unprotected, elsewhere []int
+	var unprotected, elsewhere, dropping []int
 	for _, step := range t.Session.Steps {
 		switch {
 		case !chosen(step):
@@ -182,6 +202,9 @@ func (t *taker) describeGaps(chosen func(*timeline.Step) bool, within func(gitex
 			if step.Unprotected {
 				unprotected = append(unprotected, step.N)
 			}
+			if len(step.Dropped) > 0 {
+				dropping = append(dropping, step.N)
+			}
 			for _, left := range step.Unsaved {
 				if within(left.Path) {
 					t.planner.Skip(left.Path, left.Reason)
@@ -191,6 +214,9 @@ func (t *taker) describeGaps(chosen func(*timeline.Step) bool, within func(gitex
 	}
 	if len(unprotected) > 0 {
 		notes = append(notes, fmt.Sprintf("There is no snapshot from just before %s, so some of what was done there may stay.", text.Steps(unprotected)))
+	}
+	if len(dropping) > 0 {
+		notes = append(notes, fmt.Sprintf("What git dropped in %s is no working file. To bring it back, see:\ntm lost", text.Steps(dropping)))
 	}
 	if len(elsewhere) > 0 {
 		notes = append(notes, fmt.Sprintf("The changes of %s are in another worktree; run this there to take them back.", text.Steps(elsewhere)))

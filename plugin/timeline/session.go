@@ -9,6 +9,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
@@ -53,6 +54,7 @@ type Step struct {
 	Edits         []*Edit
 	Unsaved       []snapshot.LeftOut
 	Lost          int
+	Dropped       []dropped.Item
 	Unprotected   bool
 	// By is the session that made an outside step; During is the step whose background command may have.
 	By     string
@@ -219,6 +221,7 @@ func (s *Session) addChanges(step *Step, r *journal.Stored) {
 		step.Ended = time.UnixMilli(r.Time)
 	}
 	step.Seq, step.Lost, step.Unsaved = r.Seq, step.Lost+r.Lost, append(step.Unsaved, r.Unsaved...)
+	step.Dropped = append(step.Dropped, r.Dropped...)
 	for _, change := range r.Files {
 		edit := &Edit{Change: change, Step: step, Snapshot: r.ID, contested: r.Uncertain}
 		step.Edits, s.Edits = append(step.Edits, edit), append(s.Edits, edit)

@@ -42,7 +42,9 @@ func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
 	}
 	trees := map[snapshot.ID]gitexec.Hash{}
 	for _, s := range snapshots {
-		trees[s.ID] = s.Tree
+		if trees[s.ID] = s.Tree; !catalog.KeepsNested(s) {
+			r.problem("snapshot %s: the ref that keeps its nested repositories' files was deleted or moved", s.ID)
+		}
 	}
 	for _, id := range catalog.All() {
 		if r.Snapshots++; trees[id] == "" {
@@ -134,7 +136,7 @@ func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.S
 	}
 	// A partial clone lacks committed blobs on purpose.
 	for _, s := range snapshots {
-		changes, err := k.Uncommitted(ctx, s, nil)
+		changes, err := k.BeyondHead(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
@@ -19,6 +20,7 @@ import (
 // Garbage is what has outlived timemachine.pinDays.
 type Garbage struct {
 	*snapshot.Expired
+	Drops []*dropped.Drop
 	// Sessions have had no event in that time.
 	Sessions []journal.Key
 	// Files are the caches of removed working trees, old restores and logs, and what crashes left.
@@ -31,7 +33,7 @@ func FindGarbage(ctx context.Context, k *snapshot.Keeper) (*Garbage, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, s := &Garbage{}, k.Store
+	g, s := &Garbage{Drops: dropped.Expired(k)}, k.Store
 	if g.Expired, err = k.FindExpired(ctx, catalog); err != nil {
 		return nil, err
 	}
@@ -73,6 +75,9 @@ func Collect(ctx context.Context, k *snapshot.Keeper, g *Garbage) error {
 	defer unlock()
 	for _, key := range g.Sessions {
 		err = errors.Join(err, journal.Delete(k.Store, key))
+	}
+	for _, drop := range g.Drops {
+		err = errors.Join(err, drop.Delete(ctx, k))
 	}
 	for _, path := range g.Files {
 		err = errors.Join(err, os.RemoveAll(path))

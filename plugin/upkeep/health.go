@@ -40,6 +40,10 @@ func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Cont
 	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {
 		return nil, err
 	}
+	for _, waste := range k.Waste() {
+		h.Warnings = append(h.Warnings, advice.Errorf(waste.Next, "%s", waste.Text))
+	}
+	h.Warnings = append(h.Warnings, cruftAdvice(ctx, k)...)
 	if h.Last != nil {
 		h.NotCovered = h.Last.LeftOutList()
 	}
@@ -92,4 +96,16 @@ func warnings(k *snapshot.Keeper) []error {
 		}
 	}
 	return found
+}
+
+// cruftAdvice is for a git that would unpack every pruned snapshot into loose files, and then complain of them.
+func cruftAdvice(ctx context.Context, k *snapshot.Keeper) []error {
+	const firstWithThem, firstByDefault = 37, 41
+	_, set := k.Git.Get("gc.cruftpacks")
+	major, minor, err := k.Repo.Version(ctx)
+	if err != nil || set || k.Repo.Outside() || major > 2 || minor < firstWithThem || minor >= firstByDefault {
+		return nil
+	}
+	return []error{advice.Errorf("Have it keep them in one pack: git config gc.cruftPacks true",
+		"git %d.%d's gc turns pruned snapshots into loose files, and may then warn of too many", major, minor)}
 }

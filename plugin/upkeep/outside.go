@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 )
@@ -42,7 +43,7 @@ func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 		if err := gitexec.InitVault(ctx, draft, k.Git.ObjectFormat()); err != nil {
 			return err
 		}
-		if err := errors.Join(k.CopyTo(ctx, repo.WithVault(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
+		if err := errors.Join(dropped.PackAll(ctx, k), k.CopyTo(ctx, repo.WithVault(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
 			return err
 		}
 		return os.Rename(draft, final)

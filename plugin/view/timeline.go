@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
@@ -86,7 +87,7 @@ func (t *tree) prompts(upTo int, lane string) {
 
 func (t *tree) row(step *timeline.Step, lane string) Row {
 	tone := Plain
-	if step.Undone || len(step.Edits) == 0 && step.Tests == nil && step.Kind != timeline.Restore {
+	if step.Undone || len(step.Edits)+len(step.Dropped) == 0 && step.Tests == nil && step.Kind != timeline.Restore {
 		tone = Dim
 	}
 	number := strconv.Itoa(step.N)
@@ -164,6 +165,11 @@ func (t *tree) results(step *timeline.Step) (row Row) {
 		add(Warn, Tally(step.Files()))
 	} else {
 		add(Plain, Tally(step.Files()))
+	}
+	if tally := dropped.Tally(step.Dropped); strings.Contains(tally, ",") {
+		add(Warn, "dropped git work")
+	} else if tally != "" {
+		add(Warn, "dropped "+tally)
 	}
 	if len(step.Edits) > 0 || step.Kind == timeline.Baseline {
 		if v := t.verdicts.Of(step.After.ID, step.After.Tree); v != verdict.NotChecked {

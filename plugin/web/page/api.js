@@ -23,6 +23,7 @@
  * @property {string} [branch]
  * @property {string} [output]
  * @property {LeftOut[]} [unsaved]
+ * @property {object[]} [dropped]
  * @property {boolean} [uncertain]
  * @property {boolean} [undone]
  * @property {boolean} [pruned]

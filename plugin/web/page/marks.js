@@ -46,6 +46,7 @@ export function marksOf(step) {
     step.uncertain && badge('warn', 'uncertain'),
     step.unprotected && badge('bad', 'unprotected'),
     step.unsaved && badge('warn', 'unsaved'),
+    step.dropped && badge('warn', 'dropped from git'),
     step.pruned && badge('dim', 'pruned'),
     tests && (tests.failed ? badge('bad', `${tests.failed} failed`) : badge('good', `${tests.passed} passed`)),
     !tests && step.status === 'failed' && badge('bad', step.exit ? `exit ${step.exit}` : 'failed'),

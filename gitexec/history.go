@@ -1,0 +1,84 @@
+package gitexec
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// BranchFiles are the files and folders of which one changes whenever a branch or the stash does.
+func (r *Repo) BranchFiles() []string {
+	paths := []string{"packed-refs", "reftable/tables.list", "refs/stash", "logs/refs/stash"}
+	_ = fs.WalkDir(os.DirFS(r.CommonDir), "refs/heads", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	for i, path := range paths {
+		paths[i] = filepath.Join(r.CommonDir, path)
+	}
+	return paths
+}
+
+// Logged is a commit as git log tells it.
+type Logged struct {
+	Hash    Hash   `json:"hash"`
+	Parents []Hash `json:"parents"`
+	Subject string `json:"subject"`
+}
+
+func (r *Repo) log(ctx context.Context, input, subject string, args ...string) (commits []Logged, err error) {
+	args = append([]string{"log", "-z", "--no-show-signature", "--no-notes", "--no-follow", "--format=%H %P%n" + subject}, args...)
+	_, err = r.git.each(ctx, input, func(record string) {
+		hashes, subject, _ := strings.Cut(record, "\n")
+		commit := Logged{Subject: subject}
+		for i, hash := range strings.Fields(hashes) {
+			if i == 0 {
+				commit.Hash = Hash(hash)
+			} else {
+				commit.Parents = append(commit.Parents, Hash(hash))
+			}
+		}
+		commits = append(commits, commit)
+	}, append(args, "--")...)
+	return commits, err
+}
+
+// Stashes lists the stash, newest first. There must be one.
+func (r *Repo) Stashes(ctx context.Context) ([]Logged, error) {
+	return r.log(ctx, "", "%gs", "--walk-reflogs", "refs/stash")
+}
+
+// Stranded lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.
+func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logged, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	args := []string{"--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--exclude=refs/*", "--all"}
+	if remotes {
+		args = append(args, "--remotes")
+	}
+	return r.log(ctx, terminated(tips, "\n"), "%s", args...)
+}
+
+// Staged lists the files that the index has and that differ from those of a commit, which may be "".
+func (r *Repo) Staged(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
+	if head == "" {
+		head = format.EmptyTree()
+	}
+	staged, about := map[Path]Entry{}, []string(nil)
+	_, err := r.git.each(ctx, "", func(field string) {
+		if about == nil {
+			about = strings.Fields(field) // ":<mode> <mode> <hash> <hash> <status>"
+			return
+		}
+		if entry := parseEntry(about[1], about[3]); entry.Exists() && entry.Mode != Gitlink {
+			staged[Path(field)] = entry
+		}
+		about = nil
+	}, "diff-index", "--cached", "--raw", "--no-abbrev", "-z", "--no-renames", "--ita-invisible-in-index", string(head), "--")
+	return staged, err
+}

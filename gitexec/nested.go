@@ -1,0 +1,61 @@
+package gitexec
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// NestedAt returns the repository whose top is that folder of the working tree, or nil. It is only ever read.
+func (r *Repo) NestedAt(dir Path) *Repo {
+	root := r.Abs(string(dir))
+	gitDir, ok := GitDirOf(root)
+	if !ok {
+		return nil
+	}
+	return newRepo(root, gitDir, newGit(root).withEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+root))
+}
+
+// Head returns the commit that is checked out, or "" if there is none.
+func (r *Repo) Head(ctx context.Context) (Hash, error) {
+	out, err := r.git.output(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
+	if exitCode(err) > 0 {
+		return "", nil
+	}
+	return Hash(strings.TrimSpace(out)), err
+}
+
+// ListAll lists every path that the index has or that no rule ignores, and ignored ones within
+// the folders that keep accepts. It says nothing of HEAD, and writes nothing.
+func (r *Repo) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path) bool) (*Status, error) {
+	status, err := r.git.listAll(ctx)
+	if err != nil || len(ignoredWithin) == 0 {
+		return status, err
+	}
+	_, err = r.git.each(ctx, "", func(listed string) {
+		if path := Path(strings.TrimSuffix(listed, "/")); keep(path) {
+			status.Dirty[path] = Dirty{}
+		}
+	}, append([]string{"ls-files", "--others", "-z"}, pathspec(ignoredWithin)...)...)
+	return status, err
+}
+
+// AsRepository is a folder of the working tree as if it were a repository with nothing tracked:
+// a submodule's folder that has lost its .git, which no git command would otherwise enter.
+func (p *Private) AsRepository(dir Path) *Repo {
+	inside := p.repo.privateFor(p.dir, filepath.Join(p.git.dir, string(dir)))
+	return newRepo(inside.git.dir, p.dir, inside.git.withEnv("GIT_INDEX_FILE="+p.IndexPath()+".none"))
+}
+
+func (g git) listAll(ctx context.Context) (*Status, error) {
+	status := &Status{Dirty: map[Path]Dirty{}}
+	warnings, err := g.each(ctx, "", func(line string) {
+		if path, untracked := strings.CutPrefix(line, "? "); untracked {
+			status.Dirty[Path(strings.TrimSuffix(path, "/"))] = Dirty{}
+		} else if about, path, ok := strings.Cut(line, "\t"); ok { // "H <mode> <hash> <stage>"
+			status.Dirty[Path(path)] = Dirty{Gitlink: strings.HasPrefix(about[2:], string(Gitlink))}
+		}
+	}, "ls-files", "-t", "--stage", "--others", "--exclude-standard", "-z")
+	status.addUnreadable(warnings)
+	return status, err
+}

@@ -1,0 +1,79 @@
+// Package dropped keeps what git commands let go of: commits, branches, stashes, and content that was only staged.
+package dropped
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/text"
+)
+
+// Kind is what was dropped.
+type Kind string
+
+// The kinds, as JSON spells them.
+const (
+	Commits Kind = "commits"
+	Branch  Kind = "branch"
+	Stash   Kind = "stash"
+	Staged  Kind = "staged"
+)
+
+// Item is one thing that was dropped. Its text is already redacted.
+type Item struct {
+	Kind Kind `json:"kind"`
+	// Hash is a commit, or a Staged blob.
+	Hash gitexec.Hash `json:"hash"`
+	// Branch is the one that was deleted or moved, or "" for a detached HEAD. Count is how many commits that stranded.
+	Branch  gitexec.Path `json:"branch,omitempty"`
+	Count   int          `json:"count,omitempty"`
+	Subject string       `json:"subject,omitempty"`
+	Path    gitexec.Path `json:"path,omitempty"`
+	Mode    gitexec.Mode `json:"mode,omitempty"`
+}
+
+// String says what it was, on one line.
+func (it Item) String() string {
+	subject, branch := "“"+text.Line(it.Subject)+"”", text.Name(it.Branch)
+	switch {
+	case it.Kind == Staged:
+		return "the staged version of " + text.Name(it.Path)
+	case it.Kind == Stash:
+		return "the stash " + subject
+	case it.Kind == Branch && it.Count == 0:
+		return "the branch " + branch + ", whose commits are on others too"
+	case it.Kind == Branch:
+		return fmt.Sprintf("the branch %s, with %s up to %s", branch, text.Count(it.Count, "commit"), subject)
+	case it.Branch == "":
+		branch = "a detached HEAD"
+	}
+	return fmt.Sprintf("%s of %s, up to %s", text.Count(it.Count, "commit"), branch, subject)
+}
+
+// Tally sums items up in a few words: "2 commits, 1 stash".
+func Tally(items []Item) string {
+	counts := map[Kind]int{}
+	for _, it := range items {
+		if counts[it.Kind]++; it.Kind == Commits {
+			counts[Commits] += it.Count - 1
+		}
+	}
+	var parts []string
+	for _, words := range [][3]string{{string(Branch), "branch", "branches"}, {string(Commits), "commit", "commits"}, {string(Stash), "stash", "stashes"}, {string(Staged), "staged file", "staged files"}} {
+		if n := counts[Kind(words[0])]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, words[min(n, 2)]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func hashes(items []Item, kinds ...Kind) (found []gitexec.Hash) {
+	for _, it := range items {
+		if len(kinds) == 0 || slices.Contains(kinds, it.Kind) {
+			found = append(found, it.Hash)
+		}
+	}
+	return found
+}

@@ -1,0 +1,145 @@
+package dropped
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+)
+
+// finder works out what was dropped between two states, which go with two snapshots of one working tree.
+type finder struct {
+	keeper        *snapshot.Keeper
+	repo          *gitexec.Repo
+	old, now      state
+	before, after *snapshot.Snapshot
+}
+
+func (f *finder) find(ctx context.Context) (items []Item, err error) {
+	for _, find := range []func(context.Context) ([]Item, error){f.commits, f.stashes, f.staged} {
+		found, err := find(ctx)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, found...)
+	}
+	missing, err := f.repo.Missing(ctx, hashes(items))
+	return slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }), err
+}
+
+func (f *finder) commits(ctx context.Context) ([]Item, error) {
+	var items []Item
+	created := map[gitexec.Hash]bool{}
+	for name, tip := range f.now.Branches {
+		created[tip] = created[tip] || f.old.Branches[name] == ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.old.Branches)) {
+		switch was, is := f.old.Branches[name], f.now.Branches[name]; {
+		case is == "" && !created[was]: // Otherwise it was renamed.
+			items = append(items, Item{Kind: Branch, Branch: name, Hash: was})
+		case is != "" && is != was:
+			items = append(items, Item{Kind: Commits, Branch: name, Hash: was})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.old.Worktrees)) {
+		if was := f.old.Worktrees[name].Head; was != "" && was != f.now.Worktrees[name].Head && !slices.Contains(hashes(items), was) {
+			items = append(items, Item{Kind: Commits, Hash: was})
+		}
+	}
+	stranded, err := f.repo.Stranded(ctx, hashes(items), false)
+	commits := map[gitexec.Hash]gitexec.Logged{}
+	for _, commit := range stranded {
+		commits[commit.Hash] = commit
+	}
+	for i, it := range items {
+		items[i].Count, items[i].Subject = countFrom(commits, it.Hash), cleaned(commits[it.Hash].Subject)
+	}
+	return slices.DeleteFunc(items, func(it Item) bool {
+		return it.Count == 0 && (it.Kind == Commits || strings.HasPrefix(string(it.Branch), "tm/"))
+	}), err
+}
+
+func countFrom(commits map[gitexec.Hash]gitexec.Logged, tip gitexec.Hash) int {
+	seen := map[gitexec.Hash]bool{}
+	for queue := []gitexec.Hash{tip}; len(queue) > 0; queue = queue[1:] {
+		if commit, ok := commits[queue[0]]; ok && !seen[commit.Hash] {
+			seen[commit.Hash], queue = true, append(queue, commit.Parents...)
+		}
+	}
+	return len(seen)
+}
+
+func holds(stashes []gitexec.Logged, hash gitexec.Hash) bool {
+	return slices.ContainsFunc(stashes, func(stash gitexec.Logged) bool { return stash.Hash == hash })
+}
+
+func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {
+	for _, stash := range f.old.Stashes {
+		if !holds(f.now.Stashes, stash.Hash) && !f.applied(ctx, stash) {
+			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject})
+		}
+	}
+	return items, nil
+}
+
+// applied reports whether the working files have all that the stash changed, as after `git stash pop`.
+func (f *finder) applied(ctx context.Context, stash gitexec.Logged) bool {
+	name := string(stash.Hash)
+	trees, err := f.repo.Resolve(ctx, name+"^1^{tree}", name+"^{tree}", name+"^3^{tree}")
+	if err != nil || trees[1] == "" {
+		return false
+	}
+	stashed, pairs := map[gitexec.Path]gitexec.Entry{}, []gitexec.TreePair{{Old: trees[0], New: trees[1]}}
+	if untracked := trees[2]; untracked != "" {
+		pairs = append(pairs, gitexec.TreePair{New: untracked})
+	}
+	if err := f.repo.DiffTrees(ctx, pairs, nil, func(_ int, d gitexec.Difference) { stashed[d.Path] = d.New }); err != nil || len(stashed) == 0 {
+		return false
+	}
+	files, err := f.keeper.Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
+	maps.DeleteFunc(stashed, func(path gitexec.Path, entry gitexec.Entry) bool { return files[path].Entry == entry })
+	return err == nil && len(stashed) == 0
+}
+
+// staged finds content that has left the index and is in no snapshot, commit or stash.
+func (f *finder) staged(ctx context.Context) (items []Item, err error) {
+	was, is := f.old.Worktrees[f.keeper.Store.Worktree], f.now.Worktrees[f.keeper.Store.Worktree]
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(was.Staged)), func(path gitexec.Path) bool { return is.Staged[path].Hash == was.Staged[path].Hash })
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	versions := func(repo *gitexec.Repo, tree gitexec.Hash) map[gitexec.Path]gitexec.Hash {
+		blobs := map[gitexec.Path]gitexec.Hash{}
+		if tree != "" { // What git cannot show is not relied on.
+			_ = repo.ListTree(ctx, tree, paths, func(file gitexec.TreeFile) { blobs[file.Path] = file.Hash })
+		}
+		return blobs
+	}
+	committed, worked := versions(f.repo, is.Head), map[gitexec.Path]gitexec.Hash{}
+	if f.before != nil {
+		worked = versions(f.keeper.Repo, f.before.Tree)
+	}
+	elsewhere := []map[gitexec.Path]gitexec.Hash{committed, worked, versions(f.keeper.Repo, f.after.Tree)}
+	for _, stash := range f.now.Stashes {
+		if !holds(f.old.Stashes, stash.Hash) && len(stash.Parents) > 1 {
+			elsewhere = append(elsewhere, versions(f.repo, stash.Parents[1]))
+		}
+	}
+	var committedBefore map[gitexec.Path]gitexec.Hash
+	if was.Head != is.Head {
+		committedBefore = versions(f.repo, was.Head)
+	}
+	for _, path := range paths {
+		entry := was.Staged[path]
+		// Staging or committing the working file over it is what the index is for.
+		replaced := is.Staged[path].Exists() && (is.Staged[path].Hash == worked[path] || is.Staged[path].Hash == elsewhere[2][path]) ||
+			was.Head != is.Head && worked[path] != "" && committed[path] == worked[path] && committedBefore[path] != worked[path]
+		if !replaced && !slices.ContainsFunc(elsewhere, func(blobs map[gitexec.Path]gitexec.Hash) bool { return blobs[path] == entry.Hash }) {
+			items = append(items, Item{Kind: Staged, Hash: entry.Hash, Path: path, Mode: entry.Mode})
+		}
+	}
+	return items, context.Cause(ctx)
+}

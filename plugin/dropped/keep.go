@@ -1,0 +1,171 @@
+package dropped
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// guardRef keeps all that could be dropped next, since one call can drop it and run git gc too.
+const guardRef = snapshot.DroppedPrefix + "guard"
+
+// Drop is what went between two snapshots. A ref of its id keeps the objects or, beside an outside store's record, a pack.
+type Drop struct {
+	ID       snapshot.ID `json:"id"`
+	Worktree string      `json:"worktree"`
+	Items    []Item      `json:"items"`
+}
+
+func (d *Drop) ref() string { return snapshot.DroppedPrefix + d.ID.String() }
+
+func (d *Drop) path(s *store.Store, extension string) string {
+	return s.Path("dropped", d.ID.String()+extension)
+}
+
+// all returns the recorded drops, oldest first.
+func all(s *store.Store) (drops []*Drop) {
+	files, _ := os.ReadDir(s.Path("dropped")) // There is no such folder before the first.
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name(), ".json") {
+			continue
+		}
+		if d, ok := store.ReadJSON[*Drop](s.Path("dropped", file.Name())); ok && d != nil {
+			drops = append(drops, d)
+		}
+	}
+	return drops
+}
+
+// Notice finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
+// Where git's files have not changed it starts no process.
+func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot) ([]Item, error) {
+	if !k.Repo.HasGit() {
+		return nil, nil
+	}
+	old := readState(k.Store)
+	now, asked, err := old.refreshed(ctx, k, after.Head)
+	if err != nil || !asked {
+		return nil, err
+	}
+	items, err := (&finder{keeper: k, repo: k.Repo.Project(), old: old, now: now, before: before, after: after}).find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) > 0 {
+		d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree, Items: items}
+		for store.StampOf(d.path(k.Store, ".json")) != (store.Stamp{}) {
+			d.ID++
+		}
+		if err := d.keep(ctx, k); err != nil {
+			return nil, err
+		}
+	}
+	if !k.Repo.Outside() {
+		err = now.guard(ctx, k, after.Head)
+	}
+	content, _ := json.Marshal(now)
+	return items, errors.Join(err, store.WriteFile(statePath(k.Store), content))
+}
+
+// keep writes the record first, so that no ref or pack is left that nothing would expire.
+func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) error {
+	if err := store.WriteDurably(d.path(k.Store, ".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(d) }); err != nil {
+		return err
+	}
+	if k.Repo.Outside() {
+		return d.pack(ctx, k)
+	}
+	return hold(ctx, k, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
+}
+
+func (d *Drop) pack(ctx context.Context, k *snapshot.Keeper) error {
+	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.WritePack(ctx, hashes(d.Items), w) })
+}
+
+// hold points a ref at a commit that has the items' commits as parents, and their blobs as files.
+func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []Item) error {
+	request := gitexec.CommitRequest{Message: message, Time: time.Now()}
+	request.Merged = slices.Compact(slices.Sorted(slices.Values(hashes(items, Branch, Commits, Stash))))
+	for _, blob := range hashes(items, Staged) {
+		// By its hash: two working trees can stage one path.
+		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: gitexec.Entry{Mode: gitexec.Regular, Hash: blob}})
+	}
+	writer := k.NewWriter()
+	defer writer.Close()
+	commit, _, err := writer.Commit(ctx, request)
+	if err = errors.Join(err, k.Repo.UnlockRef(ref)); err != nil {
+		return err
+	}
+	return k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
+}
+
+// guard brings the guard ref up to date. Head needs none: the snapshot keeps it.
+func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) error {
+	var items []Item
+	for _, tip := range s.Branches {
+		items = append(items, Item{Kind: Commits, Hash: tip})
+	}
+	for _, stash := range s.Stashes {
+		items = append(items, Item{Kind: Stash, Hash: stash.Hash})
+	}
+	for _, worktree := range s.Worktrees {
+		for entry := range maps.Values(worktree.Staged) {
+			items = append(items, Item{Kind: Staged, Hash: entry.Hash})
+		}
+	}
+	items = slices.DeleteFunc(items, func(it Item) bool { return it.Hash == head })
+	guarded := ""
+	if len(items) > 0 {
+		guarded = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, slices.Compact(slices.Sorted(slices.Values(hashes(items)))))))
+	}
+	if guarded == s.Guarded {
+		return nil
+	}
+	missing, err := k.Repo.Missing(ctx, hashes(items))
+	if items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }); err != nil {
+		return err
+	} else if len(items) == 0 {
+		err = k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}})
+	} else {
+		err = hold(ctx, k, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items)
+	}
+	if err == nil {
+		s.Guarded = guarded
+	}
+	return err
+}
+
+// Expired lists the drops that have outlived timemachine.pinDays.
+func Expired(k *snapshot.Keeper) []*Drop {
+	return slices.DeleteFunc(all(k.Store), func(d *Drop) bool { return !k.HasExpired(d.ID.Time()) })
+}
+
+// Delete lets git collect the drop's objects.
+func (d *Drop) Delete(ctx context.Context, k *snapshot.Keeper) error {
+	if err := k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.ref()}}); err != nil {
+		return err
+	}
+	return errors.Join(store.Remove(d.path(k.Store, ".pack")), store.Remove(d.path(k.Store, ".json")))
+}
+
+// PackAll gives each drop the pack that it needs in an outside store.
+func PackAll(ctx context.Context, k *snapshot.Keeper) error {
+	for _, d := range all(k.Store) {
+		if err := d.pack(ctx, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package dropped
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+)
+
+// Loss is something dropped that git still does not have back.
+type Loss struct {
+	Item
+	Time time.Time `json:"time"`
+	// Command is the git command that brings it back. It changes no working file.
+	Command string `json:"command"`
+}
+
+// Lost lists the losses, the latest first, with those that no hook has seen yet. It writes nothing.
+func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snapshot) (losses []Loss, err error) {
+	if !k.Repo.HasGit() {
+		return nil, nil
+	}
+	f := &finder{keeper: k, repo: k.Repo.Project(), old: readState(k.Store), before: last, after: present}
+	if f.now, _, err = f.old.refreshed(ctx, k, present.Head); err != nil {
+		return nil, err
+	}
+	unseen := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree}
+	if unseen.Items, err = f.find(ctx); err != nil {
+		return nil, err
+	}
+	drops, listed := append(all(k.Store), unseen), map[Item]bool{}
+	isBack, missing, err := f.regained(ctx, drops)
+	for _, d := range slices.Backward(drops) {
+		pack := d.path(k.Store, ".pack")
+		for _, it := range d.Items {
+			if listed[it] || it.Kind == Staged && d.Worktree != k.Store.Worktree || !missing[it.Hash] && isBack(it) {
+				continue
+			}
+			loss := Loss{Item: it, Time: d.ID.Time(), Command: f.now.commandFor(it)}
+			if packed := store.StampOf(pack) != (store.Stamp{}); packed {
+				loss.Command = "git unpack-objects <" + text.Shell(pack) + " && " + loss.Command
+			} else if missing[it.Hash] {
+				continue
+			}
+			listed[it], losses = true, append(losses, loss)
+		}
+	}
+	return losses, err
+}
+
+// regained returns a test for git having an item again, and the objects that it has collected.
+func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item) bool, missing map[gitexec.Hash]bool, err error) {
+	var items []Item
+	var paths []gitexec.Path
+	for _, d := range drops {
+		items = append(items, d.Items...)
+	}
+	for _, it := range items {
+		if it.Kind == Staged {
+			paths = append(paths, it.Path)
+		}
+	}
+	here, committed, stranded := f.now.Worktrees[f.keeper.Store.Worktree], map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
+	if len(paths) > 0 && here.Head != "" { // Where git cannot say, they are listed.
+		_ = f.repo.ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) { committed[file.Path] = file.Hash })
+	}
+	commits, err := f.repo.Stranded(ctx, hashes(items, Branch, Commits), true)
+	for _, commit := range commits {
+		stranded[commit.Hash] = true
+	}
+	if err == nil {
+		missing, err = f.repo.Missing(ctx, hashes(items))
+	}
+	return func(it Item) bool {
+		switch it.Kind {
+		case Staged:
+			return here.Staged[it.Path].Hash == it.Hash || committed[it.Path] == it.Hash
+		case Stash:
+			return holds(f.now.Stashes, it.Hash)
+		case Branch:
+			return !stranded[it.Hash] && (f.now.Branches[it.Branch] != "" || it.Count > 0 && slices.Contains(slices.Collect(maps.Values(f.now.Branches)), it.Hash))
+		default:
+			return !stranded[it.Hash]
+		}
+	}, missing, err
+}
+
+func (s state) commandFor(it Item) string {
+	switch it.Kind {
+	case Staged:
+		return "git update-index --add --cacheinfo " + text.Shell(fmt.Sprintf("%s,%s,%s", it.Mode, it.Hash, it.Path))
+	case Stash:
+		return fmt.Sprintf("git stash store -m %s %.12s", text.Shell(it.Subject), it.Hash)
+	}
+	name := it.Branch
+	taken := func(other gitexec.Path) bool { return other.Within(name) || name.Within(other) }
+	if it.Kind != Branch || slices.ContainsFunc(slices.Collect(maps.Keys(s.Branches)), taken) {
+		name = gitexec.Path(fmt.Sprintf("rescued-%.8s", it.Hash))
+	}
+	return fmt.Sprintf("git branch %s %.12s", text.Shell(name), it.Hash)
+}

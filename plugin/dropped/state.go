@@ -1,0 +1,103 @@
+package dropped
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/secrets"
+)
+
+// state is what git held at the last snapshot of any working tree.
+type state struct {
+	// Sum is that of the files which the branches and stashes were read from, or "" if those were too new to trust.
+	Sum       string                        `json:"sum"`
+	Branches  map[gitexec.Path]gitexec.Hash `json:"branches"`
+	Stashes   []gitexec.Logged              `json:"stashes"`
+	Worktrees map[string]worktree           `json:"worktrees"`
+	// Guarded names what the guard ref keeps, and is "" where there is no such ref.
+	Guarded string `json:"guarded"`
+}
+
+type worktree struct {
+	Sum    string                         `json:"sum"`
+	Head   gitexec.Hash                   `json:"head"`
+	Staged map[gitexec.Path]gitexec.Entry `json:"staged"`
+}
+
+func statePath(s *store.Store) string { return s.Path("git-state.json") }
+
+func readState(s *store.Store) state {
+	last, _ := store.ReadJSON[state](statePath(s)) // Without it, nothing is known to have been dropped.
+	return last
+}
+
+func sumOf(paths ...string) string {
+	sum, now := sha256.New(), time.Now()
+	for _, path := range paths {
+		stamp := store.StampOf(path)
+		if !stamp.SettledBy(now) {
+			return ""
+		}
+		_ = binary.Write(sum, binary.BigEndian, stamp)
+	}
+	return fmt.Sprintf("%.12x", sum.Sum(nil))
+}
+
+// refreshed is the state now. It asks git only about files that have changed; asked says that there were any.
+func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) (now state, asked bool, err error) {
+	repo, here := k.Repo.Project(), s.Worktrees[k.Store.Worktree]
+	if sum := sumOf(repo.BranchFiles()...); sum == "" || sum != s.Sum {
+		if s.Sum, asked, err = sum, true, s.readRefs(ctx, repo); err != nil {
+			return s, true, err
+		}
+	}
+	if sum := sumOf(repo.IndexPath()); sum == "" || sum != here.Sum || head != here.Head {
+		here, asked = worktree{Sum: sum, Head: head}, true
+		// An index that git cannot read has lost what it held.
+		if here.Staged, _ = repo.Staged(ctx, k.Git.ObjectFormat(), head); ctx.Err() != nil {
+			return s, true, context.Cause(ctx)
+		}
+		maps.DeleteFunc(here.Staged, func(path gitexec.Path, entry gitexec.Entry) bool {
+			_, secret := k.Settings.Secrets.Match(string(path), false)
+			_, excluded := k.Settings.Exclude.Match(string(path))
+			return secret || excluded || !path.Storable(entry.Mode)
+		})
+	}
+	if asked {
+		all, alive := map[string]worktree{}, k.Store.Worktrees()
+		maps.Copy(all, s.Worktrees)
+		maps.DeleteFunc(all, func(name string, _ worktree) bool { return !alive[name] })
+		all[k.Store.Worktree], s.Worktrees = here, all
+	}
+	return s, asked, nil
+}
+
+func (s *state) readRefs(ctx context.Context, repo *gitexec.Repo) error {
+	refs, err := repo.Refs(ctx, "refs/heads/", "refs/stash")
+	s.Branches, s.Stashes = map[gitexec.Path]gitexec.Hash{}, nil
+	for _, ref := range refs {
+		if name, ok := strings.CutPrefix(ref.Name, "refs/heads/"); ok {
+			s.Branches[gitexec.Path(name)] = ref.Hash
+		} else if s.Stashes, err = repo.Stashes(ctx); err != nil {
+			return err
+		}
+	}
+	for i, stash := range s.Stashes {
+		s.Stashes[i].Subject = cleaned(stash.Subject)
+	}
+	return err
+}
+
+func cleaned(subject string) string {
+	const longest = 200
+	return text.Cut(text.Line(secrets.Redact(subject)), longest)
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -54,12 +55,16 @@ func Read(root string) (c Check, warnings []string, err error) {
 		}
 		return r.check, r.warnings, nil
 	}
-	var document yaml.Node
-	if err == nil {
-		err = yaml.Unmarshal(content, &document)
-	}
 	if err != nil {
-		return Check{}, nil, syntaxError(err, string(content))
+		return Check{}, nil, advice.Errorf("Make it a file that you can read.", "%w", err)
+	}
+	r.lines = strings.Split(string(content), "\n")
+	if line := r.find(func(line string) bool { return strings.Contains(line, "\u00a0") }); line > 0 {
+		r.warnings = append(r.warnings, fmt.Sprintf("%s line %d has a no-break space, which neither YAML nor the shell takes for a space", File, line))
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(content, &document); err != nil {
+		return Check{}, r.warnings, r.syntaxError(strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) > 0 {
 		r.mapping(document.Content[0], "the file", r.top)
@@ -67,20 +72,28 @@ func Read(root string) (c Check, warnings []string, err error) {
 	return r.check, r.warnings, r.err
 }
 
-// syntaxError names a tab itself, since the parser blames the line before it or none.
-func syntaxError(err error, content string) error {
-	for i, line := range strings.Split(content, "\n") {
-		if indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; strings.Contains(indent, "\t") {
-			return advice.Errorf("Use spaces there.", "%s line %d is indented with a tab, which YAML does not allow", File, i+1)
-		}
-	}
-	return advice.Errorf("Put that right; quote a command that holds : or #.", "%s: %s", File, strings.TrimPrefix(err.Error(), "yaml: "))
-}
-
 type reader struct {
+	lines    []string
 	check    Check
 	warnings []string
 	err      error
+}
+
+// find returns the number of the first line that matches, or 0.
+func (r *reader) find(match func(line string) bool) int { return slices.IndexFunc(r.lines, match) + 1 }
+
+// syntaxError finds the line itself where the parser blames the one before it, or none.
+func (r *reader) syntaxError(cause string) error {
+	if line := r.find(func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }); line > 0 {
+		return advice.Errorf("Use spaces there.", "%s line %d is indented with a tab, which YAML does not allow", File, line)
+	}
+	if line := r.find(func(line string) bool { return strings.HasPrefix(line, "```") }); line > 0 {
+		return advice.Errorf("Delete the lines with ```.", "%s line %d is a Markdown fence", File, line)
+	}
+	if line := r.find(func(line string) bool { return !utf8.ValidString(line) }); line > 0 && strings.Contains(cause, "UTF-8") {
+		return advice.Errorf("Save the file as UTF-8.", "%s line %d is not UTF-8", File, line)
+	}
+	return advice.Errorf("Put a space after each key's colon, and quote a command that holds : or #.", "%s: %s", File, cause)
 }
 
 func (r *reader) reject(node *yaml.Node, format string, args ...any) {
@@ -113,10 +126,21 @@ func (r *reader) mapping(node *yaml.Node, what string, visit func(key string, va
 func (r *reader) text(key string, node *yaml.Node) string {
 	if node.Kind != yaml.ScalarNode {
 		r.reject(node, "%s must be one value; put it in quotes", key)
+	} else if r.tagged(node) {
+		r.reject(node, "%s starts with !, which YAML drops; put it in quotes", key)
 	} else if node.Tag != "!!null" {
 		return strings.TrimSpace(node.Value)
 	}
 	return ""
+}
+
+// tagged looks at the line, since the parser keeps no trace of a lone !, and "! grep x" would become "grep x".
+func (r *reader) tagged(node *yaml.Node) bool {
+	if node.Line > len(r.lines) {
+		return false
+	}
+	line := []rune(strings.TrimPrefix(r.lines[node.Line-1], "\ufeff"))
+	return node.Column <= len(line) && line[node.Column-1] == '!'
 }
 
 func (r *reader) top(key string, value *yaml.Node) bool {
@@ -127,6 +151,8 @@ func (r *reader) top(key string, value *yaml.Node) bool {
 		}
 	case "verify":
 		r.mapping(value, key, r.verify)
+	case "command", "setup", "timeoutseconds", "network", "env":
+		r.reject(value, "%s belongs under verify; indent it there", key)
 	default:
 		return false
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"strconv"
+	"strings"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/bisect"
@@ -134,7 +136,9 @@ func newWalk(a *app, judge *verdict.Judge) (_ *walk, err error) {
 		if len(w.checked) == 1 {
 			a.print(view.Row{{Text: view.Fit("Check: "+text.Line(r.Check.Command), a.columns), Tone: view.Prompt}}, view.Line(view.Dim, "%s", view.Conditions(r)), nil)
 		}
-		if a.print(view.VerdictLine(s.Name, s.About, r, reused, a.columns)); len(r.LeftOut) > 0 && !reused {
+		first := *r
+		first.Name = w.Shorten(r.Name)
+		if a.print(view.VerdictLine(s.Name, s.About, &first, reused, a.columns)); len(r.LeftOut) > 0 && !reused {
 			a.print(view.Row{{Text: view.Fit("         left out: "+leftOutNames(r.LeftOut), a.columns), Tone: view.Dim}})
 		}
 		a.flush()
@@ -143,6 +147,15 @@ func newWalk(a *app, judge *verdict.Judge) (_ *walk, err error) {
 		w.Catalog, err = a.snapshots()
 	}
 	return w, err
+}
+
+// spoken is a state's name within a sentence.
+func spoken(name string) string {
+	const longestStep = 7
+	if _, err := strconv.Atoi(name); err == nil && len(name) <= longestStep || strings.Contains(name, ":") {
+		return "step " + text.Line(name)
+	}
+	return text.Line(name)
 }
 
 func leftOutNames(list []snapshot.LeftOut) string {

@@ -49,7 +49,7 @@ func (c *findGoodCmd) Run(a *app) error {
 	case good == nil:
 		return advice.Errorf("See why the oldest does not with: tm verify "+w.checked[len(w.checked)-1].Name, "no snapshot passes")
 	case !a.JSON:
-		a.print(nil, view.Line(view.Good, "%s is the newest that passes.", text.Line(good.Name)),
+		a.print(nil, view.Line(view.Good, "The newest that passes is %s.", spoken(good.Name)),
 			view.Hint("Put it on a branch", a.command("recover %s", text.Shell(good.Name))))
 	}
 	return err

@@ -12,10 +12,10 @@ import (
 )
 
 type saveCmd struct {
-	Message string `short:"m" placeholder:"NOTE" help:"A note to remember it by."`
-	Verify  bool   `help:"Run the check on it, and exit as tm verify does."`
-	List    bool   `xor:"action" help:"List the save points."`
-	Delete  string `xor:"action" placeholder:"NAME" help:"Delete a save point. Its snapshot is pinned for timemachine.pinDays more."`
+	Message string `short:"m" xor:"note" placeholder:"NOTE" help:"A note to remember it by."`
+	Verify  bool   `xor:"check" help:"Run the check on it, and exit as tm verify does."`
+	List    bool   `xor:"note,check" help:"List the save points."`
+	Delete  string `xor:"note,check" placeholder:"NAME" help:"Delete a save point. Its snapshot is pinned for timemachine.pinDays more."`
 	consent
 }
 

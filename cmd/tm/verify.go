@@ -44,6 +44,8 @@ func (c *verifyCmd) Run(a *app) error {
 			return err
 		}
 		return bisect.CheckTurn(a.ctx, k, a.Session)
+	case c.Auto == "off" && c.DryRun:
+		return c.onlyPlan(a, "This would stop checking turns in the background.")
 	case c.Auto == "off":
 		return setAuto(a, nil)
 	}
@@ -67,21 +69,25 @@ func (c *verifyCmd) Run(a *app) error {
 	} else {
 		s, err = a.state(c.ID)
 	}
+	var w *walk
+	if err == nil {
+		w, err = newWalk(a, judge)
+	}
 	if err != nil {
 		return unable(a, judge.Check, c.ID, err)
 	}
-	r, err := judge.Run(a.ctx, s, cmp.Or(c.ID, s.ID.String()))
-	if err == nil && a.JSON {
-		j := newVerdictJSON(a, r, false)
-		j.Output = logEnd(a, r)
-		err = a.printJSON(j)
-	} else if err == nil {
-		printRun(a, r)
-	}
+	r, err := judge.Run(a.ctx, s, w.Label(a.ctx, s.ID))
 	if err != nil {
 		return ifInterrupted(err)
 	}
-	return exitFor(r.Verdict)
+	if r.Name = cmp.Or(c.ID, w.Shorten(r.Name)); a.JSON {
+		j := newVerdictJSON(a, r, false)
+		j.Output = logEnd(a, r)
+		err = a.printJSON(j)
+	} else {
+		printRun(a, r)
+	}
+	return cmp.Or(ifInterrupted(err), exitFor(r.Verdict))
 }
 
 func printCheck(a *app, c check.Check) error {
@@ -107,7 +113,7 @@ func logEnd(a *app, r *verdict.Record) string {
 }
 
 func printRun(a *app, r *verdict.Record) {
-	a.print(view.Row{view.Verdict(r.Verdict), {Text: "  " + text.Line(r.Name), Tone: view.Prompt}, {Text: view.Fit("  "+text.Line(r.Check.Command), a.columns-28)}})
+	a.print(view.Row{view.Verdict(r.Verdict), {Text: "  " + spoken(r.Name), Tone: view.Prompt}, {Text: view.Fit("  "+text.Line(r.Check.Command), a.columns-28)}})
 	if r.Reason != "" {
 		a.say(view.Plain, "%s.", strings.ToUpper(r.Reason[:1])+r.Reason[1:])
 	}
@@ -121,7 +127,7 @@ func printRun(a *app, r *verdict.Record) {
 	}
 	switch {
 	case r.Next != "":
-		a.print(view.Line(view.Plain, "%s", a.localise(r.Next)))
+		a.say(view.Plain, "%s", a.localise(r.Next))
 	case r.Verdict == verdict.Fail:
 		a.print(view.Hint("Find the last version that works", "tm find-good"), view.Hint("Find the step that broke it", "tm bisect"))
 	}

@@ -127,8 +127,10 @@ func (r *Record) require(ctx context.Context, s *State, want verdict.Verdict) er
 	return advice.Errorf("Look further back with: tm find-good", "the check already fails at %s, where the search starts", s.Name)
 }
 
-// confirm runs the first and the last of the states once more.
+// confirm runs the first and the last of the states once more. It takes a new checkout, since
+// go test, for one, would repeat the pass that it has cached for the old one's path.
 func (r *Record) confirm(ctx context.Context, states []*State) (*Finding, error) {
+	r.Judge.Close()
 	f := &Finding{Good: states[0], Bad: states[len(states)-1]}
 	for _, state := range slices.Backward(states[1:]) {
 		if len(state.Steps) > 0 && (f.Session == nil || f.Session == state.Session) {

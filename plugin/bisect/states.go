@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/snapshot"
@@ -81,6 +82,28 @@ func (r *Record) States(ctx context.Context, all bool) ([]*State, error) {
 	return slices.SortedFunc(maps.Values(states), func(a, b *State) int { return cmp.Compare(a.ID, b.ID) }), nil
 }
 
+// Label is what a verdict on a snapshot remembers it as: its save point, its step, or else its id.
+func (r *Record) Label(ctx context.Context, id snapshot.ID) string {
+	states, _ := r.States(ctx, false) // A damaged journal does not stop a check.
+	if i := slices.IndexFunc(states, func(s *State) bool { return s.ID == id }); i >= 0 {
+		return states[i].label()
+	}
+	return id.String()
+}
+
+// label still names the state once another session is the current one.
+func (s *State) label() string {
+	if s.Session == nil || s.savePoint != nil || strings.Contains(s.Name, ":") {
+		return s.Name
+	}
+	return timeline.Short(s.Session.ID) + ":" + s.Name
+}
+
+// Shorten takes the current session off a label.
+func (r *Record) Shorten(label string) string {
+	return strings.TrimPrefix(label, timeline.Short(r.Current)+":")
+}
+
 // SavedState is a save point.
 func SavedState(point snapshot.SavePoint) *State {
 	return &State{ID: point.Snapshot, Tree: point.Tree, Name: point.Name, About: point.Note, Rest: true, savePoint: &point}
@@ -144,9 +167,9 @@ func (r *Record) Check(ctx context.Context, s *State, again bool) (record *verdi
 	case openErr != nil:
 		record, err = verdict.Unable(r.Judge.Check, s.Name, openErr), context.Cause(ctx)
 	case again:
-		record, err = r.Judge.Run(ctx, found, s.Name)
+		record, err = r.Judge.Run(ctx, found, s.label())
 	default:
-		record, reused, err = r.Judge.Settle(ctx, found, s.Name)
+		record, reused, err = r.Judge.Settle(ctx, found, s.label())
 	}
 	if err == nil {
 		r.Heard(s, record, reused)

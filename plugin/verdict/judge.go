@@ -69,7 +69,7 @@ func Unable(c check.Check, name string, err error) *Record {
 // Ready returns why the check cannot run yet, if it cannot.
 func (j *Judge) Ready(ctx context.Context) error {
 	if j.Check.Command == "" {
-		return advice.Errorf("Set one with tm init, or give one with --check.", "no check is set in %s", check.File)
+		return advice.Errorf("Fill in its command (tm init writes the file if there is none), or give one with --check.", "no check is set in %s", check.File)
 	}
 	if j.Check.Offline && !j.canCut {
 		if err := scratch.CanCutOff(ctx); err != nil {
@@ -137,6 +137,12 @@ func (j *Judge) rebuild(ctx context.Context, s *snapshot.Snapshot) (err error) {
 	return err
 }
 
+// A shell's exit codes.
+const cannotRun, notFound, firstSignal, lastSignal = 126, 127, 129, 159
+
+// cleanRoom is the usual reason why a command that works in the user's folder does not in the checkout.
+const cleanRoom = "It runs with no ignored files and few variables. Add what it needs to setup or env in " + check.File + ", or to git config timemachine.verifyCopy."
+
 // run runs the setup and the check, and keeps their output.
 func (j *Judge) run(ctx context.Context, r *Record) error {
 	c := j.Check
@@ -144,7 +150,11 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 	shell := func(command, dir string, offline bool) (code int, printed string, err error) {
 		j.Progress(r.Name + ": " + text.Line(command))
 		var output scratch.Output
-		job := j.checkout.Shell(command, dir, c.Env)
+		script := command
+		if command == c.Setup || !c.ByOutput { // An agent's own command runs as the agent ran it.
+			script = check.Script(command)
+		}
+		job := j.checkout.Shell(script, dir, c.Env)
 		job.Offline, job.Limit, job.Output = offline, time.Duration(c.Timeout)*time.Second, &output
 		code, err = job.Run(ctx)
 		printed = output.String()
@@ -155,7 +165,7 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 	if c.Setup != "" {
 		code, _, err := shell(c.Setup, "", false)
 		if r.Verdict, r.Reason = j.read("the setup", code, err); r.Verdict != Pass && !errors.Is(err, scratch.ErrTimeout) {
-			r.Verdict = Incomplete
+			r.Verdict, r.Next = Incomplete, cleanRoom
 		}
 	}
 	if r.Verdict == Pass {
@@ -167,6 +177,9 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 				r.Verdict, r.Reason = Error, "its output does not show that the tests passed"
 			}
 		}
+		if code == notFound {
+			r.Next = cleanRoom
+		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -177,7 +190,6 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 
 // read tells a command that said no from one that broke down.
 func (j *Judge) read(what string, code int, err error) (Verdict, string) {
-	const cannotRun, notFound, firstSignal, lastSignal = 126, 127, 129, 159
 	switch {
 	case errors.Is(err, scratch.ErrTimeout):
 		return Error, fmt.Sprintf("%s timed out after %s", what, text.Count(j.Check.Timeout, "second"))

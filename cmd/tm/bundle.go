@@ -56,6 +56,10 @@ func (c *bundleCmd) Run(a *app) error {
 	}
 	defer draft.Close()
 	agreed := !c.dry(a)
+	holds := text.Count(draft.Snapshots, "snapshot") + ", " + text.Count(draft.Verdicts, "verdict")
+	if !agreed && !a.JSON {
+		a.print(view.Line(view.Plain, "This would write %s: %s.", text.Name(path), holds))
+	}
 	if len(draft.Suspicious) > 0 && !a.JSON {
 		a.say(view.Warn, "Something in these looks like a secret:")
 		for _, name := range draft.Suspicious {
@@ -73,7 +77,7 @@ func (c *bundleCmd) Run(a *app) error {
 	if a.JSON {
 		_ = a.printJSON(map[string]any{"applied": agreed, "path": path, "snapshots": draft.Snapshots, "verdicts": draft.Verdicts, "suspicious": orEmpty(draft.Suspicious)})
 	} else if agreed {
-		a.print(view.Line(view.Plain, "Wrote %s (%s): %s, %s.", text.Name(path), text.Size(store.StampOf(path).Size), text.Count(draft.Snapshots, "snapshot"), text.Count(draft.Verdicts, "verdict")),
+		a.print(view.Line(view.Plain, "Wrote %s (%s): %s.", text.Name(path), text.Size(store.StampOf(path).Size), holds),
 			view.Hint("Open it in any repository", "tm import "+text.Shell(path)))
 	}
 	return err

@@ -15,7 +15,7 @@ import (
 )
 
 type chatCmd struct {
-	List    chatListCmd    `cmd:"" help:"List this project's conversations."`
+	List    chatListCmd    `cmd:"" default:"1" help:"List this project's conversations."`
 	Show    chatShowCmd    `cmd:"" help:"Number the user's messages in one."`
 	Fork    chatForkCmd    `cmd:"" help:"Copy all that came before a message into a new session."`
 	Rewind  chatRewindCmd  `cmd:"" help:"Cut the session itself before a message."`

@@ -63,14 +63,25 @@ func (c *compareCmd) Run(a *app) error {
 			}
 		}
 	}
-	winner := runs[len(runs)-1]
-	if i := slices.IndexFunc(runs, func(r *fork.Run) bool { return r.Verdict == verdict.Pass }); i >= 0 && winner.Verdict != verdict.Pass {
-		winner = runs[i]
+	if best := favourite(runs); best != nil {
+		name := best.Name
+		if fork.Find(a.keeper.Store, name) == nil {
+			name = best.Snapshot.String()
+		}
+		a.print(nil, view.Hint("Adopt "+text.Line(best.Name), "tm restore "+name))
 	}
-	if fork.Find(a.keeper.Store, winner.Name) == nil {
-		winner.Name = winner.Snapshot.String()
+	return nil
+}
+
+// favourite is the last run that passes, or else the last that is not checked. One that fails is never suggested.
+func favourite(runs []*fork.Run) *fork.Run {
+	for _, wanted := range []verdict.Verdict{verdict.Pass, verdict.NotChecked} {
+		for _, run := range slices.Backward(runs) {
+			if run.Verdict == wanted {
+				return run
+			}
+		}
 	}
-	a.print(nil, view.Hint("Adopt one", "tm restore "+winner.Name))
 	return nil
 }
 

@@ -69,6 +69,8 @@ func (c *initCmd) Run(a *app) error {
 	}
 	if err := s.report(a, true); err != nil {
 		return err
+	} else if !a.JSON && !c.Undo {
+		a.print(nil, s.next())
 	}
 	if i := slices.IndexFunc(s.items, func(item *wire.Item) bool { return item.Result == wire.LeftAlone }); i >= 0 {
 		return advice.Errorf("Put that right, and run this again.", "%s was left alone: %s", text.Name(s.items[i].File), s.items[i].Note)
@@ -110,7 +112,11 @@ func (c *initCmd) plan(a *app) (*setup, error) {
 		case c.Undo:
 			s.items = append(s.items, s.Uninstall(&agent))
 		case len(chosen) > 0 || s.Uses(&agent):
-			s.items = append(s.items, s.Install(&agent))
+			item := s.Install(&agent)
+			if off := s.SwitchedOff(&agent); off != "" {
+				item.Trust = "Nothing is recorded while " + off + "."
+			}
+			s.items = append(s.items, item)
 		default:
 			s.items = append(s.items, &wire.Item{Name: agent.Name, Title: agent.Title, Result: wire.NotFound})
 		}
@@ -211,8 +217,12 @@ func (s *setup) report(a *app, done bool) error {
 	if self, _ := os.Executable(); strings.Contains(self, "go-build") {
 		a.say(view.Warn, "This tm was made by go run, and the hooks would name a file that does not last. Use go install ./cmd/tm first.")
 	}
-	if done {
-		a.print(nil, view.Hint("See whether each agent records", "tm status"))
-	}
 	return nil
+}
+
+func (s *setup) next() view.Row {
+	if !slices.ContainsFunc(s.items, func(item *wire.Item) bool { return hooks.Find(item.Name) != nil && item.Result != wire.NotFound }) {
+		return view.Hint("No agent was found, so none records. Name yours", "tm init --agent NAME")
+	}
+	return view.Hint("See whether each agent records", "tm status")
 }

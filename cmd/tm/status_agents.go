@@ -35,6 +35,11 @@ func tryAgents(a *app) []agentStatus {
 		if i := slices.IndexFunc(sessions, func(info timeline.Info) bool { return info.Agent == agent.Name }); i >= 0 {
 			status.Last = sessions[i].Active
 		}
+		if off := site.SwitchedOff(&agent); off != "" {
+			status.Records, status.Cause = new(false), off
+			list = append(list, status)
+			continue
+		}
 		for _, hook := range installed {
 			if hook.Agent.Name != agent.Name {
 				continue
@@ -49,11 +54,22 @@ func tryAgents(a *app) []agentStatus {
 			}
 			list = append(list, tried)
 		}
-		if status.Cause = "no hook in its settings"; !hooked && (!status.Last.IsZero() || site.Uses(&agent)) {
+		if !hooked && (!status.Last.IsZero() || site.Uses(&agent)) {
+			status.Cause = withoutHook(site, &agent)
 			list = append(list, status)
 		}
 	}
 	return list
+}
+
+// withoutHook says how things stand for an agent whose settings have no hook of tm's.
+func withoutHook(site wire.Site, agent *hooks.Agent) string {
+	if other := site.Through(agent); other != "" {
+		return "set up through " + other
+	} else if agent.Name == "claude" { // --plugin-dir leaves no trace in the settings.
+		return "records while the plugin is loaded"
+	}
+	return "no hook in its settings; run tm init"
 }
 
 func printAgents(a *app, agents []agentStatus) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net/url"
 	"runtime"
 	"slices"
 
@@ -32,18 +33,26 @@ func (c *uiCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	place := ""
+	if a.Session != "" {
+		session, err := a.session()
+		if err != nil {
+			return err
+		}
+		place = "#" + url.Values{"session": {session.ID}}.Encode()
+	}
 	server, err := web.Listen(k.Store, c.Port, func(ctx context.Context, args []string) ([]byte, error) { return askJSON(ctx, k.Repo.Root, args...) })
 	if err != nil {
 		return err
 	}
 	if a.JSON {
-		_ = a.printJSON(map[string]any{"url": server.URL()})
+		_ = a.printJSON(map[string]any{"url": server.URL() + place})
 	} else {
-		a.print(view.Hint("The timeline is at", server.URL()), view.Line(view.Dim, "Ctrl-C ends it."))
+		a.print(view.Hint("The timeline is at", server.URL()+place), view.Line(view.Dim, "Ctrl-C ends it."))
 	}
 	if a.flush(); !c.NoOpen {
 		opener := map[bool]string{true: "open", false: "xdg-open"}[runtime.GOOS == "darwin"]
-		_ = proc.Detach(proc.Spec{Name: opener, Args: []string{server.OneTimeURL()}, Dir: "/"}) // The address is on the screen.
+		_ = proc.Detach(proc.Spec{Name: opener, Args: []string{server.OneTimeURL() + place}, Dir: "/"}) // The address is on the screen.
 	}
 	return server.Serve(a.ctx)
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,8 +30,19 @@ func (s Site) Check(undo bool) *Item {
 		if guess.Command != "" {
 			item.Note = strings.TrimPrefix(guess.Setup+", then "+guess.Command, ", then ")
 		}
+	default:
+		item.Note = describeCheck(s.Root)
 	}
 	return item
+}
+
+// describeCheck says what a timemachine.yml that is there runs, or what is wrong with it.
+func describeCheck(root string) string {
+	c, _, err := check.Read(root)
+	if err != nil {
+		return text.Line(strings.TrimLeft(strings.TrimPrefix(err.Error(), check.File), ": "))
+	}
+	return cmp.Or(text.Line(c.Command), "it has no command; fill that in")
 }
 
 // Exclude keeps the files that the items made out of git, by lines in its info/exclude. With undo it takes theirs out.

@@ -155,6 +155,32 @@ func (s Site) byOtherMeans(agent *hooks.Agent) string {
 	return ""
 }
 
+// Through names what records the agent here without tm init, or is "".
+func (s Site) Through(agent *hooks.Agent) string {
+	return cmp.Or(s.byOtherMeans(agent), Site{}.byOtherMeans(agent))
+}
+
+// SwitchedOff says which setting keeps the agent from running any hook here, or is "". The nearest file that has it decides.
+func (s Site) SwitchedOff(agent *hooks.Agent) string {
+	if agent.Name != "claude" && agent.Name != "qwen" {
+		return ""
+	}
+	for _, site := range []Site{s, {}} {
+		for _, hookFile := range slices.Backward(agent.Files) {
+			f := site.open(agent, hookFile)
+			if f.settings == nil {
+				continue
+			}
+			if off := member(&f.settings.root, "disableAllHooks"); off != nil && off.Value.Kind() == 't' {
+				return "disableAllHooks in " + text.Name(f.path) + " turns its hooks off"
+			} else if off != nil {
+				return ""
+			}
+		}
+	}
+	return ""
+}
+
 // Install plans the agent's hooks.
 func (s Site) Install(agent *hooks.Agent) *Item {
 	f, user := s.choose(agent), Site{}
@@ -164,7 +190,7 @@ func (s Site) Install(agent *hooks.Agent) *Item {
 	}
 	if f.command(agent) != "" {
 		item.Result = Replaced
-	} else if other := cmp.Or(s.byOtherMeans(agent), user.byOtherMeans(agent)); other != "" {
+	} else if other := s.Through(agent); other != "" {
 		return &Item{Name: agent.Name, Title: agent.Title, Result: Present, Note: "through " + other}
 	} else if s.Root != "" && user.choose(agent).command(agent) != "" {
 		return user.Install(agent)

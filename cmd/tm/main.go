@@ -49,7 +49,7 @@ type cli struct {
 	Show     showCmd     `cmd:"" group:"look" help:"Show a step, a snapshot, or a file in one."`
 	Diff     diffCmd     `cmd:"" group:"look" help:"Compare two states, or the present files with one."`
 	Why      whyCmd      `cmd:"" group:"look" help:"Rank the files that may have broken the tests."`
-	Lost     lostCmd     `cmd:"" group:"look" help:"List deleted files that tm can bring back."`
+	Lost     lostCmd     `cmd:"" group:"look" help:"List what is gone, and how to bring it back."`
 	List     listCmd     `cmd:"" group:"look" help:"List the snapshots."`
 	Sessions sessionsCmd `cmd:"" group:"look" help:"List the sessions."`
 
@@ -73,17 +73,21 @@ type cli struct {
 	Bundle bundleCmd `cmd:"" group:"share" help:"Write a session as one portable file."`
 	Import importCmd `cmd:"" group:"share" help:"Add a session from such a file."`
 
-	Init   initCmd   `cmd:"" group:"care" help:"Set up recording for your agents, and guess the check."`
+	Demo       demoCmd       `cmd:"" group:"setup" help:"Watch tm undo an agent's damage in a scratch folder."`
+	Init       initCmd       `cmd:"" group:"setup" help:"Set up recording for your agents, and guess the check."`
+	InstallCLI installCLICmd `cmd:"" group:"setup" name:"install-cli" help:"Put tm on your PATH."`
+	Completion completionCmd `cmd:"" group:"setup" help:"Print the script that completes tm in your shell."`
+	Hook       hookCmd       `cmd:"" group:"setup" help:"Take one event from an agent on stdin."`
+
 	Status statusCmd `cmd:"" group:"care" default:"1" help:"Say whether recording works."`
 	Watch  watchCmd  `cmd:"" group:"care" help:"Start or stop the watcher that keeps large repositories quick."`
 	Fsck   fsckCmd   `cmd:"" group:"care" help:"Check the journals and snapshots."`
 	Gc     gcCmd     `cmd:"" group:"care" help:"Expire old sessions and pins."`
 	Wipe   wipeCmd   `cmd:"" group:"care" help:"Delete all that tm has recorded here."`
-	Demo   demoCmd   `cmd:"" group:"care" help:"Watch tm undo an agent's damage in a scratch folder."`
-	Hook   hookCmd   `cmd:"" group:"care" help:"Take one event from an agent on stdin."`
 
-	Slash slashCmd `cmd:"" hidden:"" help:"Run what the user typed after /tm."`
-	Feed  feedCmd  `cmd:"" hidden:"" help:"Print what Claude Code's pane shows."`
+	Slash    slashCmd    `cmd:"" hidden:"" help:"Run what the user typed after /tm."`
+	Feed     feedCmd     `cmd:"" hidden:"" help:"Print what Claude Code's pane shows."`
+	Complete completeCmd `cmd:"" hidden:"" help:"Print the ways to end a word of a command line."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -157,11 +161,12 @@ func parseAndRun(a *app, args []string) error {
 		kong.KindMapper(stringKind, kong.MapperFunc(decodeBytes)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),
 		kong.ExplicitGroups([]kong.Group{
-			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "Look:"},
+			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "See what happened:"},
 			{Key: "back", Title: "Take back part of it:"}, {Key: "prove", Title: "Find out what works:"},
 			{Key: "retry", Title: "Try it another way:"},
-			{Key: "share", Title: "See it and share it:"},
-			{Key: "care", Title: "Look after it:"},
+			{Key: "share", Title: "Browse and share a session:"},
+			{Key: "setup", Title: "Set it up:"},
+			{Key: "care", Title: "Look after the record:"},
 		}))
 	if err != nil {
 		return err

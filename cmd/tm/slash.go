@@ -32,7 +32,7 @@ func answerTyped(session, dir, arguments string) string {
 }
 
 func typable(command string) bool {
-	return !slices.Contains([]string{"hook", "slash", "feed", "demo", "ui"}, command)
+	return !slices.Contains([]string{"hook", "slash", "feed", "complete", "completion", "demo", "ui"}, command)
 }
 
 // runTyped runs a command for the session that it was typed in. There is no shell and nobody to ask.

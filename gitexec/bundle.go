@@ -43,15 +43,25 @@ func (r *Repo) WriteBundle(ctx context.Context, w io.Writer) error {
 }
 
 // Limits bound what a bundle may unpack to.
-type Limits struct{ Objects, ObjectBytes, TotalBytes int64 }
+type Limits struct{ Refs, Objects, ObjectBytes, TotalBytes int64 }
 
 // ErrTooLarge reports a bundle that is over a limit.
 var ErrTooLarge = errors.New("it is too large")
 
 // Unbundle puts a bundle's objects into the vault once git has checked every hash and name in them, and returns its refs without making them.
-func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) (refs []Ref, err error) {
+func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) ([]Ref, error) {
+	refs, offset, err := measureBundle(file, format, limits)
+	if err != nil {
+		return nil, err
+	}
+	// Old versions of git wrote such modes, and projects still have them.
+	return refs, r.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
+		"index-pack", "--stdin", "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore")
+}
+
+// measureBundle holds a bundle to the limits, and returns its refs and where its pack starts.
+func measureBundle(file io.Reader, format ObjectFormat, limits Limits) (refs []Ref, offset int64, _ error) {
 	in := bufio.NewReaderSize(file, 64<<10)
-	var offset int64
 	for {
 		line, err := in.ReadSlice('\n')
 		first := offset == 0
@@ -59,23 +69,18 @@ func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format Obje
 		hash, name, _ := strings.Cut(strings.TrimSuffix(string(line), "\n"), " ")
 		switch {
 		case first && string(line) != "# v2 git bundle\n" && string(line) != "# v3 git bundle\n":
-			return nil, errors.New("it is not a bundle")
+			return nil, 0, errors.New("it is not a bundle")
 		case err != nil:
-			return nil, errors.New("it is cut off")
-		case int64(len(refs)) > limits.Objects:
-			return nil, ErrTooLarge
+			return nil, 0, errors.New("it is cut off")
+		case int64(len(refs)) > limits.Refs:
+			return nil, 0, ErrTooLarge
 		case first || strings.HasPrefix(hash, "@object-format="):
 		case hash == "":
-			if err := measurePack(in, format, limits); err != nil {
-				return nil, err
-			}
-			// Old versions of git wrote such modes, and projects still have them.
-			return refs, r.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
-				"index-pack", "--stdin", "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore")
+			return refs, offset, measurePack(in, format, limits)
 		case len(hash) != len(format.EmptyTree()) && Hash(hash).Valid():
-			return nil, fmt.Errorf("its hashes are not %s, as this repository's are", format)
+			return nil, 0, fmt.Errorf("its hashes are not %s, as this repository's are", format)
 		case !Hash(hash).Valid():
-			return nil, errors.New("its list of contents is damaged")
+			return nil, 0, errors.New("its list of contents is damaged")
 		default:
 			refs = append(refs, Ref{Name: name, Hash: Hash(hash)})
 		}

@@ -68,7 +68,10 @@ func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
 }
 
 // RefTransaction is a waiting git process, started early to keep its start-up off the hook's path.
-type RefTransaction struct{ stream *stream }
+type RefTransaction struct {
+	repo   *Repo
+	stream *stream
+}
 
 // BeginRefs starts a transaction, which the caller must Commit or Abandon.
 func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
@@ -79,7 +82,7 @@ func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &RefTransaction{stream: s}, nil
+	return &RefTransaction{repo: r, stream: s}, nil
 }
 
 // Abandon changes nothing.
@@ -101,8 +104,13 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		}
 	}
 	script.WriteString("commit\n")
+	end := t.repo.noteTransaction()
 	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
-	return t.stream.wait()
+	err := t.stream.wait()
+	if err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
+		end()
+	}
+	return err
 }
 
 // SweepRefs removes what a crash leaves among the loose refs below prefix: lock files,

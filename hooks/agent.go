@@ -12,7 +12,7 @@ type Agent struct {
 	Wiring
 
 	// read takes one payload. reply is what the hook prints for it, or nil.
-	read  func(content []byte) request
+	read  func(in *input) request
 	reply func(r *request, message, context string) any
 	// sample is a payload for a shell call, as the agent would send it before or after.
 	sample func(dir, session, command string, after bool) any
@@ -49,14 +49,21 @@ type Wiring struct {
 type HookFile struct{ Name, Key string }
 
 // Agents lists them all.
-func Agents() []Agent {
-	return []Agent{claude(), codex(), cursor(), gemini(), copilot(), droid(), qwen(), openCode()}
+func Agents() (agents []Agent) {
+	for _, describe := range everyAgent() {
+		agents = append(agents, describe())
+	}
+	return agents
+}
+
+func everyAgent() []func() Agent {
+	return []func() Agent{claude, codex, cursor, gemini, copilot, droid, qwen, openCode}
 }
 
 // Find returns the agent of that name, or nil.
 func Find(name string) *Agent {
-	for _, agent := range Agents() {
-		if agent.Name == name {
+	for _, describe := range everyAgent() {
+		if agent := describe(); agent.Name == name {
 			return &agent
 		}
 	}
@@ -74,6 +81,8 @@ type request struct {
 	// name is the agent's own name for the event.
 	name    string
 	ignored bool
+	// tooLarge says that the payload was not read for its size.
+	tooLarge bool
 	// typed says that the user typed /tm with these arguments.
 	typed     bool
 	arguments string

@@ -93,13 +93,13 @@ func claude() Agent {
 	}
 }
 
-func readClaude(content []byte) (request request) {
-	p := decode[claudePayload](content)
+func readClaude(in *input) (request request) {
+	p := take[claudePayload](in)
 	// Cursor and Copilot run Claude Code's hooks, with payloads of their own.
 	if p.CursorVersion != "" {
-		return readCursor(content)
+		return readCursor(in)
 	} else if p.Timestamp != "" && os.Getenv("COPILOT_CLI") != "" {
-		return readCopilot(content)
+		return readCopilot(in)
 	}
 	request.name = p.Event
 	e := &request.event
@@ -208,8 +208,7 @@ func (p *claudePayload) result() recorder.Tool {
 
 // readOutput reads a command's whole output, unless that is too much for a hook.
 func readOutput(path string) string {
-	const most = 4 << 20
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > most {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestOutput {
 		return ""
 	}
 	content, _ := os.ReadFile(path)

@@ -31,8 +31,8 @@ func codex() Agent {
 	}
 }
 
-func readCodex(content []byte) request {
-	p := decode[payload](content)
+func readCodex(in *input) request {
+	p := take[payload](in)
 	known := tools{shells: "Bash", edits: "apply_patch", reads: "update_plan view_image web_search tool_search request_user_input"}
 	return p.request("codex", known, func(tool *recorder.Tool) {
 		tool.Output = decode[string](p.Response)

@@ -34,9 +34,9 @@ func copilot() Agent {
 }
 
 // readCopilot takes both of its spellings: its own, which names no event, and the one for Claude Code's hooks.
-func readCopilot(content []byte) request {
-	p := decode[payload](content)
-	own := decode[struct {
+func readCopilot(in *input) request {
+	p := take[payload](in)
+	own := take[struct {
 		SessionID, ToolName, StopReason, Reason, Source string
 		ToolArgs                                        json.RawMessage
 		Prompt                                          *string
@@ -45,7 +45,7 @@ func readCopilot(content []byte) request {
 			Type string `json:"result_type"`
 			Text string `json:"text_result_for_llm"`
 		} `json:"tool_result"`
-	}](content)
+	}](in)
 	if own.ToolResult != nil {
 		own.Result.Type, own.Result.Text = own.ToolResult.ResultType, own.ToolResult.TextResultForLLM
 	}

@@ -33,16 +33,16 @@ func cursor() Agent {
 	}
 }
 
-func readCursor(content []byte) request {
-	p := decode[payload](content)
-	own := decode[struct {
+func readCursor(in *input) request {
+	p := take[payload](in)
+	own := take[struct {
 		Conversation string   `json:"conversation_id"`
 		Generation   string   `json:"generation_id"`
 		Roots        []string `json:"workspace_roots"`
 		Output       string   `json:"tool_output"`
 		Error        string   `json:"error_message"`
 		File         string   `json:"file_path"`
-	}](content)
+	}](in)
 	root := append(own.Roots, "")[0]
 	p.Session, p.Cwd, p.PromptID = cmp.Or(own.Conversation, p.Session), cmp.Or(p.Cwd, root), own.Generation
 	if p.Event == "afterFileEdit" {

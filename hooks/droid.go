@@ -36,8 +36,8 @@ func droidTools() tools {
 const droidExit = "[Process exited with code "
 
 // readDroid takes from the transcript what no hook is told: a headless prompt, and how a call failed.
-func readDroid(content []byte) request {
-	p := decode[payload](content)
+func readDroid(in *input) request {
+	p := take[payload](in)
 	r := p.request("droid", droidTools(), func(tool *recorder.Tool) {
 		tool.Output = decode[string](p.Response)
 		if !cutExit(tool, droidExit) && decode[struct{ FireAndForget bool }](p.Input).FireAndForget {

@@ -19,7 +19,7 @@ func gemini() Agent {
 			Entry:  `{"type": "command", "command": %s, "timeout": 60000}`, Grouped: true, Comments: true, Fallback: orTrue,
 			Trust: "Trust this folder when gemini asks, and start it here: from a subfolder it loads no project hooks.",
 		},
-		read:  func(content []byte) request { return readGeminiLike("gemini", content) },
+		read:  func(in *input) request { return readGeminiLike("gemini", in) },
 		reply: systemMessage, sample: sampleOf("BeforeTool", "AfterTool", "run_shell_command"),
 		Headless: func(prompt, _ string, extra []string) []string {
 			return slices.Concat(unlessGiven(extra, "--approval-mode", "auto_edit"), []string{"--prompt=" + prompt})
@@ -38,8 +38,8 @@ func qwen() Agent {
 			Entry:  entryInSeconds, Grouped: true, Comments: true, Fallback: orTrue,
 			Trust: "Start qwen here: from a subfolder it loads no project hooks.",
 		},
-		read: func(content []byte) request {
-			r := readGeminiLike("qwen", content)
+		read: func(in *input) request {
+			r := readGeminiLike("qwen", in)
 			// It sends an empty prompt after every tool result.
 			r.ignored = r.ignored || r.event.Kind == recorder.Prompt && r.event.Prompt == ""
 			return r
@@ -59,8 +59,8 @@ func unlessGiven(extra []string, flag, value string) []string {
 	return append([]string{flag, value}, extra...)
 }
 
-func readGeminiLike(agent string, content []byte) request {
-	p := decode[payload](content)
+func readGeminiLike(agent string, in *input) request {
+	p := take[payload](in)
 	response := decode[struct {
 		LLMContent string
 		Error      any

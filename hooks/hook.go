@@ -3,7 +3,6 @@
 package hooks
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -39,12 +38,18 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	deadline := time.AfterFunc(config.DefaultTimeout-grace, func() { cancel(recorder.ErrTimeout) })
 	defer deadline.Stop()
 
-	req, ok := within(ctx, func() request { return readRequest(agent, in) })
+	speaker := Find(cmp.Or(agent, "claude"))
+	req, ok := within(ctx, func() request {
+		return guarded(func() request { return readRequest(speaker, in) }, func(any) request { return request{} })
+	})
 	if !ok {
 		return
 	}
+	if speaker != nil && req.event.Agent != "" && req.event.Agent != speaker.Name { // It runs another agent's hooks.
+		speaker = Find(req.event.Agent)
+	}
 	reply := func(message, context string) {
-		if speaker := Find(req.event.Agent); speaker != nil {
+		if speaker != nil {
 			send(out, speaker.reply(&req, message, context))
 		} else {
 			toStderr(message)
@@ -73,24 +78,13 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	if !ok {
 		outcome = recorder.Outcome{Notices: []recorder.Notice{recorder.TimeoutNotice}, Unfinished: []string{e.Dir}}
 	}
+	if req.tooLarge && len(outcome.Notices) == 0 {
+		outcome.Notices = append(outcome.Notices, tooLargeNotice())
+	}
 	for _, dir := range outcome.Unfinished {
 		finishInBackground(dir)
 	}
 	reply(untold(e.Session, e.Dir, outcome.Notices), outcome.Context)
-}
-
-// readRequest reads one JSON value. What is not one, or comes from an unknown agent, still gets a snapshot.
-func readRequest(name string, in io.Reader) request {
-	buffered := bufio.NewReader(in)
-	if r, _, _ := buffered.ReadRune(); r != '\ufeff' {
-		_ = buffered.UnreadRune()
-	}
-	var content json.RawMessage
-	_ = json.NewDecoder(buffered).Decode(&content)
-	if agent := Find(cmp.Or(name, "claude")); agent != nil {
-		return agent.read(content)
-	}
-	return request{event: recorder.Event{Dir: decode[payload](content).Cwd}}
 }
 
 // within gives up on work that is still stuck shortly after ctx has ended.

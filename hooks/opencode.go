@@ -70,8 +70,8 @@ type openCodePayload struct {
 	}
 }
 
-func readOpenCode(content []byte) request {
-	own := decode[openCodePayload](content)
+func readOpenCode(sent *input) request {
+	own := take[openCodePayload](sent)
 	in, out, part := own.Input, own.Output, own.Event.Properties.Part
 	p := payload{Session: cmp.Or(in.SessionID, own.Event.Properties.SessionID), Cwd: own.Cwd, Tool: in.Tool, ID: in.CallID, Event: own.Event.Type}
 	switch {
@@ -87,11 +87,13 @@ func readOpenCode(content []byte) request {
 		p.Event, p.Input = "PostToolUse", in.Args
 	case out.Message.ID != "":
 		p.Event, p.PromptID = "UserPromptSubmit", out.Message.ID
+		var typed []string
 		for _, part := range out.Parts {
 			if !part.Synthetic {
-				p.Prompt = strings.TrimSpace(p.Prompt + "\n" + part.Text)
+				typed = append(typed, part.Text)
 			}
 		}
+		p.Prompt = strings.TrimSpace(strings.Join(typed, "\n"))
 	}
 	if own.Root != "" && own.Root != p.Session {
 		p.Session, p.Subagent = own.Root, p.Session

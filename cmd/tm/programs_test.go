@@ -11,8 +11,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
 )
 
 type object = map[string]any
@@ -22,6 +26,27 @@ func orDie(err error) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+// clockVariable holds the time at which tm's clock stands, in a test. The machine's is left alone.
+const clockVariable = "TEST_CLOCK"
+
+// tmMain is main, on the clock that a test asks for.
+func tmMain() {
+	now, err := time.Parse(time.RFC3339Nano, os.Getenv(clockVariable))
+	if err != nil {
+		main()
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGUSR1) // What serves signals must start outside the bubble.
+	args := os.Args
+	os.Args = args[:1]
+	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "tm", F: func(t *testing.T) {
+		synctest.Test(t, func(*testing.T) {
+			time.Sleep(time.Until(now)) // In here, that takes no time.
+			os.Args = args
+			main()
+		})
+	}}}, nil, nil)
 }
 
 // agentMain is a scripted Claude Code, in session $SESSION and subagent $SUBAGENT. It prints what the hook does.

@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tm": main, "agent": agentMain, "unprivileged": unprivilegedMain})
+	testscript.Main(m, map[string]func(){"tm": tmMain, "agent": agentMain, "unprivileged": unprivilegedMain})
 }
 
 // Each script starts in $WORK/r, a repository whose one commit holds "v1\n" in the file a.

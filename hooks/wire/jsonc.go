@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"timemachine/plugin/text"
 )
 
 // document is a JSON file that is edited in place: what is not added or removed stays byte for byte.
@@ -19,7 +22,45 @@ type document struct {
 
 const byteOrderMark = "\ufeff"
 
+// What a settings file may come to. The parser recurses without a limit of its own.
+const (
+	largestSettings = 4 << 20
+	deepestSettings = 200
+)
+
+// depthOf is how deep the brackets outside strings and comments go.
+func depthOf(content []byte) (deepest int) {
+	for depth := 0; len(content) > 0; {
+		c, rest := content[0], content[1:]
+		switch {
+		case c == '"':
+			for len(rest) > 0 && rest[0] != '"' {
+				if rest[0] == '\\' && len(rest) > 1 {
+					rest = rest[1:]
+				}
+				rest = rest[1:]
+			}
+			rest = rest[min(1, len(rest)):]
+		case bytes.HasPrefix(content, []byte("//")):
+			_, rest, _ = bytes.Cut(rest, []byte("\n"))
+		case bytes.HasPrefix(content, []byte("/*")):
+			_, rest, _ = bytes.Cut(rest[1:], []byte("*/"))
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+		content, deepest = rest, max(deepest, depth)
+	}
+	return deepest
+}
+
 func parse(content []byte) (*document, error) {
+	if len(content) > largestSettings {
+		return nil, fmt.Errorf("it is larger than %s", text.Size(largestSettings))
+	} else if depthOf(content) > deepestSettings {
+		return nil, fmt.Errorf("it is nested more than %d deep", deepestSettings)
+	}
 	d := &document{newline: "\n", oneLevel: "  "}
 	if rest, ok := bytes.CutPrefix(content, []byte(byteOrderMark)); ok {
 		d.mark, content = byteOrderMark, rest

@@ -28,10 +28,11 @@ const (
 	largestFile   = 2 << 30
 	largestRecord = 256 << 20
 	mostFiles     = 3_000_000
+	mostSnapshots = 20_000
 )
 
 func limits() gitexec.Limits {
-	return gitexec.Limits{Objects: 5_000_000, ObjectBytes: 1 << 30, TotalBytes: 16 << 30}
+	return gitexec.Limits{Refs: mostSnapshots + 1, Objects: 5_000_000, ObjectBytes: 1 << 30, TotalBytes: 16 << 30}
 }
 
 // Checked is a bundle that is whole and harmless, held outside the repository. The caller must Close.
@@ -149,14 +150,18 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 		return err
 	}
 	ids, given, now := map[snapshot.ID]snapshot.ID{}, map[snapshot.ID]bool{0: true}, snapshot.ID(time.Now().UnixMilli())
+	latest := now
 	free := func(id snapshot.ID, commit gitexec.Hash) snapshot.ID {
 		if _, known := ids[id]; !known && id != 0 {
 			// One from the future would push up the ids of all new snapshots.
 			to := min(id, now)
+			if to == now {
+				to = latest
+			}
 			for pin, taken := catalog.Pin(to); given[to] || taken && pin.Commit != commit; pin, taken = catalog.Pin(to) {
 				to++
 			}
-			ids[id], given[to] = to, true
+			ids[id], given[to], latest = to, true, max(latest, to)
 		}
 		return ids[id]
 	}

@@ -59,18 +59,20 @@ func (c *claudeContent) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, &c.text)
 	}
 	_ = json.Unmarshal(data, &blocks)
+	var parts []string
 	for _, block := range blocks {
 		switch block.Type {
 		case "text":
-			c.text = strings.TrimSpace(c.text + "\n" + block.Text)
+			parts = append(parts, block.Text)
 		case "image":
-			c.text = strings.TrimSpace(c.text + "\n[image]")
+			parts = append(parts, "[image]")
 		case "tool_use":
 			c.calls = true
 		case "tool_result":
 			c.answers = append(c.answers, block.Answers)
 		}
 	}
+	c.text = strings.TrimSpace(strings.Join(parts, "\n"))
 	return nil
 }
 
@@ -116,6 +118,8 @@ const (
 type tree struct {
 	blocks [][]node
 	count  int
+	// path holds the ids of the lines that are onPath, sorted.
+	path []uint64
 }
 
 const blockSize = 4096
@@ -177,10 +181,15 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 		lines.add(n)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	// Only the path to the last thing said counts. The rest was abandoned by the client's own rewind.
 	for i := leaf; i >= 0; i = lines.parentOf(i) {
 		lines.at(i).kind |= onPath
+		lines.path = append(lines.path, lines.at(i).id)
 	}
+	slices.Sort(lines.path)
 	for _, p := range prompts {
 		if lines.at(p.line).kind&onPath == 0 {
 			continue
@@ -197,7 +206,7 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 	if lastAnswer >= 0 {
 		t.afterCalls = lines.cutAfter(lastAnswer)
 	}
-	return err
+	return nil
 }
 
 // lastBefore is the last line to keep in a cut before a prompt: its parent, since what lies between may be an
@@ -206,7 +215,7 @@ func (t *tree) lastBefore(prompt int) int {
 	last := t.parentOf(prompt)
 	for i := last + 1; i < prompt && last >= 0; i++ {
 		if t.at(i).kind&isResult != 0 {
-			if call := t.parentOf(i); call >= 0 && t.at(call).kind&onPath != 0 {
+			if _, kept := slices.BinarySearch(t.path, t.at(i).parent); kept {
 				last = i
 			}
 		}
@@ -218,10 +227,12 @@ func (t *tree) lastBefore(prompt int) int {
 // of the calls in that message, earlier ones get their results and later ones are dropped.
 func (t *tree) cutAfter(result int) *Cut {
 	call, last := t.parentOf(result), result
-	for i := result + 1; i < t.count && t.at(i).kind&(isSpoken|isResult) != isSpoken; i++ {
-		if t.at(i).kind&isResult != 0 && t.parentOf(i) < call {
+	fromCall := map[uint64]bool{}
+	for i := call; call >= 0 && i < t.count && (i <= result || t.at(i).kind&(isSpoken|isResult) != isSpoken); i++ {
+		if i > result && t.at(i).kind&isResult != 0 && !fromCall[t.at(i).parent] {
 			last = i
 		}
+		fromCall[t.at(i).id] = true
 	}
 	cut, needed := &Cut{end: t.at(last).end, dropped: map[int]bool{}}, map[uint64]bool{}
 	for i := last; i > call; i-- {

@@ -72,10 +72,13 @@ type codexLine struct {
 // userMessage passes over what only has the user's role, such as AGENTS.md.
 func (l *codexLine) userMessage() (message string, ok bool) {
 	p := &l.Payload
+	var parts []string
 	for _, part := range p.Item.Content {
-		message = strings.TrimSpace(message + "\n" + part.Text)
+		if part.Text != "" {
+			parts = append(parts, part.Text)
+		}
 	}
-	return cmp.Or(p.Message, message), l.Type == "event_msg" && (p.Type == "user_message" || p.Type == "item_completed" && p.Item.Type == "UserMessage")
+	return cmp.Or(p.Message, strings.TrimSpace(strings.Join(parts, "\n"))), l.Type == "event_msg" && (p.Type == "user_message" || p.Type == "item_completed" && p.Item.Type == "UserMessage")
 }
 
 func describeCodex(s *Session, r io.Reader) (isConversation bool) {

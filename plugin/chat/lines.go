@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/text"
 )
 
 // How much of each string in a line is read: enough for ids and a first line, or for a whole message.
@@ -13,6 +16,16 @@ const (
 	glance = 400
 	whole  = 1 << 20
 )
+
+// What a conversation may come to. The place of each line is held in memory.
+const (
+	largestTranscript = 16 << 30
+	mostLines         = 5_000_000
+)
+
+func tooLarge(limit string) error {
+	return advice.Errorf("Its files can still be taken back with: tm rewind", "the conversation has more than %s; nothing was changed", limit)
+}
 
 // skimmer reduces a line of JSON of any length to a small one of the same shape, whose strings are cut.
 type skimmer struct {
@@ -86,7 +99,7 @@ var errEnough = errors.New("enough")
 func eachLine[T any](r io.Reader, limit int, visit func(line *T, end int64) error) error {
 	in := bufio.NewReaderSize(r, 256<<10)
 	s := skimmer{limit: limit}
-	for start, end := int64(0), int64(0); ; {
+	for start, end, count := int64(0), int64(0), 0; ; {
 		chunk, err := in.ReadSlice('\n')
 		end += int64(len(chunk))
 		if s.write(chunk); errors.Is(err, bufio.ErrBufferFull) {
@@ -95,6 +108,8 @@ func eachLine[T any](r io.Reader, limit int, visit func(line *T, end int64) erro
 			return err
 		} else if end == start {
 			return nil
+		} else if count++; count > mostLines {
+			return tooLarge(text.Count(mostLines, "line"))
 		}
 		var line T
 		_ = json.Unmarshal(bytes.TrimPrefix(s.out, []byte("\ufeff")), &line) // A line that we cannot read is kept all the same.

@@ -85,6 +85,9 @@ func (t *Transcript) open(path string, size int64) (*io.SectionReader, error) {
 	} else if err == nil && size < 0 {
 		size = info.Size()
 	}
+	if err == nil && t.size()+size > largestTranscript {
+		err = tooLarge(text.Size(largestTranscript))
+	}
 	return io.NewSectionReader(file, 0, size), err
 }
 

@@ -113,7 +113,8 @@ func (t *Transcript) replace(content func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	staged := fmt.Sprintf("%s.%d.new", path, os.Getpid())
+	store.SweepTemporaries(path)
+	staged := store.Temporary(path)
 	defer func() { _ = os.Remove(staged) }()
 	if err := store.WriteDurably(staged, content); err != nil {
 		return err

@@ -27,23 +27,37 @@ func eachLine(path string, offset int64, visit func(line []byte, offset int64, w
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return err
 	}
-	const longestLine = 1 << 30
-	scanner := bufio.NewScanner(file)
-	scanner.Buffer(make([]byte, 64<<10), longestLine)
-	scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
-		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
-			return end, data[:end], nil
-		} else if atEnd && len(data) > 0 {
-			return len(data), data, nil
+	return scanLines(file, longestLine, func(line []byte, start int64, whole bool) { visit(line, offset+start, whole) })
+}
+
+// longestLine has room for a step that changes millions of files.
+const longestLine = 1 << 30
+
+// scanLines hands over a line that is over the limit as an empty one, which is no record.
+func scanLines(r io.Reader, limit int, visit func(line []byte, offset int64, whole bool)) error {
+	in := bufio.NewReaderSize(r, 64<<10)
+	var long []byte
+	for start, end := int64(0), int64(0); ; {
+		line, err := in.ReadSlice('\n')
+		end += int64(len(line))
+		partial := errors.Is(err, bufio.ErrBufferFull)
+		if end-start > int64(limit) {
+			long, line = nil, nil
+		} else if partial || len(long) > 0 {
+			long = append(long, line...)
+			line = long
 		}
-		return 0, nil, nil
-	})
-	for scanner.Scan() {
-		line, whole := bytes.CutSuffix(scanner.Bytes(), []byte("\n"))
-		visit(line, offset, whole)
-		offset += int64(len(scanner.Bytes()))
+		if partial {
+			continue
+		} else if err != nil && err != io.EOF {
+			return err
+		} else if end > start {
+			visit(bytes.TrimSuffix(line, []byte("\n")), start, err == nil)
+		}
+		if start, long = end, long[:0]; err != nil {
+			return nil
+		}
 	}
-	return scanner.Err()
 }
 
 // Stored is a record as it was read, without its output.

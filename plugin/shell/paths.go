@@ -7,6 +7,8 @@ import (
 	"unicode"
 )
 
+const longestPath = 1024
+
 // Paths returns the absolute paths that a script's arguments may name when it starts
 // in dir, with globs expanded, and no more than limit of them.
 func Paths(script, dir string, limit int) (paths []string) {
@@ -14,7 +16,9 @@ func Paths(script, dir string, limit int) (paths []string) {
 		for _, command := range pipeline {
 			words := command.Words
 			if len(words) == 2 && words[0] == "cd" {
-				dir = absolute(dir, words[1])
+				if to := absolute(dir, words[1]); len(to) <= longestPath {
+					dir = to
+				}
 				continue
 			}
 			for _, word := range append(command.Outputs, words[min(1, len(words)):]...) {
@@ -39,7 +43,6 @@ func absolute(dir, word string) string {
 }
 
 func expand(dir, word string) []string {
-	const longestPath = 1024
 	if word == "" || word[0] == '-' || len(word) > longestPath || strings.Contains(word, "\n") {
 		return nil
 	}

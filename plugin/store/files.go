@@ -9,6 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 
 	"timemachine/gitexec"
 )
@@ -45,7 +48,7 @@ const (
 )
 
 func write(path string, how care, fill func(io.Writer) error) error {
-	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	temporary := Temporary(path)
 	file, err := OpenFile(temporary, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
@@ -67,6 +70,31 @@ func write(path string, how care, fill func(io.Writer) error) error {
 		_ = os.Remove(temporary)
 	}
 	return err
+}
+
+// Temporary is the name under which this process prepares a file's next content.
+func Temporary(path string) string { return fmt.Sprintf("%s.%d.tmp", path, os.Getpid()) }
+
+// SweepTemporaries removes what killed processes had prepared for a file.
+func SweepTemporaries(path string) {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		rest, ours := strings.CutPrefix(entry.Name(), name+".")
+		number, _, _ := strings.Cut(rest, ".")
+		if pid, err := strconv.Atoi(number); ours && err == nil && pid > 0 && strings.HasSuffix(rest, ".tmp") && hasEnded(pid) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+func hasEnded(pid int) bool {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = process.Release() }()
+	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
 // OpenFile opens a file that only its owner can read, making it and its folder if need be.
@@ -140,7 +168,8 @@ func Rewrite(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	SweepTemporaries(path)
+	temporary := Temporary(path)
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
 		return err

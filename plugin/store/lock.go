@@ -27,31 +27,45 @@ const (
 	JournalLock Lock = "journal"
 )
 
-// Lock waits for the lock until ctx ends.
+// Lock waits for the lock until ctx ends. It sleeps in the kernel: many waiters that polled would starve the holder.
 func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) {
-	pause := 2 * time.Millisecond
-	if name == VerifyLock {
-		pause = 200 * time.Millisecond
+	type result struct {
+		unlock func()
+		err    error
 	}
-	for {
-		if unlock, err := s.TryLock(name); unlock != nil || err != nil {
-			return unlock, err
-		}
+	for unlock, err = s.TryLock(name); unlock == nil && err == nil; {
+		taken := make(chan result)
+		go func() {
+			unlock, err := s.take(name, func(lock *flock.Flock) (bool, error) { return true, lock.Lock() })
+			select {
+			case taken <- result{unlock, err}:
+			case <-ctx.Done():
+				if unlock != nil {
+					unlock()
+				}
+			}
+		}()
 		select {
+		case r := <-taken:
+			unlock, err = r.unlock, r.err
 		case <-ctx.Done():
 			return nil, fmt.Errorf("wait for another tm: %w", context.Cause(ctx))
-		case <-time.After(pause):
 		}
 	}
+	return unlock, err
 }
 
 // TryLock takes the lock if it is free; otherwise unlock is nil.
 func (s *Store) TryLock(name Lock) (unlock func(), err error) {
+	return s.take(name, (*flock.Flock).TryLock)
+}
+
+func (s *Store) take(name Lock, acquire func(*flock.Flock) (bool, error)) (unlock func(), err error) {
 	if err := s.Create(); err != nil {
 		return nil, err
 	}
 	lock := flock.New(s.lockPath(name))
-	held, err := lock.TryLock()
+	held, err := acquire(lock)
 	if err != nil {
 		return nil, advice.Errorf("Make git's folder writable, and check that the disk has room.", "take tm's lock: %w", err)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,6 +29,11 @@ func TestScript(t *testing.T) {
 			source, _ := filepath.Abs("../..")
 			env.Setenv("SOURCE", source)
 			env.Cd, err = scratchRepo(env.WorkDir, env.Vars)
+			env.Defer(func() {
+				if _, err := os.Stat(env.WorkDir + "/.fetched"); err == nil {
+					env.T().Fatal("something was fetched from the remote")
+				}
+			})
 			return err
 		},
 		Condition: func(name string) (bool, error) {
@@ -61,11 +67,36 @@ func scratchEnv(work string) []string {
 	return env
 }
 
+var cloneKind = flag.String("clone", "", "run the scripts in a sparse, shallow or partial clone")
+
+// cloneScript replaces the repository with a clone that lacks something: a file on disk, history, or a file of HEAD's and
+// all older ones. Whatever then asks the remote for it leaves a mark.
+const cloneScript = `
+	echo v0 >a; git add a; git commit -qm old; echo v1 >a
+	[ "$0" = shallow ] || { mkdir .far; echo away >.far/away; }
+	git add -A; git commit -qm init; git config uploadpack.allowFilter true
+	cd ..; mv r .origin
+	case $0 in
+	sparse) git clone -qn .origin r ;;
+	shallow) git clone -qn --depth 1 "file://$PWD/.origin" r ;;
+	partial) git clone -qn --filter=blob:none "file://$PWD/.origin" r ;;
+	*) echo "no kind of clone is called $0"; exit 1 ;;
+	esac
+	cd r; [ "$0" = shallow ] || git sparse-checkout set --no-cone '/*' '!/.far/'
+	git checkout -q main; git update-ref -d --no-deref refs/remotes/origin/HEAD; git update-ref -d refs/remotes/origin/main; git branch --unset-upstream
+	git config remote.origin.uploadpack "touch '$PWD/../.fetched'; false"`
+
 func scratchRepo(work string, env []string) (dir string, err error) {
 	// A loaded machine must not turn a test into one of the hook's time limit.
-	cmd := exec.Command("sh", "-ec", `mkdir -p home r .tmp
+	script := `mkdir -p home r .tmp
 		printf '[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n[timemachine]\ntimeout = 120\n' >home/.gitconfig
-		cd r; git init -q; echo v1 >a; git add a; git commit -qm init`)
+		cd r; git init -q`
+	if *cloneKind == "" {
+		script += "; echo v1 >a; git add a; git commit -qm init"
+	} else {
+		script += cloneScript
+	}
+	cmd := exec.Command("sh", "-ec", script, *cloneKind)
 	cmd.Dir, cmd.Env = work, env
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)

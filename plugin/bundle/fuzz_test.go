@@ -18,7 +18,7 @@ func FuzzRecord(f *testing.F) {
 	f.Add(`{"unsaved":[{"path":"../x"}]}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		var r journal.Record
-		if json.Unmarshal([]byte(line), &r) != nil || checkPaths(&r) != nil {
+		if json.Unmarshal([]byte(line), &r) != nil || checkNames(&r) != nil {
 			return
 		}
 		paths, hashes := append(r.Paths, r.Dir), r.Tree

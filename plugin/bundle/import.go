@@ -177,7 +177,7 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 		if r.ID, r.Worktree = free(r.ID, ""), snapshot.Imported; r.Seq == 1 {
 			r.Imported, r.Agent = origin, text.Line(r.Agent)
 		}
-		return checkPaths(r)
+		return checkNames(r)
 	})
 	if err != nil || len(c.journal) == 0 {
 		return cmp.Or(err, errors.New("its journal is empty"))
@@ -190,12 +190,20 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 	return err
 }
 
-func checkPaths(r *journal.Record) error {
-	paths := slices.Clone(r.Paths)
+// checkNames refuses a record that names a place outside the tree, or that would hand git anything but a hash.
+func checkNames(r *journal.Record) error {
+	paths, sound := slices.Clone(r.Paths), r.Tree == "" || r.Tree.Valid()
 	for _, change := range r.Files {
-		if paths = append(paths, change.Path); !change.Old.Valid() || !change.New.Valid() {
-			return fmt.Errorf("record %d of its journal is damaged", r.Seq)
-		}
+		paths, sound = append(paths, change.Path), sound && change.Old.Valid() && change.New.Valid()
+	}
+	for _, left := range r.Unsaved {
+		paths = append(paths, left.Path)
+	}
+	for _, item := range r.Dropped {
+		paths, sound = append(paths, item.Path), sound && item.Hash.Valid()
+	}
+	if !sound {
+		return fmt.Errorf("record %d of its journal is damaged", r.Seq)
 	}
 	for _, path := range append(paths, r.Dir) {
 		if path != "" && !filepath.IsLocal(string(path)) || !path.Storable(gitexec.Regular) && slices.ContainsFunc(r.Files, func(c snapshot.Change) bool { return c.Path == path }) {

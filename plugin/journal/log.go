@@ -18,6 +18,8 @@ const (
 	sessionsDir   = "sessions"
 	journalSuffix = ".jsonl"
 	stateSuffix   = ".state"
+	// A record with a higher number than this is damaged, and counting on from it could overflow.
+	mostRecords = 1 << 30
 )
 
 // Key names a session's files. It is the session's id, where that is fit to be a file name.
@@ -99,7 +101,7 @@ func (l *Log) catchUp(size int64) error {
 	l.Size = size
 	return eachLine(Path(l.store, l.Key), from, func(line []byte, _ int64, whole bool) {
 		var r Record
-		if l.torn = !whole; json.Unmarshal(line, &r) == nil && r.Seq > l.Records {
+		if l.torn = !whole; json.Unmarshal(line, &r) == nil && r.Seq > l.Records && r.Seq < mostRecords {
 			l.apply(&r)
 			l.Hash = statedHash(line)
 		}

@@ -50,6 +50,7 @@ func main() {
 		{"huge", b.hugeRepository},
 		{"clutter", b.clutter},
 		{"session", b.longSession},
+		{"history", b.history},
 		{"memory", b.memory},
 		{"verdicts", b.verdicts},
 		{"chat", b.chat},

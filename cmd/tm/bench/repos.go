@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -95,7 +96,7 @@ type object = map[string]any
 
 // event is the launcher with a payload, as Claude Code runs it.
 func (b *bench) event(r repo, name string, fields object) *exec.Cmd {
-	fields["hook_event_name"], fields["session_id"], fields["cwd"] = name, "bench", r.dir
+	fields["hook_event_name"], fields["session_id"], fields["cwd"] = name, cmp.Or(fields["session_id"], "bench"), r.dir
 	cmd := b.command(r.dir, b.launcher, "hook")
 	cmd.Stdin = strings.NewReader(string(must(json.Marshal(fields))))
 	return cmd

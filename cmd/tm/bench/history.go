@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// history times the user's own git after 5,000 snapshots, beside a clone that tm never saw. Both have git's automatic gc on.
+func (b *bench) history() {
+	source := b.small()
+	root := filepath.Join(b.dir, "history")
+	check(os.RemoveAll(root))
+	check(os.Mkdir(root, 0o755))
+	b.shell(root, `for name in plain used; do
+		git clone -q --bare --no-local --single-branch "$1" $name.git; git clone -q --no-local $name.git $name
+		git -C $name config gc.auto 6700; git -C $name config gc.cruftPacks true
+	done`, source.dir)
+	plain, used := repo{dir: root + "/plain", files: source.files}, repo{dir: root + "/used", files: source.files}
+	b.play5000(used)
+	for _, r := range []repo{plain, used} {
+		b.shell(r.dir, "git checkout -q .; sleep 1; git status -s")
+	}
+	heading("The user's git after 5,000 snapshots, small")
+	for _, c := range []struct{ name, before, command string }{
+		{"status", ":", "git status -s"},
+		{"fetch", `cd "$PWD.git"; git update-ref HEAD "$(git commit-tree -m "$1" -p HEAD HEAD^{tree})"`, "git fetch -q"},
+		{"commit", `echo "// $1" >>dial.go`, "git commit -qam work"},
+		{"gc --auto", ":", "git gc --auto"},
+	} {
+		in := func(r repo) trial {
+			return func() float64 {
+				b.serial++
+				b.shell(r.dir, c.before, fmt.Sprint(b.serial))
+				said, ms := run(b.command(r.dir, "sh", "-c", "exec 2>&1; exec "+c.command))
+				if said != "" {
+					log.Fatalf("bench: %s said in %s: %s", c.command, r.dir, said)
+				}
+				return ms
+			}
+		}
+		ms := medians(2*b.runs, in(used), in(plain))
+		b.compare("`git "+c.name+"`", ms[0], "without tm", ms[1], same)
+	}
+	// A collection that leaves many loose objects writes gc.log, which every later command prints.
+	loose := b.shell(used.dir, `git gc -q; git gc --auto 2>&1; test ! -e .git/gc.log; git count-objects | cut -d' ' -f1`)
+	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n", loose, b.judge(strings.TrimSpace(loose) == "0"))
+}
+
+// play5000 records sessions of 100 calls, each of which changes a file.
+func (b *bench) play5000(r repo) {
+	for i := range 5000 {
+		fields := b.shellCall()
+		fields["session_id"] = fmt.Sprint("day-", i/100)
+		b.call(r, fields, func() { b.edit(r, b.nextFile(r)) })
+	}
+}

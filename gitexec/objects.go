@@ -29,7 +29,13 @@ func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int,
 	s.feed(terminated(hashes, "\n"))
 	for i := range hashes {
 		if err := s.nextObject(func(content *io.LimitedReader) error { return visit(i, content) }); errors.Is(err, io.ErrUnexpectedEOF) {
-			return cmp.Or(s.wait(), fmt.Errorf("git cat-file: object %s: %w", hashes[i], err))
+			ended := s.wait()
+			if !wouldFetch(ended) {
+				return cmp.Or(ended, fmt.Errorf("git cat-file: object %s: %w", hashes[i], err))
+			} else if err := visit(i, nil); err != nil {
+				return err
+			}
+			return r.ReadObjects(ctx, hashes[i+1:], func(j int, content *io.LimitedReader) error { return visit(i+1+j, content) })
 		} else if err != nil {
 			cancel()
 			_ = s.wait()
@@ -67,15 +73,19 @@ func (r *Repo) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error
 	}
 	names := make([]string, len(hashes))
 	for i, hash := range hashes {
-		names[i] = string(hash)
+		names[i], missing[hash] = string(hash), true
 	}
 	found, err := r.Resolve(ctx, names...)
-	for i, hash := range found {
-		if hash == "" {
-			missing[hashes[i]] = true
-		}
+	if wouldFetch(err) {
+		found, err = r.present(ctx, hashes)
 	}
-	return missing, err
+	if err != nil {
+		return nil, err
+	}
+	for _, hash := range found {
+		delete(missing, hash)
+	}
+	return missing, nil
 }
 
 // Commit is the part of a commit object that tm reads.

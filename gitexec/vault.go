@@ -67,7 +67,7 @@ func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) e
 	if shared != "" {
 		wanted.WriteString("^" + string(shared) + "^{tree}\n")
 	}
-	if err := r.git.run(ctx, &wanted, &list, "rev-list", "--objects", "--missing=allow-any", "--stdin"); err != nil || len(all) == 0 {
+	if err := r.git.run(ctx, &wanted, &list, "rev-list", "--objects", "--missing=print", "--stdin"); err != nil || len(all) == 0 {
 		return err
 	}
 	shallow, err := os.OpenFile(filepath.Join(r.Vault, "shallow"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -78,8 +78,13 @@ func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) e
 	if err := errors.Join(err, shallow.Sync(), shallow.Close()); err != nil {
 		return err
 	}
-	return r.intoVault().withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.CommonDir, "objects"))).
-		run(ctx, &list, nil, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(r.Vault, "objects", "pack", "pack"))
+	partial := dropUnfetched(&list)
+	packs, err := r.intoVault().withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.CommonDir, "objects"))).
+		output(ctx, &list, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(r.Vault, "objects", "pack", "pack"))
+	if err != nil || !partial {
+		return err
+	}
+	return r.excuseUnfetched(ctx, strings.Fields(packs))
 }
 
 // CollectVault has git tidy the vault in the background if it needs that. Nobody else would.

@@ -31,16 +31,18 @@ type Run struct {
 // count adds up the calls, and the time that each turn took up to its last one.
 func (r *Run) count(session *timeline.Session, steps []*timeline.Step) {
 	var spent time.Duration
-	for i, step := range steps {
+	var previous *timeline.Step
+	for _, step := range steps {
 		if step.Kind != timeline.Tool {
 			continue
 		}
 		since := step.Time
-		if i > 0 && steps[i-1].Turn == step.Turn {
-			since = steps[i-1].Ended
+		if previous != nil && previous.Turn == step.Turn && !previous.Ended.IsZero() {
+			since = previous.Ended
 		} else if step.Turn > 0 {
 			since = session.Turns[step.Turn-1].Time
 		}
+		previous = step
 		r.Agent, r.Calls, spent = session.Agent, r.Calls+1, spent+max(0, step.Ended.Sub(since))
 	}
 	r.Seconds += spent.Seconds()

@@ -32,12 +32,16 @@ func Rerun(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, c chec
 			return Outcome{}, advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".", "this system cannot deny the command the network: %w", err)
 		}
 	}
+	fetched, err := k.Fetched(ctx, s)
+	if err != nil {
+		return Outcome{}, err
+	}
 	checkout, err := scratch.New(ctx, k)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer checkout.Close()
-	if err := checkout.Hold(ctx, s); err != nil {
+	if err := checkout.Hold(ctx, fetched); err != nil {
 		return Outcome{}, err
 	}
 	run := func(command, dir string, offline bool) (Outcome, error) {

@@ -50,8 +50,14 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 	if err != nil {
 		return err
 	}
+	neverFetched, err := p.keeper.NeverFetched(ctx, target, wanted)
+	if err != nil {
+		return err
+	}
 	for _, change := range wanted {
-		if err := p.wantUnlessUnsaved(ctx, change, named[change.Path].Exists()); err != nil {
+		if neverFetched(change) && !named[change.Path].Exists() {
+			p.Skip(change.Path, snapshot.Unfetched)
+		} else if err := p.wantUnlessUnsaved(ctx, change, named[change.Path].Exists()); err != nil {
 			return err
 		}
 	}

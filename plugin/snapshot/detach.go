@@ -40,11 +40,15 @@ func (k *Keeper) Detach(ctx context.Context, snapshots []*Snapshot) ([]*Snapshot
 	defer writer.Close()
 	copies, secret := make([]*Snapshot, len(snapshots)), map[gitexec.Path]bool{}
 	for i, s := range snapshots {
+		fetched, err := k.Fetched(ctx, s)
+		if err != nil {
+			return nil, err
+		}
 		for _, change := range changes[i] {
 			secret[change.Path] = change.New.Exists()
 		}
-		c := &Snapshot{ID: s.ID, Subject: s.Subject, Format: store.Format, Worktree: Imported, Rules: s.Rules, LeftOut: maps.Clone(s.LeftOut), Filtered: s.Filtered}
-		request := gitexec.CommitRequest{Tree: s.Tree, Time: s.ID.Time().UTC()}
+		c := &Snapshot{ID: s.ID, Subject: s.Subject, Format: store.Format, Worktree: Imported, Rules: s.Rules, LeftOut: maps.Clone(fetched.LeftOut), Filtered: s.Filtered}
+		request := gitexec.CommitRequest{Tree: fetched.Tree, Time: s.ID.Time().UTC()}
 		for path, held := range secret {
 			if held {
 				c.LeftOut[path], request.Edits = Secret, append(request.Edits, gitexec.Difference{Path: path})

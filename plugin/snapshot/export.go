@@ -66,7 +66,11 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	}
 	// An outside store can outlive the repository that had the snapshot's HEAD.
 	if head, err := k.Repo.Project().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
-		orphan := *s
+		fetched, err := k.Fetched(ctx, s)
+		if err != nil {
+			return "", err
+		}
+		orphan := *fetched
 		orphan.Head, s = "", &orphan
 	}
 	changes, err := k.BeyondHead(ctx, s, nil)

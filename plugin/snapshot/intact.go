@@ -38,7 +38,7 @@ func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
 	})
 }
 
-// CheckWhole fails if git lacks any file of the snapshot, as a partial clone may.
+// CheckWhole fails if git lacks any file of the snapshot.
 func (k *Keeper) CheckWhole(ctx context.Context, s *Snapshot) error {
 	files, err := k.Files(ctx, s, nil)
 	if err != nil {

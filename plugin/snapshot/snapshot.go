@@ -58,6 +58,8 @@ const (
 	Unfiltered Reason = "filter-failed"
 	Encrypted  Reason = "encrypted"
 	OverBudget Reason = "daily-limit"
+	// Unfetched is only in the trailers of a copy that was made to be rebuilt or to travel.
+	Unfetched Reason = "not-fetched"
 	// Ignored is in no trailer: a snapshot does not list what git ignores.
 	Ignored Reason = "ignored"
 )
@@ -75,6 +77,8 @@ func (r Reason) Explain() string {
 		return "encrypted by a nested repository's filter"
 	case OverBudget:
 		return "large, and past the daily limit"
+	case Unfetched:
+		return "never fetched into this partial clone"
 	case BadName:
 		return "a name that git refuses"
 	case Special:

@@ -130,7 +130,7 @@ func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.S
 			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
-	if len(k.Git.Subsections("remote", "promisor")) == 0 {
+	if !k.Git.IsPartial() {
 		err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
 		return versions, err
 	}

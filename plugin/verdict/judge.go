@@ -104,7 +104,7 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 	}
 	j.Runs++
 	j.Progress(name + ": rebuilding it")
-	if err := j.rebuild(ctx, s); err != nil {
+	if err := j.rebuild(ctx, s, r); err != nil {
 		j.Close()
 		r.Verdict, r.Reason, r.Next = Error, text.Line(err.Error()), "See what else is damaged with: tm fsck"
 		if errors.Is(err, gitexec.ErrMissingObject) || errors.Is(err, gitexec.ErrFilter) {
@@ -120,10 +120,14 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 	return r, j.keep(ctx, s, r)
 }
 
-func (j *Judge) rebuild(ctx context.Context, s *snapshot.Snapshot) (err error) {
+func (j *Judge) rebuild(ctx context.Context, s *snapshot.Snapshot, r *Record) (err error) {
 	if err := j.keeper.CheckIntact(ctx, s); err != nil {
 		return err
 	}
+	if s, err = j.keeper.Fetched(ctx, s); err != nil {
+		return err
+	}
+	r.LeftOut = s.LeftOutList()
 	if j.checkout == nil {
 		if j.checkout, err = scratch.New(ctx, j.keeper); err != nil {
 			return err

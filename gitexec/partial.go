@@ -1,0 +1,63 @@
+package gitexec
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// IsPartial reports a partial clone, which lacks committed files on purpose.
+func (c Config) IsPartial() bool {
+	_, legacy := c.Get("extensions.partialclone")
+	return legacy || len(c.Subsections("remote", "promisor")) > 0
+}
+
+// wouldFetch recognises an older git that ends, where a newer one answers "missing", at an object that a partial clone lacks.
+func wouldFetch(err error) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && strings.Contains(exit.stderr, " from promisor remote")
+}
+
+// present lists those of the objects that are here. It reads them, so it is slower than Resolve, but no git ends at one that is not.
+func (r *Repo) present(ctx context.Context, hashes []Hash) ([]Hash, error) {
+	out, err := r.vault.output(ctx, strings.NewReader(terminated(hashes, "\n")),
+		"rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=tree:0", "--missing=allow-any", "--ignore-missing", "--stdin")
+	var found []Hash
+	for line := range strings.FieldsSeq(out) {
+		found = append(found, Hash(line))
+	}
+	return found, err
+}
+
+// Unfetched returns the objects of a tree that the repository does not hold.
+func (r *Repo) Unfetched(ctx context.Context, tree Hash) (map[Hash]bool, error) {
+	out, err := r.vault.output(ctx, nil, "rev-list", "--objects", "--quiet", "--missing=print", string(tree))
+	missing := map[Hash]bool{}
+	for line := range strings.FieldsSeq(out) {
+		missing[Hash(strings.TrimPrefix(line, "?"))] = true
+	}
+	return missing, err
+}
+
+// dropUnfetched takes the lines for missing objects out of what git rev-list --missing=print wrote. They come last.
+func dropUnfetched(list *bytes.Buffer) (found bool) {
+	end := bytes.Index(list.Bytes(), []byte("\n?"))
+	if end >= 0 {
+		list.Truncate(end + 1)
+	}
+	return end >= 0
+}
+
+// excuseUnfetched marks packs of the vault as a partial clone's are, or its git gc would stop at what they lack.
+func (r *Repo) excuseUnfetched(ctx context.Context, packs []string) error {
+	for _, pack := range packs {
+		if err := os.WriteFile(filepath.Join(r.Vault, "objects", "pack", "pack-"+pack+".promisor"), nil, 0o600); err != nil {
+			return err
+		}
+	}
+	return errors.Join(r.vault.run(ctx, nil, nil, "config", "repack.writeBitmaps", "false"),
+		r.vault.run(ctx, nil, nil, "config", "remote.unfetched.promisor", "true"))
+}

@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// IsPartial reports a partial clone, which lacks committed files on purpose.
-func (c Config) IsPartial() bool {
-	_, legacy := c.Get("extensions.partialclone")
-	return legacy || len(c.Subsections("remote", "promisor")) > 0
+// IsPartial reports a vault that lacks committed files on purpose: a partial clone, or a store that was filled from one.
+func (r *Repo) IsPartial(config Config) bool {
+	marks, _ := fs.Glob(os.DirFS(r.Vault), "objects/pack/*.promisor")
+	return len(marks) > 0 || len(config.Subsections("remote", "promisor")) > 0
 }
 
 // wouldFetch recognises an older git that ends, where a newer one answers "missing", at an object that a partial clone lacks.

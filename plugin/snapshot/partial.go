@@ -11,7 +11,7 @@ import (
 // unfetched returns the deletion of each file of the snapshot's HEAD that a partial clone has never fetched,
 // and the outermost paths that hold nothing else.
 func (k *Keeper) unfetched(ctx context.Context, s *Snapshot) (deletions []Change, paths map[gitexec.Path]Reason, err error) {
-	if !k.Git.IsPartial() || s.Head == "" {
+	if !k.Repo.IsPartial(k.Git) || s.Head == "" {
 		return nil, nil, nil
 	}
 	missing, err := k.Repo.Unfetched(ctx, s.Head+"^{tree}")
@@ -56,7 +56,7 @@ func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 func (k *Keeper) NeverFetched(ctx context.Context, s *Snapshot, changes []Change) (func(Change) bool, error) {
 	var unfetched map[gitexec.Hash]bool
 	test := func(c Change) bool { return Created(c) && unfetched[c.New.Hash] }
-	if !k.Git.IsPartial() || s.Head == "" {
+	if !k.Repo.IsPartial(k.Git) || s.Head == "" {
 		return test, nil
 	}
 	missing, err := k.Missing(ctx, changes)

@@ -130,7 +130,7 @@ func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.S
 			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
-	if !k.Git.IsPartial() {
+	if !k.Repo.IsPartial(k.Git) {
 		err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
 		return versions, err
 	}

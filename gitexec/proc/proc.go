@@ -43,7 +43,7 @@ func Run(ctx context.Context, spec Spec) (int, error) {
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
 	}
-	child := newCmd(spec, cmp.Or(spec.Attr, &syscall.SysProcAttr{Setpgid: !spec.Foreground}))
+	child := newCmd(spec, cmp.Or(spec.Attr, ownGroup(!spec.Foreground)))
 	if spec.EndGroup {
 		defer killGroup(child)
 	}
@@ -58,7 +58,7 @@ func Run(ctx context.Context, spec Spec) (int, error) {
 
 // Detach starts a child in a session of its own, which outlives this process.
 func Detach(spec Spec) error {
-	child := newCmd(spec, &syscall.SysProcAttr{Setsid: true})
+	child := newCmd(spec, OwnSession())
 	done := child.Start()
 	for child.Status().PID == 0 {
 		select {
@@ -110,7 +110,7 @@ func stop(child *cmd.Cmd) {
 func killGroup(child *cmd.Cmd) {
 	// The id is 0 until the child starts, and -0 would be our own group.
 	if pid := child.Status().PID; pid > 0 {
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		killGroupOf(pid)
 	}
 }
 

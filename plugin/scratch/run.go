@@ -68,7 +68,7 @@ func (j Job) Run(ctx context.Context) (int, error) {
 	context.AfterFunc(ctx, func() { _ = hold.Close() })
 	spec := proc.Spec{
 		Name: self, Args: append([]string{superviseFlag, j.place, fmt.Sprint(j.Offline)}, j.Args...),
-		Dir: j.Dir, Env: j.Env, Stdin: leash, Stdout: j.Output, Stderr: j.Output, Attr: &syscall.SysProcAttr{Setsid: true},
+		Dir: j.Dir, Env: j.Env, Stdin: leash, Stdout: j.Output, Stderr: j.Output, Attr: proc.OwnSession(),
 	}
 	if j.Offline {
 		cutOff(&spec)

@@ -3,7 +3,6 @@ package store
 import (
 	"io/fs"
 	"os"
-	"syscall"
 	"time"
 )
 
@@ -28,9 +27,7 @@ func StampOf(path string) Stamp {
 // StampFrom stamps a file that was already looked at.
 func StampFrom(info fs.FileInfo) Stamp {
 	stamp := Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		stamp.Changed, stamp.Inode = changeTime(stat), stat.Ino
-	}
+	stamp.Changed, stamp.Inode = changeTimeAndInode(info)
 	return stamp
 }
 

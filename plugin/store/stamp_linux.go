@@ -1,5 +1,11 @@
 package store
 
-import "syscall"
+import (
+	"io/fs"
+	"syscall"
+)
 
-func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
+func changeTimeAndInode(info fs.FileInfo) (int64, uint64) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Ctim.Nano(), stat.Ino
+}

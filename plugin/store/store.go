@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode"
@@ -80,6 +81,9 @@ func (s *Store) CheckRecordable() error { return CheckFolder(s.Repo.Root) }
 
 // CheckFolder is CheckRecordable for a real path.
 func CheckFolder(root string) error {
+	if runtime.GOOS == "windows" {
+		return advice.Errorf("Run it under WSL.", "tm does not work on Windows yet")
+	}
 	const next = "Give the project a folder and a repository of its own with: git init"
 	if root == string(filepath.Separator) {
 		return advice.Errorf(next, "the project would be the whole file system")

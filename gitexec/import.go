@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,36 +10,52 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 )
 
-// importer packs blobs through one git fast-import. The pack stays in the private
+// importer packs blobs through git fast-import. The packs stay in the private
 // directory until finish, so that a failure leaves nothing in the user's store.
 type importer struct {
 	private *Private
-	stream  *stream
-	in      *bufio.Writer
+	lanes   []*lane
 }
 
-func (p *Private) startImport(ctx context.Context) (*importer, error) {
+// lane is one process. Each compresses on one core, which is nearly all that a large snapshot costs.
+type lane struct {
+	stream *stream
+	in     *bufio.Writer
+	sent   int64
+}
+
+func (p *Private) startImport(ctx context.Context, size int64) (*importer, error) {
+	const bytesPerLane, mostLanes = 8 << 20, 4
 	if err := p.clearQuarantine(); err != nil {
 		return nil, err
 	}
-	s, err := p.git.withConfig("fastimport.unpackLimit=0", "pack.compression=1").
-		start(ctx, "fast-import", "--quiet", "--done", "--depth=0", "--big-file-threshold=1m")
-	if err != nil {
-		return nil, err
+	im := &importer{private: p}
+	for range min(1+int(size/bytesPerLane), runtime.NumCPU(), mostLanes) {
+		s, err := p.git.withConfig("fastimport.unpackLimit=0", "pack.compression=1").
+			start(ctx, "fast-import", "--quiet", "--done", "--depth=0", "--big-file-threshold=1m")
+		if err != nil {
+			im.abort()
+			return nil, err
+		}
+		im.lanes = append(im.lanes, &lane{stream: s, in: bufio.NewWriterSize(s.session.In, 16<<10)})
 	}
-	return &importer{private: p, stream: s, in: bufio.NewWriterSize(s.session.In, 64<<10)}, nil
+	return im, nil
 }
 
 func (im *importer) blob(format ObjectFormat, content io.Reader, size int64) (Hash, error) {
-	_, _ = fmt.Fprintf(im.in, "blob\ndata %d\n", size)
-	sent := &counter{w: im.in}
+	l := slices.MinFunc(im.lanes, func(a, b *lane) int { return cmp.Compare(a.sent, b.sent) })
+	l.sent += size
+	_, _ = fmt.Fprintf(l.in, "blob\ndata %d\n", size)
+	sent := &counter{w: l.in}
 	hash, err := format.HashBlob(io.TeeReader(content, sent), size)
 	for ; sent.n < size; sent.n++ { // Git is owed that many bytes, even of a file that has shrunk.
-		_ = im.in.WriteByte(0)
+		_ = l.in.WriteByte(0)
 	}
-	_ = im.in.WriteByte('\n')
+	_ = l.in.WriteByte('\n')
 	return hash, err
 }
 
@@ -54,13 +71,18 @@ func (c *counter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (im *importer) end() error {
-	_, _ = im.in.WriteString("done\n")
-	_ = im.in.Flush() // A failed write shows in wait.
-	return im.stream.wait()
+func (im *importer) end() (err error) {
+	for _, l := range im.lanes {
+		_, _ = l.in.WriteString("done\n")
+		_ = l.in.Flush() // A failed write shows in wait.
+	}
+	for _, l := range im.lanes {
+		err = cmp.Or(err, l.stream.wait())
+	}
+	return err
 }
 
-// finish moves the pack into the user's store, as git does with that of a push.
+// finish moves the packs into the user's store, as git does with that of a push.
 func (im *importer) finish() error {
 	if err := im.end(); err != nil {
 		return errors.Join(err, im.private.clearQuarantine())

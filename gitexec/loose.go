@@ -3,9 +3,12 @@ package gitexec
 import (
 	"bytes"
 	"compress/zlib"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/adler32"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,9 +18,11 @@ import (
 // loose stores objects a file each, as git does: whole on disk before it gets its name.
 // A snapshot has about five. Written side by side they take under 2 ms, and through any git command over 6.
 type loose struct {
-	dir      string
-	format   ObjectFormat
-	deflater *zlib.Writer
+	dir    string
+	format ObjectFormat
+
+	deflater  *zlib.Writer
+	deflating sync.Mutex
 
 	slots   chan struct{}
 	writing sync.WaitGroup
@@ -40,22 +45,34 @@ func (l *loose) add(kind string, data []byte) Hash {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && os.Chtimes(path, time.Now(), time.Now()) == nil {
 		return Hash(hash)
 	}
-	var deflated bytes.Buffer
-	if l.deflater == nil {
-		l.deflater, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	}
-	l.deflater.Reset(&deflated)
-	_, _ = l.deflater.Write(object) // A buffer takes everything.
-	_ = l.deflater.Close()
 	l.slots <- struct{}{}
 	l.writing.Go(func() {
-		err := l.write(path, deflated.Bytes())
+		err := l.write(path, l.deflate(object))
 		<-l.slots
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.err = errors.Join(l.err, err)
 	})
 	return Hash(hash)
+}
+
+// deflate gives the object the zlib wrapping that git expects. A small one is compressed only when git packs it,
+// as merely making a compressor takes a millisecond.
+func (l *loose) deflate(object []byte) []byte {
+	if size := len(object); size <= math.MaxUint16 {
+		stored := []byte{0x78, 0x01, 1, byte(size), byte(size >> 8), ^byte(size), ^byte(size >> 8)} // One final block, as it is (RFC 1951, 3.2.4).
+		return binary.BigEndian.AppendUint32(append(stored, object...), adler32.Checksum(object))
+	}
+	l.deflating.Lock()
+	defer l.deflating.Unlock()
+	if l.deflater == nil {
+		l.deflater, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	}
+	var deflated bytes.Buffer
+	l.deflater.Reset(&deflated)
+	_, _ = l.deflater.Write(object) // A buffer takes everything.
+	_ = l.deflater.Close()
+	return deflated.Bytes()
 }
 
 func (l *loose) write(path string, content []byte) error {

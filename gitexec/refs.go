@@ -106,6 +106,14 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 	script.WriteString("commit\n")
 	end := t.repo.noteTransaction()
 	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
+	_ = t.stream.session.In.Close()
+	for line, ok := t.stream.field('\n'); ok; line, ok = t.stream.field('\n') {
+		if line == "commit: ok" { // The refs are on disk, so git's exit is not waited for.
+			t.stream.abandon()
+			end()
+			return nil
+		}
+	}
 	err := t.stream.wait()
 	if err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
 		end()

@@ -21,17 +21,40 @@ func (m Mode) isFolder() bool { return strings.TrimPrefix(string(m), "0") == str
 // folder is one tree object, by the names in it.
 type folder map[string]Entry
 
-// read returns a tree, or the tree of a commit. The caller must not change it.
-func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
-	if known, ok := w.folders[name]; ok || name == "" {
-		return known, nil
+// Trees are the bytes of tree objects, by their hash or their commit's. A hash names its content, so they never go stale.
+type Trees map[Hash][]byte
+
+// Recall spares the writer from starting git to read these.
+func (w *Writer) Recall(trees Trees) { w.recalled = trees }
+
+// Remember returns the trees that the next commit is likely to need: those read and written here, and earlier ones while they are few.
+func (w *Writer) Remember() Trees {
+	const mostBytes = 64 << 10
+	kept, size := Trees{}, 0
+	for _, trees := range []Trees{w.used, w.recalled} {
+		for _, data := range trees {
+			size += len(data)
+		}
+		if size <= mostBytes {
+			maps.Copy(kept, trees)
+		}
 	}
-	if err := w.startReader(ctx); err != nil {
-		return nil, err
+	return kept
+}
+
+// fetch returns the bytes of a tree, or of the tree of a commit.
+func (w *Writer) fetch(ctx context.Context, name Hash) (data []byte, err error) {
+	if data, ok := w.recalled[name]; ok {
+		return data, nil
+	}
+	if w.reader == nil {
+		// Not through the private directory, which may be just about to be made.
+		if w.reader, err = w.private.repo.vault.start(ctx, "cat-file", "--batch"); err != nil {
+			return nil, err
+		}
 	}
 	_, _ = io.WriteString(w.reader.session.In, string(name)+"^{tree}\n") // A failed write shows in the answer.
-	var data []byte
-	err := w.reader.nextObject(func(content *io.LimitedReader) (err error) {
+	err = w.reader.nextObject(func(content *io.LimitedReader) (err error) {
 		if content == nil {
 			return fmt.Errorf("%w %s", ErrMissingObject, name)
 		}
@@ -40,10 +63,29 @@ func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
 		return err
 	})
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, cmp.Or(w.reader.wait(), err)
-	} else if err != nil {
+		err = cmp.Or(w.reader.wait(), err)
+	}
+	return data, err
+}
+
+// store writes a tree.
+func (w *Writer) store(entries folder) Hash {
+	data := entries.encode()
+	hash := w.loose.add("tree", data)
+	w.used[hash] = data
+	return hash
+}
+
+// read returns a tree, or the tree of a commit. The caller must not change it.
+func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
+	if known, ok := w.folders[name]; ok || name == "" {
+		return known, nil
+	}
+	data, err := w.fetch(ctx, name)
+	if err != nil {
 		return nil, err
 	}
+	w.used[name] = data
 	entries := folder{}
 	for hashSize := len(name) / 2; len(data) > 0; { // Each is "<mode> <name>\0<hash>".
 		about, rest, _ := bytes.Cut(data, []byte{0})
@@ -117,7 +159,7 @@ func (w *Writer) edit(ctx context.Context, tree Hash, edits []Difference, prefix
 			return nil, err
 		}
 		if len(inside) > 0 {
-			entries[name] = Entry{Mode: folderMode, Hash: w.loose.add("tree", inside.encode())}
+			entries[name] = Entry{Mode: folderMode, Hash: w.store(inside)}
 		} else if entries[name].Mode.isFolder() { // Otherwise a file has taken the folder's name.
 			delete(entries, name)
 		}

@@ -23,28 +23,19 @@ type Writer struct {
 	// reader is a `git cat-file`, and folders are the trees that it has given.
 	reader  *stream
 	folders map[Hash]folder
+	// recalled are trees from an earlier writer, and used those that this one has read or written.
+	recalled, used Trees
 }
 
 // NewWriter starts no process yet. The caller must Close.
 func (p *Private) NewWriter(format ObjectFormat) *Writer {
-	return &Writer{private: p, format: format, loose: newLoose(p.repo, format), folders: map[Hash]folder{}}
+	return &Writer{private: p, format: format, loose: newLoose(p.repo, format), folders: map[Hash]folder{}, used: Trees{}}
 }
 
-// Warm starts git, so that it is ready by the time that trees have to be read.
-func (w *Writer) Warm(ctx context.Context) { _ = w.startReader(ctx) } // A failure comes again then.
-
-func (w *Writer) startReader(ctx context.Context) (err error) {
-	if w.reader == nil {
-		// The private directory may be just about to be made.
-		w.reader, err = w.private.repo.vault.start(ctx, "cat-file", "--batch")
-	}
-	return err
-}
-
-// Bulk has the blobs that follow streamed into one pack, instead of held in memory and stored loose.
-func (w *Writer) Bulk(ctx context.Context) (err error) {
+// Bulk has the blobs that follow, of about that many bytes in all, streamed into packs instead of held in memory and stored loose.
+func (w *Writer) Bulk(ctx context.Context, size int64) (err error) {
 	if w.bulk == nil {
-		w.bulk, err = w.private.startImport(ctx)
+		w.bulk, err = w.private.startImport(ctx, size)
 	}
 	return err
 }
@@ -89,7 +80,7 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 	if err != nil {
 		return "", "", err
 	}
-	tree = w.loose.add("tree", root.encode())
+	tree = w.store(root)
 	identity := fmt.Sprintf("%s <%s> %d %s", authorName, authorEmail, request.Time.Unix(), request.Time.Format("-0700"))
 	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parents, identity, identity, request.Message))
 	if bulk := w.bulk; bulk != nil {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 
 	"timemachine/plugin/store"
@@ -80,6 +81,9 @@ type batch struct {
 
 func (b *batch) add(line []byte, offset int64) {
 	var record Stored
+	if statedHash(line) != "" { // No field takes the hash, and looking for one is slow.
+		b.text, line = append(b.text, '{'), line[bodyStart:]
+	}
 	if head, _, found := bytes.Cut(line, outputKey); found && bytes.HasSuffix(line, []byte(`"}`)) {
 		b.text, record.OutputAt = append(append(b.text, head...), '}'), offset
 	} else {
@@ -103,6 +107,7 @@ func (b *batch) decode() {
 // so it is spread over the processors.
 func ReadAll(s *store.Store, key Key, visit func(*Stored)) error {
 	const batchLines = 256
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Nearly all that a reader allocates, it keeps.
 	var queue []*batch
 	next := &batch{}
 	finishOldest := func() *batch {

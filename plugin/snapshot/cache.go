@@ -41,6 +41,8 @@ type cache struct {
 
 	// Overlay is every path at which Last may differ from its HEAD. It is nil when that is not known.
 	Overlay overlay
+	// Trees are those around the latest edits.
+	Trees gitexec.Trees
 	// Policy sums up the settings under which Overlay was judged.
 	Policy string
 }

@@ -79,6 +79,9 @@ func (s *survey) readAll(ctx context.Context) error {
 		return err
 	}
 	for _, path := range s.unread {
+		s.unreadBytes += s.items[path].Stamp.Size
+	}
+	for _, path := range s.unread {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -132,7 +135,7 @@ func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (it
 		}
 	}
 	if s.isBulk() {
-		if err := s.writer.Bulk(ctx); err != nil {
+		if err := s.writer.Bulk(ctx, s.unreadBytes); err != nil {
 			return it, err
 		}
 	}
@@ -150,11 +153,7 @@ func (it item) leftOut(reason Reason) item {
 // isBulk reports whether there is too much to read for it to be held in memory and stored loose.
 func (s *survey) isBulk() bool {
 	const manyFiles, manyBytes = 50, 4 << 20
-	var size int64
-	for _, path := range s.unread[:min(manyFiles, len(s.unread))] {
-		size += s.items[path].Stamp.Size
-	}
-	return len(s.unread) > manyFiles || size > manyBytes
+	return len(s.unread) > manyFiles || s.unreadBytes > manyBytes
 }
 
 // Copy writes the bytes of a version.

@@ -24,11 +24,10 @@ type Draft struct {
 	// Unignored are files that Before passed over as ignored. They are not among the Changes.
 	Unignored []gitexec.Path
 
-	survey      *survey
-	cache       *cache
-	loaded      cache
-	policy      string
-	transaction *gitexec.RefTransaction
+	survey *survey
+	cache  *cache
+	loaded cache
+	policy string
 }
 
 // Draft scans the working tree and stores what is new. The caller must Close the result.
@@ -37,11 +36,9 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 		return nil, err
 	}
 	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.NewWriter()}}
-	if k.ExpectChange {
-		d.survey.writer.Warm(ctx)
-	}
 	d.cache = loadCache(k.Store)
 	d.loaded = *d.cache
+	d.survey.writer.Recall(d.cache.Trees)
 	if err := d.prepare(ctx, subject); err != nil {
 		d.Close()
 		return nil, k.explain(err)
@@ -80,6 +77,13 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 	return s.compare(ctx, d, edits, c.Seed.Shape != d.loaded.Seed.Shape)
 }
 
+// expectCommit starts git early, so that it is ready by the time that there are refs to write.
+func (s *survey) expectCommit(ctx context.Context) {
+	if s.transaction == nil {
+		s.transaction, _ = s.Repo.BeginRefs(ctx) // A failure comes again then.
+	}
+}
+
 // commit gives the draft its tree and, unless it is plainly the last state, its commit.
 // It returns how the tree differs from the last snapshot's.
 func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err error) {
@@ -94,9 +98,7 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	if now.Tree = whole.Tree; onLast && len(whole.Edits) == 0 && now.sameState(d.Before) {
 		return nil, nil
 	}
-	if d.transaction, err = s.Repo.BeginRefs(ctx); err != nil {
-		return nil, err
-	}
+	s.expectCommit(ctx)
 	if len(now.Nested) == 0 {
 		whole.Message = now.message()
 		now.Commit, now.Tree, err = s.writer.Commit(ctx, whole)
@@ -139,7 +141,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
-		c.OwnFiles, c.Budget, c.Taken = s.ownRefFiles(c), s.budget, c.Taken+1
+		c.OwnFiles, c.Budget, c.Taken, c.Trees = s.ownRefFiles(c), s.budget, c.Taken+1, s.writer.Remember()
 		if d.Now.NestedCommit != "" {
 			c.LastNested = d.Now.ID
 		}
@@ -149,26 +151,29 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 }
 
 func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
-	transaction := d.transaction
-	if d.transaction = nil; transaction == nil {
+	transaction := d.survey.transaction
+	if transaction == nil || len(updates) == 0 {
 		return d.survey.Repo.UpdateRefs(ctx, updates...)
 	}
+	d.survey.transaction = nil
 	return transaction.Commit(updates...)
 }
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.
 func (d *Draft) Close() {
 	d.survey.writer.Close()
-	if d.transaction != nil {
-		d.transaction.Abandon()
-		d.transaction = nil
+	if d.survey.transaction != nil {
+		d.survey.transaction.Abandon()
+		d.survey.transaction = nil
 	}
 	c, old := d.cache, &d.loaded
 	if c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
 		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex {
 		_ = d.survey.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
-		d.loaded = *c
 	}
+	// The draft may outlive these, which grow with the number of changed files.
+	c.Overlay, d.survey.old, d.survey.items = nil, nil, nil
+	d.loaded = *c
 }
 
 // Saved reports whether the draft is known to hold the path, without asking git.

@@ -84,12 +84,15 @@ type survey struct {
 	// leftDirs are folders left out whole.
 	leftDirs map[gitexec.Path]Reason
 	// unread are the files whose contents have to be read.
-	unread []gitexec.Path
+	unread      []gitexec.Path
+	unreadBytes int64
 	// unentered are the nested repositories whose files have yet to be listed.
 	unentered []gitexec.Path
 	// budget is what has been stored today, this snapshot included.
 	budget budget
 	writer *gitexec.Writer
+	// transaction is the git that will name the snapshot, once one is likely.
+	transaction *gitexec.RefTransaction
 }
 
 func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {

@@ -42,6 +42,9 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func()
 		c.Cursor.Token = ""
 		watch.Dismiss(s.Store)
 	}
+	if s.ExpectChange && (!news.Complete || len(news.Paths) > 0) {
+		s.expectCommit(ctx)
+	}
 	if news.Complete && intact && s.trustsEvents(ctx, c) {
 		if status := s.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
 			c.Listing = status

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 
 	"timemachine/plugin/advice"
@@ -24,17 +25,21 @@ type Explanation struct {
 // LastTestRun returns the latest failed test run that has not passed since, or else the latest run.
 func (s *Session) LastTestRun() (*Step, error) {
 	var latest *Step
+	var passes []*Step // Their keys are worked out only once a failure calls for them.
 	passedSince := map[string]bool{}
 	for _, step := range slices.Backward(s.Steps) {
-		switch {
-		case step.Tests == nil:
-		case step.Tests.Red() && !passedSince[step.testKey()]:
-			return step, nil
-		case latest == nil:
-			latest = step
-			fallthrough
-		default:
-			passedSince[step.testKey()] = passedSince[step.testKey()] || step.Tests.Green()
+		if step.Tests == nil {
+			continue
+		}
+		if latest = cmp.Or(latest, step); step.Tests.Green() {
+			passes = append(passes, step)
+		} else if step.Tests.Red() {
+			for ; len(passes) > 0; passes = passes[1:] {
+				passedSince[passes[0].testKey()] = true
+			}
+			if !passedSince[step.testKey()] {
+				return step, nil
+			}
 		}
 	}
 	if latest == nil {

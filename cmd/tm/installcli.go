@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"timemachine/plugin/advice"
 	"timemachine/plugin/pathlink"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
@@ -29,19 +29,15 @@ Examples:
 }
 
 func (c *installCLICmd) Run(a *app) error {
-	dir := cmp.Or(c.Dir, "~/.local/bin")
-	if rest, ok := strings.CutPrefix(dir+"/", "~/"); ok { // No shell reads what follows /tm.
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		dir = filepath.Join(home, rest)
+	if c.Dir == "" && os.Getenv("HOME") == "" {
+		return advice.Errorf("Give a folder with --dir.", "HOME is not set")
 	}
+	dir := a.expanded(cmp.Or(c.Dir, "~/.local/bin"))
 	switch {
 	case !c.Undo:
-		return c.install(a, a.abs(dir))
+		return c.install(a, dir)
 	case c.Dir != "":
-		return c.remove(a, pathlink.Made(a.abs(dir)))
+		return c.remove(a, pathlink.Made(dir))
 	}
 	return c.remove(a, pathlink.Made(""))
 }

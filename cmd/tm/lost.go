@@ -46,7 +46,7 @@ func (c *lostCmd) Run(a *app) error {
 		return a.printJSON(map[string]any{"files": files, "dropped": orEmpty(drops)})
 	}
 	if len(losses)+len(drops) == 0 {
-		a.say(view.Plain, "No such file that a snapshot holds is missing.")
+		a.say(view.Plain, "Nothing that tm has saved%s is missing.", map[bool]string{true: " under such a name"}[c.Glob != ""])
 		a.print(view.Hint("For an earlier version of a file that is there", "tm list <path>"))
 		return nil
 	}

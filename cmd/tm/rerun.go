@@ -64,7 +64,9 @@ func (c *rerunCmd) Run(a *app) error {
 		err = a.printJSON(map[string]any{"step": step.N, "same": now.Agrees(then), "recorded": then, "now": now})
 	} else {
 		a.print(nil)
-		printIndented(a, view.Dim, "  │ ", now.Output)
+		if now.Output != "" {
+			printIndented(a, view.Dim, "  │ ", now.Output)
+		}
 		a.print(nil, view.Line(view.Plain, "  Then  %s", describeOutcome(then)), view.Line(view.Plain, "  Now   %s", describeOutcome(now)))
 	}
 	if !now.Agrees(then) {

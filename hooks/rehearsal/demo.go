@@ -35,7 +35,7 @@ func (s *Stage) PlayDemo(ctx context.Context, say func(string), tm func(args ...
 	write := func(path, content string) { do(func() error { return s.Write(path, content) }) }
 	prompt := func(text string) { do(func() error { return s.Prompt(ctx, text) }) }
 	edit := func(path, content string) { do(func() error { return s.Edit(ctx, path, content) }) }
-	save := func(note string) { do(func() error { return s.TM(ctx, io.Discard, "save", "-m", note) }) }
+	save := func(note string) { do(func() error { return s.runTM(ctx, io.Discard, "save", "-m", note) }) }
 	show := func(args ...string) { do(func() error { return tm(args...) }) }
 	tell := func(format string, args ...any) {
 		if err == nil {

@@ -64,8 +64,8 @@ func (s *Stage) Edit(ctx context.Context, path, content string) error {
 	return s.call(ctx, "Write", map[string]any{"file_path": s.Repo.Abs(path)}, func() error { return s.Write(path, content) })
 }
 
-// TM runs one of tm's commands in the repository.
-func (s *Stage) TM(ctx context.Context, out io.Writer, args ...string) error {
+// runTM runs one of tm's commands in the repository.
+func (s *Stage) runTM(ctx context.Context, out io.Writer, args ...string) error {
 	return s.run(ctx, nil, out, s.self, args...)
 }
 
@@ -113,7 +113,7 @@ func (s *Stage) loseAndRecover(ctx context.Context) error {
 	if err := s.Shell(ctx, "rm "+name); err != nil {
 		return err
 	}
-	if err := s.TM(ctx, io.Discard, "undo"); err != nil {
+	if err := s.runTM(ctx, io.Discard, "undo"); err != nil {
 		return err
 	}
 	if back, _ := os.ReadFile(s.Repo.Abs(name)); string(back) != content {
@@ -136,7 +136,7 @@ func TryHook(ctx context.Context, agent *hooks.Agent, command string) error {
 				return err
 			}
 		}
-		if s.TM(ctx, io.Discard, "show", "try:1", "made") != nil {
+		if s.runTM(ctx, io.Discard, "show", "try:1", "made") != nil {
 			cause, _, _ := strings.Cut(said.String(), "\n")
 			return errors.New(cmp.Or(text.Line(cause), "its command recorded nothing"))
 		}

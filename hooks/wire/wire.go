@@ -3,13 +3,8 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"timemachine/gitexec/proc"
 	"timemachine/hooks"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
@@ -42,143 +37,6 @@ type Item struct {
 	Tracked bool   `json:"tracked,omitempty"`
 
 	edit *edit
-}
-
-// Site is where hooks go: a project's root, or with none the user's own settings.
-type Site struct {
-	Root string
-	// Tracked reports whether git tracks a file of the project. It may be nil.
-	Tracked func(path string) bool
-	// Personal prefers a file that is not meant to be committed, where the agent has one.
-	Personal bool
-}
-
-// self is this program's path, by its name on PATH if that leads here: such a link outlives an upgrade.
-func self() (path string, onPath bool) {
-	path, _ = os.Executable()
-	if found := proc.Find("tm"); filepath.IsAbs(found) {
-		if real, _ := filepath.EvalSymlinks(found); real == path {
-			return found, true
-		}
-	}
-	return path, false
-}
-
-func (s Site) folder(agent *hooks.Agent) string {
-	if s.Root != "" {
-		return filepath.Join(s.Root, agent.Folder)
-	}
-	top, rest, _ := strings.Cut(agent.Home, "/")
-	home, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv(agent.HomeVariable), filepath.Join(home, top)), rest)
-}
-
-// Uses reports whether the agent has a settings folder in the project or at home, or is on PATH.
-func (s Site) Uses(agent *hooks.Agent) bool {
-	folders := []string{s.folder(agent), strings.TrimSuffix(Site{}.folder(agent), "/hooks")}
-	return slices.ContainsFunc(folders, func(dir string) bool { return store.StampOf(dir) != store.Stamp{} }) ||
-		slices.ContainsFunc(agent.Programs, func(name string) bool { return proc.Find(name) != "" })
-}
-
-// file is one of an agent's, as it is now.
-type file struct {
-	path    string
-	content []byte
-	// settings is nil for a plugin file, and where err is set.
-	settings *settings
-	err      error
-}
-
-func (s Site) open(agent *hooks.Agent, hookFile hooks.HookFile) *file {
-	f := &file{path: filepath.Join(s.folder(agent), hookFile.Name)}
-	if f.content, f.err = read(f.path); f.err != nil || agent.Plugin != "" {
-		return f
-	}
-	program, _ := self()
-	var d *document
-	if d, f.err = parse(f.content); f.err == nil {
-		f.settings = &settings{document: d, agent: agent, key: hookFile.Key, self: program}
-	}
-	return f
-}
-
-const pluginProgram = "const TM = "
-
-// command is the one by which the file runs tm's hook, or "".
-func (f *file) command(agent *hooks.Agent) string {
-	if f.settings != nil {
-		return f.settings.installed()
-	}
-	_, rest, found := bytes.Cut(f.content, []byte(pluginProgram))
-	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	if d, err := parse([]byte(`{"tm":` + string(line) + `}`)); found && agent.Plugin != "" && err == nil {
-		return text.Shell(textOf(member(&d.root, "tm"))) + " hook --agent " + agent.Name
-	}
-	return ""
-}
-
-// choose picks the file that the agent takes hooks from: the first that has tm's, or has any.
-func (s Site) choose(agent *hooks.Agent) *file {
-	var files []*file
-	for _, hookFile := range agent.Files {
-		files = append(files, s.open(agent, hookFile))
-	}
-	if i := slices.IndexFunc(files, func(f *file) bool { return f.command(agent) != "" }); i >= 0 && (files[0].content == nil || agent.Files[0].Key != "") {
-		return files[i]
-	}
-	if last := files[len(files)-1]; files[0].content == nil && agent.Files[0].Key == "" && last.content != nil && (last.settings == nil || last.settings.events() != nil) {
-		return last
-	}
-	if s.Personal && agent.Files[0].Key != "" {
-		return files[len(files)-1]
-	}
-	return files[0]
-}
-
-// byOtherMeans names what records the agent at this site without tm init, or is "".
-func (s Site) byOtherMeans(agent *hooks.Agent) string {
-	switch path := s.folder(agent); agent.Name {
-	case "claude":
-		if f := s.open(agent, agent.Files[0]); f.settings != nil {
-			if on := member(member(&f.settings.root, "enabledPlugins"), "timemachine@timemachine"); on != nil && on.Value.Kind() == 't' {
-				return "the plugin"
-			}
-		}
-	case "codex":
-		content, _ := os.ReadFile(filepath.Join(path, "config.toml"))
-		for line := range strings.Lines(string(content)) {
-			if strings.HasPrefix(strings.TrimSpace(line), "command") && strings.Contains(line, "tm hook") {
-				return "its config.toml"
-			}
-		}
-	}
-	return ""
-}
-
-// Through names what records the agent here without tm init, or is "".
-func (s Site) Through(agent *hooks.Agent) string {
-	return cmp.Or(s.byOtherMeans(agent), Site{}.byOtherMeans(agent))
-}
-
-// SwitchedOff says which setting keeps the agent from running any hook here, or is "". The nearest file that has it decides.
-func (s Site) SwitchedOff(agent *hooks.Agent) string {
-	if agent.Name != "claude" && agent.Name != "qwen" {
-		return ""
-	}
-	for _, site := range []Site{s, {}} {
-		for _, hookFile := range slices.Backward(agent.Files) {
-			f := site.open(agent, hookFile)
-			if f.settings == nil {
-				continue
-			}
-			if off := member(&f.settings.root, "disableAllHooks"); off != nil && off.Value.Kind() == 't' {
-				return "disableAllHooks in " + text.Name(f.path) + " turns its hooks off"
-			} else if off != nil {
-				return ""
-			}
-		}
-	}
-	return ""
 }
 
 // Install plans the agent's hooks.
@@ -269,29 +127,4 @@ func (i *Item) Apply() {
 	if err := i.edit.apply(); err != nil {
 		i.Result, i.Note, i.Trust, i.edit = LeftAlone, text.Line(err.Error()), "", nil
 	}
-}
-
-// Hook is an installed one.
-type Hook struct {
-	Agent         *hooks.Agent
-	File, Command string
-	// Safe says that it runs a tm and nothing else, and no program that came with the project.
-	Safe bool
-}
-
-// Hooks lists those in the project's settings and the user's.
-func (s Site) Hooks() (found []Hook) {
-	program, _ := self()
-	for _, agent := range hooks.Agents() {
-		for _, site := range slices.Compact([]string{s.Root, ""}) {
-			f := Site{Root: site}.choose(&agent)
-			if command := f.command(&agent); command != "" {
-				runs := programOf(command, program)
-				real, _ := filepath.EvalSymlinks(runs)
-				safe := runs == program || runs != "" && !strings.Contains(runs, "..") && !strings.HasPrefix(runs, "/proc/") && !strings.HasPrefix(real, s.Root+"/")
-				found = append(found, Hook{Agent: &agent, File: f.path, Command: command, Safe: safe})
-			}
-		}
-	}
-	return found
 }

@@ -83,7 +83,7 @@ func (r *Record) Bisect(ctx context.Context, good, bad *State) (*Finding, error)
 }
 
 func (r *Record) between(ctx context.Context, good, bad *State) ([]*State, error) {
-	states, err := r.States(ctx, false)
+	states, err := r.states(ctx, false)
 	if err != nil {
 		return nil, err
 	}

@@ -42,9 +42,9 @@ type Record struct {
 	Heard func(s *State, r *verdict.Record, reused bool)
 }
 
-// States lists this working tree's states, oldest first: those after each step that changed files, pruned
+// states lists this working tree's states, oldest first: those after each step that changed files, pruned
 // ones too, and the save points. With all, every other snapshot is among them.
-func (r *Record) States(ctx context.Context, all bool) ([]*State, error) {
+func (r *Record) states(ctx context.Context, all bool) ([]*State, error) {
 	s := r.Keeper.Store
 	states := map[snapshot.ID]*State{}
 	sessions, err := timeline.List(s)
@@ -84,7 +84,7 @@ func (r *Record) States(ctx context.Context, all bool) ([]*State, error) {
 
 // Label is what a verdict on a snapshot remembers it as: its save point, its step, or else its id.
 func (r *Record) Label(ctx context.Context, id snapshot.ID) string {
-	states, _ := r.States(ctx, false) // A damaged journal does not stop a check.
+	states, _ := r.states(ctx, false) // A damaged journal does not stop a check.
 	if i := slices.IndexFunc(states, func(s *State) bool { return s.ID == id }); i >= 0 {
 		return states[i].label()
 	}
@@ -179,7 +179,7 @@ func (r *Record) Check(ctx context.Context, s *State, again bool) (record *verdi
 
 // FindGood walks back through the states at rest, or with all through every one, to the first that passes.
 func (r *Record) FindGood(ctx context.Context, all bool) (*State, error) {
-	states, err := r.States(ctx, all)
+	states, err := r.states(ctx, all)
 	if err != nil {
 		return nil, err
 	}

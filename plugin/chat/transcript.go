@@ -185,8 +185,8 @@ func (t *Transcript) Before(k int) (*Cut, error) {
 	return cut, err
 }
 
-// NumberOf is that of the first message that starts one of these turns, or 0.
-func (t *Transcript) NumberOf(turns []string) int {
+// numberOf is that of the first message that starts one of these turns, or 0.
+func (t *Transcript) numberOf(turns []string) int {
 	return slices.IndexFunc(t.marks, func(m mark) bool { return m.turn != "" && slices.Contains(turns, m.turn) }) + 1
 }
 

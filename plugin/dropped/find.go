@@ -10,6 +10,9 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
+// ForkSubject starts the message of the commit that tm fork makes.
+const ForkSubject = "Start fork "
+
 // finder works out what was dropped between two states, which go with two snapshots of one working tree.
 type finder struct {
 	keeper        *snapshot.Keeper
@@ -58,7 +61,9 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 		items[i].Count, items[i].Subject = countFrom(commits, it.Hash), cleaned(commits[it.Hash].Subject)
 	}
 	return slices.DeleteFunc(items, func(it Item) bool {
-		return it.Count == 0 && (it.Kind == Commits || strings.HasPrefix(string(it.Branch), "tm/"))
+		// A branch of tm's own is no loss while it has no commit but the one that started a fork.
+		ours, onlyOurs := strings.HasPrefix(string(it.Branch), "tm/"), it.Count == 1 && strings.HasPrefix(it.Subject, ForkSubject)
+		return it.Count == 0 && (it.Kind == Commits || ours) || ours && onlyOurs
 	}), err
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/dropped"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
@@ -96,7 +97,7 @@ func Plan(ctx context.Context, k *snapshot.Keeper, name, dir string) (*Fork, err
 
 // Make checks the snapshot out. Prepare, if it adds anything, does so before the first snapshot there.
 func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snapshot, prepare func() error) (err error) {
-	if f.Commit, err = k.CommitAsUser(ctx, from, "Start fork "+f.Name+"\n"); err != nil {
+	if f.Commit, err = k.CommitAsUser(ctx, from, dropped.ForkSubject+f.Name+"\n"); err != nil {
 		return err
 	}
 	defer func() {

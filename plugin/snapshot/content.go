@@ -159,7 +159,7 @@ func (s *survey) isBulk() bool {
 // Copy writes the bytes of a version.
 func (k *Keeper) Copy(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
 	if file.Filter != "" {
-		return k.Repo.Smudge(ctx, path, strings.TrimPrefix(file.Filter, AsCheckout), file.Hash, w)
+		return k.Repo.Smudge(ctx, path, strings.TrimPrefix(file.Filter, asCheckout), file.Hash, w)
 	}
 	return k.Repo.ReadObjects(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
 		if content == nil {

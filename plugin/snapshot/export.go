@@ -18,11 +18,11 @@ import (
 
 // WriteInto puts a version at its path in a folder of tm's own, never in the user's working tree.
 func (k *Keeper) WriteInto(ctx context.Context, root *os.Root, path gitexec.Path, file File) error {
-	return PutFile(root, path, file.Mode, func(w io.Writer) error { return k.Copy(ctx, path, file, w) })
+	return putFile(root, path, file.Mode, func(w io.Writer) error { return k.Copy(ctx, path, file, w) })
 }
 
-// PutFile replaces what is at the path below root with a file, or with a link whose target is the content.
-func PutFile(root *os.Root, path gitexec.Path, mode gitexec.Mode, content func(io.Writer) error) error {
+// putFile replaces what is at the path below root with a file, or with a link whose target is the content.
+func putFile(root *os.Root, path gitexec.Path, mode gitexec.Mode, content func(io.Writer) error) error {
 	name := string(path)
 	if err := errors.Join(root.MkdirAll("./"+string(path.Dir()), 0o777), root.RemoveAll(name)); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (k *Keeper) CopyInto(root *os.Root, path gitexec.Path) error {
 		return err
 	}
 	defer c.close()
-	return PutFile(root, path, modeOf(c.info), func(w io.Writer) error {
+	return putFile(root, path, modeOf(c.info), func(w io.Writer) error {
 		_, err := io.Copy(w, c.ReadSeeker)
 		return err
 	})
@@ -119,7 +119,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}
-		return PutFile(root, raw[i].Path, raw[i].New.Mode, func(w io.Writer) error {
+		return putFile(root, raw[i].Path, raw[i].New.Mode, func(w io.Writer) error {
 			_, err := io.Copy(w, content)
 			return err
 		})

@@ -105,8 +105,8 @@ type File struct {
 	Filter string `json:"filter,omitempty"`
 }
 
-// AsCheckout is the Filter of a blob that `git add` stored, under whatever conversions applied.
-const AsCheckout = "*"
+// asCheckout is the Filter of a blob that `git add` stored, under whatever conversions applied.
+const asCheckout = "*"
 
 // Snapshot is one saved state of a working tree.
 type Snapshot struct {
@@ -170,7 +170,7 @@ func (s *Snapshot) File(path gitexec.Path, entry gitexec.Entry) File {
 	case !entry.Mode.IsFile():
 		return File{Entry: entry}
 	case s.Format == 0:
-		return File{Entry: entry, Filter: AsCheckout}
+		return File{Entry: entry, Filter: asCheckout}
 	}
 	return File{Entry: entry, Filter: s.Filtered[path]}
 }

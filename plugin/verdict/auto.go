@@ -11,8 +11,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// BackgroundFlag makes `tm verify` check the turn that has just ended.
-const BackgroundFlag = "--turn-ended"
+// backgroundFlag makes `tm verify` check the turn that has just ended.
+const backgroundFlag = "--turn-ended"
 
 // consentPath holds the sum of the check that the user allowed to run by itself. It is outside the
 // repository, so that nothing that arrives with a clone or an archive can supply it.
@@ -52,5 +52,5 @@ func StartAuto(s *store.Store, session string) error {
 	if err != nil {
 		return err
 	}
-	return proc.Detach(proc.Spec{Name: "nice", Args: []string{"-n", "19", self, "verify", "-C", s.Repo.Root, "--session=" + session, BackgroundFlag}, Dir: "/"})
+	return proc.Detach(proc.Spec{Name: "nice", Args: []string{"-n", "19", self, "verify", "-C", s.Repo.Root, "--session=" + session, backgroundFlag}, Dir: "/"})
 }

@@ -162,9 +162,9 @@ func (t *tree) results(step *timeline.Step) (row Row) {
 		row = append(row, Span{Text: "  " + word, Tone: tone})
 	}
 	if step.Lost > 0 {
-		add(Warn, Tally(step.Files()))
+		add(Warn, tallyOf(step.Files()))
 	} else {
-		add(Plain, Tally(step.Files()))
+		add(Plain, tallyOf(step.Files()))
 	}
 	if tally := dropped.Tally(step.Dropped); strings.Contains(tally, ",") {
 		add(Warn, "dropped git work")
@@ -199,8 +199,8 @@ func (t *tree) results(step *timeline.Step) (row Row) {
 	return row
 }
 
-// Tally counts created, changed and deleted files: "+2 ~1 -14".
-func Tally(changes []snapshot.Change) string {
+// tallyOf counts created, changed and deleted files: "+2 ~1 -14".
+func tallyOf(changes []snapshot.Change) string {
 	var counts [3]int
 	for _, change := range changes {
 		counts[strings.IndexByte("+~-", sign(change))]++

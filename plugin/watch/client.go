@@ -18,8 +18,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// ServeFlag makes `tm watch` the watcher itself.
-const ServeFlag = "--serve"
+// serveFlag makes `tm watch` the watcher itself.
+const serveFlag = "--serve"
 
 // ErrNotRunning reports that no watcher listens.
 var ErrNotRunning = errors.New("no watcher is running")
@@ -133,7 +133,7 @@ func Start(s *store.Store) error {
 	if _, pathErr := socketPath(s); err != nil || pathErr != nil {
 		return errors.Join(err, pathErr)
 	}
-	return proc.Detach(proc.Spec{Name: self, Args: []string{"watch", "-C", s.Repo.Root, ServeFlag}, Dir: "/"})
+	return proc.Detach(proc.Spec{Name: self, Args: []string{"watch", "-C", s.Repo.Root, serveFlag}, Dir: "/"})
 }
 
 func stoppedMarker(s *store.Store) string { return s.WorktreePath("watch-stopped") }

@@ -121,9 +121,10 @@ func (l *halfLine) flagIn(word string) (flag *kong.Flag, value string, given boo
 func (l *halfLine) take(word string) {
 	switch {
 	case l.awaited != nil:
-		if l.awaited.Name == "directory" {
+		switch l.awaited.Name {
+		case "directory":
 			l.Dir = l.expanded(word)
-		} else if l.awaited.Name == "session" {
+		case "session":
 			l.Session = word
 		}
 		l.awaited = nil

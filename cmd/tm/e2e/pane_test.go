@@ -42,6 +42,7 @@ func TestPaneStatusAndToast(t *testing.T) {
 
 			term.say("tidy up", call{"Read", object{"file_path": w.path("src/app.txt")}}, bash("rm -rf notes"))
 			screen := term.await("Step 2 deleted 14 files", "timemachine: step 2 · ", "recording")
+			t.Log("\n" + screen)
 			if row := regexp.MustCompile(`│.* 2 .*Bash .*rm -rf notes`); !row.MatchString(screen) {
 				t.Errorf("the pane has no row for step 2:\n%s", screen)
 			}

@@ -171,9 +171,11 @@ func Finish(ctx context.Context, dir string) error {
 		return err
 	}
 	defer unlock()
-	if err := s.NoteHeld(store.BackgroundLock); err != nil {
+	done, err := s.NoteHeld(store.BackgroundLock)
+	if err != nil {
 		return err
 	}
+	defer done()
 	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}}
 	if err := r.run(ctx); err != nil {
 		r.report(err)

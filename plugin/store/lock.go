@@ -81,18 +81,21 @@ func (s *Store) take(name Lock, acquire func(*flock.Flock) (bool, error)) (unloc
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// NoteHeld records that the caller has just taken the lock.
-func (s *Store) NoteHeld(name Lock) error {
-	return os.Chtimes(s.lockPath(name), time.Now(), time.Now())
+// NoteHeld records that the caller has just taken the lock. It calls done before it lets go.
+func (s *Store) NoteHeld(name Lock) (done func(), err error) {
+	path := s.lockPath(name)
+	return func() { _ = os.Truncate(path, 0) }, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-// HeldSince reports whether someone holds the lock, and when they called NoteHeld.
+// HeldSince reports whether someone holds the lock and has called NoteHeld, and when.
+// It looks with a shared lock, so that those who only look do not take each other for a holder.
 func (s *Store) HeldSince(name Lock) (since time.Time, held bool) {
-	unlock, err := s.TryLock(name)
+	unlock, err := s.take(name, (*flock.Flock).TryRLock)
 	if unlock != nil {
 		unlock()
 	}
-	return time.Unix(0, StampOf(s.lockPath(name)).Modified), unlock == nil && err == nil
+	note := StampOf(s.lockPath(name))
+	return time.Unix(0, note.Modified), unlock == nil && err == nil && note.Size > 0
 }
 
 func (s *Store) lockPath(name Lock) string { return s.Path(string(name) + ".lock") }

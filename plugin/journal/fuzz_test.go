@@ -41,6 +41,7 @@ func FuzzJournal(f *testing.F) {
 	s := &store.Store{Dir: f.TempDir()}
 	good := sample(f, s)
 	f.Add(good)
+	f.Add([]byte{})
 	f.Add(good[:len(good)-9])
 	f.Add([]byte(`{"seq":9223372036854775807,"type":"end"}` + "\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {

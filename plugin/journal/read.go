@@ -64,7 +64,7 @@ func scanLines(r io.Reader, limit int, visit func(line []byte, offset int64, who
 // Stored is a record as it was read, without its output.
 type Stored struct {
 	Record
-	// OutputAt is where ReadOutput finds the output, or 0 if there is none.
+	// OutputAt is where ReadOutput finds the output, counted from 1, or 0 if there is none.
 	OutputAt int64
 }
 
@@ -85,7 +85,7 @@ func (b *batch) add(line []byte, offset int64) {
 		b.text, line = append(b.text, '{'), line[bodyStart:]
 	}
 	if head, _, found := bytes.Cut(line, outputKey); found && bytes.HasSuffix(line, []byte(`"}`)) {
-		b.text, record.OutputAt = append(append(b.text, head...), '}'), offset
+		b.text, record.OutputAt = append(append(b.text, head...), '}'), offset+1
 	} else {
 		b.text = append(b.text, line...)
 	}
@@ -149,7 +149,7 @@ func ReadOutput(s *store.Store, key Key, at int64) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	if _, err := file.Seek(at, io.SeekStart); err != nil {
+	if _, err := file.Seek(at-1, io.SeekStart); err != nil {
 		return "", err
 	}
 	var record Record

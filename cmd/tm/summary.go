@@ -46,6 +46,7 @@ func (a *app) describeFiles(changes []snapshot.Change, patches bool) ([]fileJSON
 }
 
 func (*summaryCmd) Run(a *app) error {
+	defer collectSeldom()()
 	session, err := a.session()
 	if err != nil {
 		return err

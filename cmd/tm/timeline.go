@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -91,6 +92,7 @@ func timelineJSON(a *app, session *timeline.Session) map[string]any {
 }
 
 func (*timelineCmd) Run(a *app) error {
+	defer collectSeldom()()
 	session, catalog, err := a.sessionAndSnapshots()
 	if err != nil {
 		return err
@@ -176,4 +178,10 @@ func (a *app) sessionAndSnapshots() (*timeline.Session, *snapshot.Catalog, error
 		err = listErr
 	}
 	return session, a.catalog, err
+}
+
+// collectSeldom is for reading a whole session, which keeps nearly all that it allocates.
+func collectSeldom() (restore func()) {
+	before := debug.SetGCPercent(1000)
+	return func() { debug.SetGCPercent(before) }
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"timemachine/plugin/store"
@@ -107,7 +106,6 @@ func (b *batch) decode() {
 // so it is spread over the processors.
 func ReadAll(s *store.Store, key Key, visit func(*Stored)) error {
 	const batchLines = 256
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Nearly all that a reader allocates, it keeps.
 	var queue []*batch
 	next := &batch{}
 	finishOldest := func() *batch {

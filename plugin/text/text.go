@@ -33,7 +33,10 @@ func Safe(s string) string {
 
 // Unsafe reports whether a terminal would obey the character instead of showing it.
 func Unsafe(r rune) bool {
-	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r)
+	if r >= ' ' && r <= '~' || r == '\n' || r == '\t' {
+		return false
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
 // Line is s on one safe line.

@@ -65,7 +65,9 @@ func Hint(purpose, command string) Row {
 
 // Render is the row as a terminal gets it. No control character of the text survives.
 func (r Row) Render(colour bool) string {
+	const usualLength = 128
 	var b strings.Builder
+	b.Grow(usualLength)
 	for _, span := range r {
 		if code := span.Tone.colour(); colour && code != "" && strings.TrimSpace(span.Text) != "" {
 			b.WriteString("\x1b[" + code + "m" + text.Safe(span.Text) + "\x1b[0m")

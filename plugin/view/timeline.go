@@ -35,7 +35,7 @@ func Timeline(session *timeline.Session, catalog *snapshot.Catalog, verdicts *ve
 	const narrow, shortTool, longTool = 60, 5, 12
 	t := &tree{
 		session: session, catalog: catalog, verdicts: verdicts, columns: columns, toolMax: shortTool,
-		children: map[*timeline.Step][]*timeline.Step{}, current: map[*timeline.Step]bool{},
+		children: make(map[*timeline.Step][]*timeline.Step, len(session.Steps)), current: make(map[*timeline.Step]bool, len(session.Steps)),
 	}
 	if steps := session.Steps; len(steps) > 0 {
 		last := steps[len(steps)-1]
@@ -91,11 +91,11 @@ func (t *tree) row(step *timeline.Step, lane string) Row {
 		tone = Dim
 	}
 	number := strconv.Itoa(step.N)
-	row := Row{
-		{Text: lane, Tone: Dim},
-		{Text: spaces(t.numberWidth+1-len(number)) + number + "  ", Tone: tone},
-		{Text: Pad(Fit(Actor(step), t.toolMax), t.toolMax) + "  ", Tone: tone},
-	}
+	const usualSpans = 6
+	row := append(make(Row, 0, usualSpans),
+		Span{Text: lane, Tone: Dim},
+		Span{Text: spaces(t.numberWidth+1-len(number)) + number + "  ", Tone: tone},
+		Span{Text: Pad(Fit(Actor(step), t.toolMax), t.toolMax) + "  ", Tone: tone})
 	if step.Kind == timeline.Outside && !step.Undone {
 		row[2].Tone = Warn
 	}

@@ -2,26 +2,8 @@ package gitexec
 
 import (
 	"context"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 )
-
-// BranchFiles are the files and folders of which one changes whenever a branch or the stash does.
-func (r *Repo) BranchFiles() []string {
-	paths := []string{"packed-refs", "reftable/tables.list", "refs/stash", "logs/refs/stash"}
-	_ = fs.WalkDir(os.DirFS(r.CommonDir), "refs/heads", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	for i, path := range paths {
-		paths[i] = filepath.Join(r.CommonDir, path)
-	}
-	return paths
-}
 
 // Logged is a commit as git log tells it.
 type Logged struct {

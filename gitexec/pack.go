@@ -1,11 +1,15 @@
 package gitexec
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,18 +28,74 @@ func (r *Repo) looseIn(dir string) (hashes []Hash) {
 	return hashes
 }
 
-// PackLoose copies every loose object into one new pack, and then has git remove the loose copies. No object is lost.
-func (r *Repo) PackLoose(ctx context.Context) error {
+// ownPack starts the names of the packs that PackLoose makes.
+const ownPack = "timemachine"
+
+func (r *Repo) packPath(name string) string { return filepath.Join(r.Vault, "objects", "pack", name) }
+
+// MayReplacePacks reports that git neither indexes all packs as one nor is collecting them, so that it will miss none.
+func (r *Repo) MayReplacePacks() bool {
+	return !slices.ContainsFunc([]string{"gc.pid", "objects/maintenance.lock", "objects/pack/multi-pack-index", "objects/pack/multi-pack-index.d"},
+		func(name string) bool { return isThere(filepath.Join(r.Vault, name)) })
+}
+
+// smallPacks are those of tm's own packs that are cheap to write again, without their extension.
+func (r *Repo) smallPacks() (packs []string) {
+	const mostIndexBytes, mostBytes = 128 << 10, 8 << 20 // An index takes 28 bytes for each object.
+	names, _ := fs.Glob(os.DirFS(r.packPath("")), ownPack+"-*.idx")
+	for _, name := range names {
+		pack := r.packPath(strings.TrimSuffix(name, ".idx"))
+		index, indexErr := os.Stat(pack + ".idx")
+		data, err := os.Stat(pack + ".pack")
+		if indexErr == nil && err == nil && index.Size() < mostIndexBytes && data.Size() < mostBytes && !isThere(pack+".keep") {
+			packs = append(packs, pack)
+		}
+	}
+	return packs
+}
+
+// PackLoose moves every loose object into a new pack, which takes the place of tm's last while that is small:
+// fifty packs would set off `git gc --auto`. A copy goes only once the new pack is on disk, so no object is lost.
+func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 	var hashes []Hash
 	for dir := range fanOut {
 		hashes = append(hashes, r.looseIn(fmt.Sprintf("%02x", dir))...)
 	}
-	err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").run(ctx, strings.NewReader(terminated(hashes, "\n")), nil,
-		"pack-objects", "--quiet", "--non-empty", "--delta-base-offset", filepath.Join(r.Vault, "objects", "pack", "pack"))
-	if err != nil {
+	var replaced []string
+	if len(hashes) > 0 && r.MayReplacePacks() {
+		replaced = r.smallPacks()
+	}
+	for _, pack := range replaced {
+		packed, err := r.objectsIn(ctx, format, pack)
+		if err != nil {
+			return err
+		}
+		hashes = append(hashes, packed...)
+	}
+	written, err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(hashes, "\n")),
+		"pack-objects", "--quiet", "--non-empty", "--delta-base-offset", r.packPath(ownPack))
+	if err != nil || written == "" {
 		return err
 	}
-	return r.vault.run(ctx, nil, nil, "prune-packed", "--quiet")
+	for _, pack := range replaced {
+		// A pack is named for its content, so the new one can be the old.
+		if !strings.Contains(written, strings.TrimPrefix(filepath.Base(pack), ownPack+"-")) && r.MayReplacePacks() {
+			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
+		}
+	}
+	return errors.Join(err, r.vault.run(ctx, nil, nil, "prune-packed", "--quiet"))
+}
+
+func (r *Repo) objectsIn(ctx context.Context, format ObjectFormat, pack string) (hashes []Hash, err error) {
+	index, err := os.ReadFile(pack + ".idx")
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.vault.output(ctx, bytes.NewReader(index), "show-index", "--object-format="+string(format))
+	for line := range strings.Lines(out) {
+		hashes = append(hashes, Hash(strings.Fields(line)[1])) // "<offset> <hash> (<checksum>)"
+	}
+	return hashes, err
 }
 
 // WritePack writes a pack of the objects and all that they need, less what the user's branches and tags have.

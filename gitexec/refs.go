@@ -1,14 +1,11 @@
 package gitexec
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -115,71 +112,8 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		}
 	}
 	err := t.stream.wait()
-	if err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
+	if exitCode(err) > 0 { // Otherwise a signal ended git.
 		end()
 	}
-	return err
-}
-
-// SweepRefs removes what a crash leaves among the loose refs below prefix: lock files,
-// and files that hold no hash, which break git fetch. The caller must be their only writer.
-func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
-	dir := filepath.Join(r.Vault, prefix)
-	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
-	for _, file := range files {
-		const shortestRef = 40
-		info, err := file.Info()
-		if err != nil || !info.Mode().IsRegular() || info.Size() >= shortestRef && !strings.HasSuffix(file.Name(), ".lock") {
-			continue
-		}
-		if err := os.Remove(filepath.Join(dir, file.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return removed, err
-		}
-		removed++
-	}
-	return removed, nil
-}
-
-// UnlockRef removes the lock that a killed git left on a ref. The caller must be its only writer.
-func (r *Repo) UnlockRef(name string) error {
-	if path := filepath.Join(r.Vault, name+".lock"); isThere(path) {
-		return removeIfThere(path)
-	}
-	return nil
-}
-
-func isThere(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// RefFiles sums up the files that git would read for these refs, or folders of refs.
-// While it stays the same, so do they. It starts no process.
-func (r *Repo) RefFiles(names ...string) string {
-	sum := sha256.New()
-	for _, dir := range []string{r.GitDir, r.Vault} {
-		tables, _ := os.ReadFile(filepath.Join(dir, "reftable", "tables.list"))
-		sum.Write(tables)
-	}
-	const mostLinks = 5
-	for _, name := range append(names, "packed-refs") {
-		for range mostLinks {
-			path := filepath.Join(r.Vault, name)
-			if name == "HEAD" {
-				path = filepath.Join(r.GitDir, name)
-			}
-			var content []byte
-			if info, err := os.Stat(path); err == nil && (info.IsDir() || name == "packed-refs") {
-				content = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
-			} else if err == nil {
-				content, _ = os.ReadFile(path)
-			}
-			sum.Write(append(content, 0))
-			target, isLink := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: ")
-			if name = target; !isLink {
-				break
-			}
-		}
-	}
-	return string(sum.Sum(nil))
+	return cmp.Or(err, errors.New("git update-ref: no answer"))
 }

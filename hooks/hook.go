@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"timemachine/gitexec/proc"
 	"timemachine/plugin/config"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/text"
@@ -21,9 +20,6 @@ import (
 
 // Typed runs what the user typed after /tm in a session, and returns what it printed.
 type Typed func(session, dir, arguments string) string
-
-// FinishFlag makes `tm hook` take the snapshot that an earlier call had no time for.
-const FinishFlag = "--finish"
 
 // grace is how long work that was told to stop has to journal the call.
 const grace = 400 * time.Millisecond
@@ -81,9 +77,8 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	if req.tooLarge && len(outcome.Notices) == 0 {
 		outcome.Notices = append(outcome.Notices, tooLargeNotice())
 	}
-	for _, dir := range outcome.Unfinished {
-		finishInBackground(dir)
-	}
+	startInBackground(finishFlag, outcome.Unfinished)
+	startInBackground(packFlag, outcome.Unpacked)
 	reply(untold(e.Session, e.Dir, outcome.Notices), outcome.Context)
 }
 
@@ -125,18 +120,4 @@ func send(out io.Writer, reply any) {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(reply) // The agent may be gone.
-}
-
-func finishInBackground(dir string) {
-	if self, err := os.Executable(); err == nil {
-		_ = proc.Detach(proc.Spec{Name: self, Args: []string{"hook", FinishFlag, dir}, Dir: "/"}) // The next call tries again.
-	}
-}
-
-// Finish is the background process that Run starts.
-func Finish(dir string) {
-	const limit = 10 * time.Minute
-	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, recorder.ErrTimeout)
-	defer cancel()
-	_ = recorder.Finish(ctx, dir) // It logs its own failures; there is nobody else to tell.
 }

@@ -47,9 +47,10 @@ func runHook(args []string) {
 			agent = value
 		case "-C":
 			_ = os.Chdir(value)
-		case hooks.FinishFlag:
-			hooks.Finish(value)
-			return
+		default:
+			if hooks.RunBackground(name, value) {
+				return
+			}
 		}
 	}
 	hooks.Run(agent, os.Stdin, os.Stdout, answerTyped)

@@ -13,7 +13,8 @@ import (
 	"testing"
 )
 
-// Each of four working trees has two sessions of four subagents. All write a file at once, while the user commits and collects.
+// Each of four working trees has two sessions of four subagents.
+// All write a file at once, while the user commits and collects and tm packs.
 func TestTortureCrowd(t *testing.T) {
 	t.Parallel()
 	const hooks, sessions, worktrees = 32, 8, 4
@@ -46,6 +47,11 @@ func TestTortureCrowd(t *testing.T) {
 				}
 			})
 		}
+		user.Go(func() {
+			for !over.Load() {
+				silently(r.job("", "tm", "hook", "--pack", r.dir))
+			}
+		})
 		written := map[string]string{}
 		for _, i := range r.Perm(hooks) {
 			name := fmt.Sprint("f", i)

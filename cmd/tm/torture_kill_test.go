@@ -178,6 +178,24 @@ func (k *killer) snapshot() {
 	k.killHook()
 }
 
+// pack moves objects that only snapshots hold, and their refs.
+func (k *killer) pack() {
+	for range 3 {
+		k.edit(3)
+		k.quietHook("PostToolUse")
+	}
+	theirs := k.must("git", "for-each-ref", "refs/heads")
+	j, hit := k.strike("", "tm", "hook", "--pack", k.dir)
+	if loose := !strings.HasPrefix(k.must("git", "count-objects"), "0 "); hit {
+		k.tally[map[bool]string{false: "left: all objects packed", true: "left: loose objects"}[loose]]++
+	} else if loose {
+		k.t.Fatal("objects are still loose")
+	}
+	if k.recovers(j); k.must("git", "for-each-ref", "refs/heads") != theirs {
+		k.t.Fatal("the user's branches have changed")
+	}
+}
+
 // prune has the hook delete several refs, which half of the time are packed.
 func (k *killer) prune() {
 	k.must("git", "config", "timemachine.keep", "100")
@@ -270,6 +288,7 @@ func TestTortureKills(t *testing.T) {
 	}{
 		{"snapshot", (*killer).snapshot, 200, []string{"left: no snapshot", "left: a snapshot"}},
 		{"prune", (*killer).prune, 3, []string{"left: no snapshot", "left: a snapshot"}},
+		{"pack", (*killer).pack, 200, []string{"left: loose objects", "left: all objects packed"}},
 		{"restore", (*killer).restore, 200, []string{"left: no file changed", "left: some files changed", "left: all files changed"}},
 		{"chat", (*killer).chat, 200, []string{"left: the old transcript", "left: the new transcript"}},
 	} {

@@ -40,8 +40,9 @@ func readState(s *store.Store) state {
 	return last
 }
 
-func sumOf(paths ...string) string {
+func sumOf(paths []string, content []byte) string {
 	sum, now := sha256.New(), time.Now()
+	sum.Write(content)
 	for _, path := range paths {
 		stamp := store.StampOf(path)
 		if !stamp.SettledBy(now) {
@@ -55,12 +56,12 @@ func sumOf(paths ...string) string {
 // refreshed is the state now. It asks git only about files that have changed; asked says that there were any.
 func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) (now state, asked bool, err error) {
 	repo, here := k.Repo.Project(), s.Worktrees[k.Store.Worktree]
-	if sum := sumOf(repo.BranchFiles()...); sum == "" || sum != s.Sum {
+	if sum := sumOf(repo.BranchFiles()); sum == "" || sum != s.Sum {
 		if s.Sum, asked, err = sum, true, s.readRefs(ctx, repo); err != nil {
 			return s, true, err
 		}
 	}
-	if sum := sumOf(repo.IndexPath()); sum == "" || sum != here.Sum || head != here.Head {
+	if sum := sumOf([]string{repo.IndexPath()}, nil); sum == "" || sum != here.Sum || head != here.Head {
 		here, asked = worktree{Sum: sum, Head: head}, true
 		// An index that git cannot read has lost what it held.
 		if here.Staged, _ = repo.Staged(ctx, k.Git.ObjectFormat(), head); ctx.Err() != nil {

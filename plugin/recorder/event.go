@@ -84,6 +84,6 @@ type Outcome struct {
 	Notices []Notice
 	// Context is for the model, and is set only where the user asked for that with --tell.
 	Context string
-	// Unfinished are working trees that need a snapshot in the background.
-	Unfinished []string
+	// Unfinished are working trees that need Finish in the background, and Unpacked those that need Pack.
+	Unfinished, Unpacked []string
 }

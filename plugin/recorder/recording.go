@@ -77,8 +77,8 @@ func (r *recording) run(ctx context.Context) error {
 	for _, waste := range draft.Waste() {
 		r.notify(waste.Cause, sentence(waste.Text, waste.Next))
 	}
-	if e.Kind != BeforeTool && draft.PackingDue() {
-		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
+	if draft.NotePacking() {
+		r.outcome.Unpacked = append(r.outcome.Unpacked, r.store.Repo.Root)
 	}
 	return store.Remove(r.store.FailurePath())
 }
@@ -160,7 +160,7 @@ func (r *recording) lockSnapshots(ctx context.Context) (unlock func(), err error
 	return r.store.Lock(ctx, store.SnapshotLock)
 }
 
-// Finish takes the snapshot that a hook had no time for, and packs loose objects, unless another process is doing so.
+// Finish takes the snapshot that a hook had no time for, unless another process is doing so.
 func Finish(ctx context.Context, dir string) error {
 	s, err := store.Open(dir)
 	if err != nil {
@@ -179,7 +179,19 @@ func Finish(ctx context.Context, dir string) error {
 	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}}
 	if err := r.run(ctx); err != nil {
 		r.report(err)
-		return nil
 	}
-	return r.keeper.PackIfDue(ctx)
+	return nil
+}
+
+// Pack packs what a working tree's snapshots have left loose.
+func Pack(ctx context.Context, dir string) error {
+	s, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	k, err := snapshot.Open(ctx, s)
+	if err != nil || !k.Settings.Enabled {
+		return err
+	}
+	return k.Pack(ctx)
 }

@@ -41,12 +41,20 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 			r.report(err)
 		}
 		if event.Kind == Stop && event.Subagent == "" {
-			if err := verdict.StartAuto(s, event.Session); err != nil {
-				r.notify(err.Error(), sentence(err.Error(), advice.Next(err)))
-			}
+			r.endTurn()
 		}
 	}
 	return outcome
+}
+
+// endTurn starts the work that waits for the agent to be idle.
+func (r *recording) endTurn() {
+	if err := verdict.StartAuto(r.store, r.event.Session); err != nil {
+		r.notify(err.Error(), sentence(err.Error(), advice.Next(err)))
+	}
+	if snapshot.TakePackingNote(r.store) {
+		r.outcome.Unpacked = append(r.outcome.Unpacked, r.store.Repo.Root)
+	}
 }
 
 func realPaths(dir string, paths []string) (resolved []string) {

@@ -1,11 +1,9 @@
 package snapshot
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -95,30 +93,4 @@ func installedIn(path gitexec.Path) (found gitexec.Path) {
 		}
 	}
 	return found
-}
-
-// PackingDue reports, now and then, that there are enough loose objects for PackIfDue.
-func (d *Draft) PackingDue() bool {
-	const every = 16
-	return d.Now != d.Before && d.cache.Taken%every == 0 && d.survey.tooManyLoose()
-}
-
-// tooManyLoose holds at a third of what sets off the user's `git gc --auto`, which is slow and says so.
-func (k *Keeper) tooManyLoose() bool {
-	limit := 6700
-	if given, set := k.Git.Get("gc.auto"); set {
-		n, _ := strconv.Atoi(given)
-		if limit = min(limit, n); n <= 0 {
-			return false
-		}
-	}
-	return k.Repo.LooseObjects() > max(limit/3, 256)
-}
-
-// PackIfDue moves the repository's loose objects into one pack, if there are many.
-func (k *Keeper) PackIfDue(ctx context.Context) error {
-	if k == nil || !k.Settings.Enabled || !k.tooManyLoose() {
-		return nil
-	}
-	return k.Repo.PackLoose(ctx)
 }

@@ -121,13 +121,12 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 // Repair removes those of tm's refs that a crash has broken, since they break the user's
 // git fetch too, and those of nested files that nothing needs. It returns the rest.
 func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
-	prefixes := []string{refPrefix, pinPrefix, nestedPrefix, DroppedPrefix}
-	for _, prefix := range prefixes {
+	for _, prefix := range allPrefixes() {
 		if _, err := k.Repo.SweepRefs(prefix); err != nil {
 			return nil, err
 		}
 	}
-	refs, err := k.Repo.Refs(ctx, prefixes...)
+	refs, err := k.Repo.Refs(ctx, allPrefixes()...)
 	if err != nil {
 		return nil, err
 	}

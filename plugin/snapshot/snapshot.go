@@ -25,6 +25,8 @@ const (
 	latestRef     = refPrefix + "latest"
 )
 
+func allPrefixes() []string { return []string{refPrefix, pinPrefix, nestedPrefix, DroppedPrefix} }
+
 // ID is the time of a snapshot in unix milliseconds, raised where need be to stay above the last.
 type ID int64
 

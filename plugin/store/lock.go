@@ -21,6 +21,8 @@ const (
 	VerifyLock Lock = "verify"
 	// BackgroundLock is held by the one process that finishes a slow snapshot.
 	BackgroundLock Lock = "background"
+	// PackLock is held by the one process that packs objects and refs.
+	PackLock Lock = "pack"
 	// SnapshotLock guards refs, private indexes, and every change to working files.
 	SnapshotLock Lock = "snapshot"
 	// JournalLock guards the journals. It is held briefly, so that a read never waits for a scan.

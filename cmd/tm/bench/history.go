@@ -49,11 +49,15 @@ func (b *bench) history() {
 	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n", loose, b.judge(strings.TrimSpace(loose) == "0"))
 }
 
-// play5000 records sessions of 100 calls, each of which changes a file.
+// play5000 records sessions of 100 calls in turns of 4. Each call changes a file.
+// It ends halfway between two of tm's packings, which come after every 16 snapshots.
 func (b *bench) play5000(r repo) {
 	for i := range 5000 {
 		fields := b.shellCall()
 		fields["session_id"] = fmt.Sprint("day-", i/100)
 		b.call(r, fields, func() { b.edit(r, b.nextFile(r)) })
+		if i%4 == 3 {
+			b.hook(r, "Stop", object{"session_id": fields["session_id"]})
+		}
 	}
 }

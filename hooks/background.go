@@ -1,0 +1,37 @@
+package hooks
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"timemachine/gitexec/proc"
+	"timemachine/plugin/recorder"
+)
+
+// The flags of `tm hook` for what Run leaves to another process.
+const (
+	finishFlag = "--finish"
+	packFlag   = "--pack"
+)
+
+func startInBackground(flag string, dirs []string) {
+	for _, dir := range dirs {
+		if self, err := os.Executable(); err == nil {
+			_ = proc.Detach(proc.Spec{Name: self, Args: []string{"hook", flag, dir}, Dir: "/"}) // A later call tries again.
+		}
+	}
+}
+
+// RunBackground is the process that Run starts. It reports whether the flag asks for that.
+func RunBackground(flag, dir string) bool {
+	work := map[string]func(context.Context, string) error{finishFlag: recorder.Finish, packFlag: recorder.Pack}[flag]
+	if work == nil {
+		return false
+	}
+	const limit = 10 * time.Minute
+	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, recorder.ErrTimeout)
+	defer cancel()
+	_ = work(ctx, dir) // There is nobody to tell. A failed snapshot is logged, and packing comes round again.
+	return true
+}

@@ -142,7 +142,7 @@ func measurePack(in *bufio.Reader, format ObjectFormat, limits Limits) error {
 
 // TakePacks copies a Workshop's packs into the vault.
 func (r *Repo) TakePacks(from *Repo) error {
-	source, target := filepath.Join(from.Vault, "objects", "pack"), filepath.Join(r.Vault, "objects", "pack")
+	source, target := from.packPath(""), r.packPath("")
 	names, err := os.ReadDir(source)
 	err = errors.Join(err, os.MkdirAll(target, 0o777))
 	for _, extension := range []string{".pack", ".idx"} { // The index makes a pack visible.

@@ -98,3 +98,19 @@ func (r *Repo) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
 	out, err := r.vault.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
 	return Hash(strings.TrimSpace(out)), err
 }
+
+// HashFiles returns the blob that `git add` would make of each working file. It stores none.
+func (r *Repo) HashFiles(ctx context.Context, paths []Path) (hashes []Hash, err error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString(Quote(string(path)) + "\n")
+	}
+	out, err := r.git.withConfig("core.safecrlf=false").output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
+	for hash := range strings.FieldsSeq(out) {
+		hashes = append(hashes, Hash(hash))
+	}
+	return hashes, err
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,10 +27,17 @@ func (r *Repo) looseIn(dir string) (hashes []Hash) {
 	return hashes
 }
 
-// ownPack starts the names of the packs that PackLoose makes.
-const ownPack = "timemachine"
-
 func (r *Repo) packPath(name string) string { return filepath.Join(r.Vault, "objects", "pack", name) }
+
+// ownPacks is a folder with an empty file for each pack that tm made and may yet replace. The packs' own names
+// cannot tell: other readers of repositories, such as JGit and go-git, see only those that are named as git names them.
+func (r *Repo) ownPacks() string { return filepath.Join(r.Vault, "timemachine", "packs") }
+
+// claimPack does no more than let PackLoose replace the pack, so a failure is not reported.
+func (r *Repo) claimPack(name string) {
+	_ = os.Mkdir(r.ownPacks(), 0o700)
+	_ = os.WriteFile(filepath.Join(r.ownPacks(), name), nil, 0o600)
+}
 
 // MayReplacePacks reports that git neither indexes all packs as one nor is collecting them, so that it will miss none.
 func (r *Repo) MayReplacePacks() bool {
@@ -39,22 +45,25 @@ func (r *Repo) MayReplacePacks() bool {
 		func(name string) bool { return isThere(filepath.Join(r.Vault, name)) })
 }
 
-// smallPacks are those of tm's own packs that are cheap to write again, without their extension.
-func (r *Repo) smallPacks() (packs []string) {
+// smallPacks names those of tm's own packs that are cheap to write again, and gives up its claim to the others.
+func (r *Repo) smallPacks() (names []string) {
 	const mostIndexBytes, mostBytes = 128 << 10, 8 << 20 // An index takes 28 bytes for each object.
-	names, _ := fs.Glob(os.DirFS(r.packPath("")), ownPack+"-*.idx")
-	for _, name := range names {
-		pack := r.packPath(strings.TrimSuffix(name, ".idx"))
+	claims, _ := os.ReadDir(r.ownPacks())
+	for _, claim := range claims {
+		pack := r.packPath(claim.Name())
 		index, indexErr := os.Stat(pack + ".idx")
 		data, err := os.Stat(pack + ".pack")
-		if indexErr == nil && err == nil && index.Size() < mostIndexBytes && data.Size() < mostBytes && !isThere(pack+".keep") {
-			packs = append(packs, pack)
+		adopted := slices.ContainsFunc([]string{".keep", ".bitmap", ".promisor", ".mtimes"}, func(mark string) bool { return isThere(pack + mark) })
+		if indexErr == nil && err == nil && index.Size() < mostIndexBytes && data.Size() < mostBytes && !adopted {
+			names = append(names, claim.Name())
+		} else {
+			_ = os.Remove(filepath.Join(r.ownPacks(), claim.Name()))
 		}
 	}
-	return packs
+	return names
 }
 
-// PackLoose moves every loose object into a new pack, which takes the place of tm's last while that is small:
+// PackLoose moves every loose object into a new pack, which takes the place of tm's small ones:
 // fifty packs would set off `git gc --auto`. A copy goes only once the new pack is on disk, so no object is lost.
 func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 	var hashes []Hash
@@ -65,21 +74,24 @@ func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 	if len(hashes) > 0 && r.MayReplacePacks() {
 		replaced = r.smallPacks()
 	}
-	for _, pack := range replaced {
-		packed, err := r.objectsIn(ctx, format, pack)
+	for _, name := range replaced {
+		packed, err := r.objectsIn(ctx, format, r.packPath(name))
 		if err != nil {
 			return err
 		}
 		hashes = append(hashes, packed...)
 	}
 	written, err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(hashes, "\n")),
-		"pack-objects", "--quiet", "--non-empty", "--delta-base-offset", r.packPath(ownPack))
+		"pack-objects", "--quiet", "--non-empty", "--delta-base-offset", r.packPath("pack"))
 	if err != nil || written == "" {
 		return err
 	}
-	for _, pack := range replaced {
-		// A pack is named for its content, so the new one can be the old.
-		if !strings.Contains(written, strings.TrimPrefix(filepath.Base(pack), ownPack+"-")) && r.MayReplacePacks() {
+	for hash := range strings.FieldsSeq(written) {
+		r.claimPack("pack-" + hash)
+		replaced = slices.DeleteFunc(replaced, func(name string) bool { return name == "pack-"+hash }) // A pack is named for its content.
+	}
+	for _, name := range replaced {
+		if pack := r.packPath(name); r.MayReplacePacks() {
 			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
 		}
 	}
@@ -98,7 +110,7 @@ func (r *Repo) objectsIn(ctx context.Context, format ObjectFormat, pack string) 
 	return hashes, err
 }
 
-// WritePack writes a pack of the objects and all that they need, less what the user's branches and tags have.
+// WritePack writes a pack of objects, the user's or the vault's, and all that they need, less what the user's branches and tags have.
 func (r *Repo) WritePack(ctx context.Context, objects []Hash, w io.Writer) error {
 	kept, err := r.Project().Refs(ctx, "refs/heads/", "refs/tags/")
 	if err != nil {
@@ -108,5 +120,6 @@ func (r *Repo) WritePack(ctx context.Context, objects []Hash, w io.Writer) error
 	for _, ref := range kept {
 		input += "^" + string(ref.Hash) + "\n"
 	}
-	return r.git.run(ctx, strings.NewReader(input), w, "pack-objects", "--quiet", "--revs", "--stdout", "--missing=allow-any")
+	return r.git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.Vault, "objects"))).
+		run(ctx, strings.NewReader(input), w, "pack-objects", "--quiet", "--revs", "--stdout", "--missing=allow-any")
 }

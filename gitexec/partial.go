@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -55,7 +54,7 @@ func dropUnfetched(list *bytes.Buffer) (found bool) {
 // excuseUnfetched marks packs of the vault as a partial clone's are, or its git gc would stop at what they lack.
 func (r *Repo) excuseUnfetched(ctx context.Context, packs []string) error {
 	for _, pack := range packs {
-		if err := os.WriteFile(filepath.Join(r.Vault, "objects", "pack", "pack-"+pack+".promisor"), nil, 0o600); err != nil {
+		if err := os.WriteFile(r.packPath("pack-"+pack+".promisor"), nil, 0o600); err != nil {
 			return err
 		}
 	}

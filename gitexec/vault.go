@@ -80,7 +80,7 @@ func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) e
 	}
 	partial := dropUnfetched(&list)
 	packs, err := r.intoVault().withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.CommonDir, "objects"))).
-		output(ctx, &list, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(r.Vault, "objects", "pack", "pack"))
+		output(ctx, &list, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", r.packPath("pack"))
 	if err != nil || !partial {
 		return err
 	}

@@ -2,6 +2,7 @@
 package dropped
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +33,22 @@ type Item struct {
 	Subject string       `json:"subject,omitempty"`
 	Path    gitexec.Path `json:"path,omitempty"`
 	Mode    gitexec.Mode `json:"mode,omitempty"`
+	Cleansed
+}
+
+// kept is the item as tm keeps it.
+func (it Item) kept() Item {
+	it.Hash = cmp.Or(it.Copy, it.Hash)
+	return it
+}
+
+// atHand is the item whole for as long as git has it, and then as tm keeps it.
+func (it Item) atHand(missing map[gitexec.Hash]bool) Item {
+	if missing[it.Hash] || it.Hash == it.Copy {
+		return it.kept()
+	}
+	it.Cleansed = Cleansed{}
+	return it
 }
 
 // String says what it was, on one line.
@@ -40,6 +57,8 @@ func (it Item) String() string {
 	switch {
 	case it.Kind == Staged:
 		return "the staged version of " + text.Name(it.Path)
+	case it.Kind == Stash && len(it.Without) > 0:
+		return "the stash " + subject + ", kept without the secret-shaped " + text.Names(it.Without)
 	case it.Kind == Stash:
 		return "the stash " + subject
 	case it.Kind == Branch && it.Count == 0:
@@ -76,4 +95,13 @@ func hashes(items []Item, kinds ...Kind) (found []gitexec.Hash) {
 		}
 	}
 	return found
+}
+
+// keptHashes never names a stash that has secrets.
+func keptHashes(items []Item, kinds ...Kind) []gitexec.Hash {
+	kept := make([]Item, len(items))
+	for i, it := range items {
+		kept[i] = it.kept()
+	}
+	return hashes(kept, kinds...)
 }

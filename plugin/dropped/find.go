@@ -77,38 +77,6 @@ func countFrom(commits map[gitexec.Hash]gitexec.Logged, tip gitexec.Hash) int {
 	return len(seen)
 }
 
-func holds(stashes []gitexec.Logged, hash gitexec.Hash) bool {
-	return slices.ContainsFunc(stashes, func(stash gitexec.Logged) bool { return stash.Hash == hash })
-}
-
-func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {
-	for _, stash := range f.old.Stashes {
-		if !holds(f.now.Stashes, stash.Hash) && !f.applied(ctx, stash) {
-			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject})
-		}
-	}
-	return items, nil
-}
-
-// applied reports whether the working files have all that the stash changed, as after `git stash pop`.
-func (f *finder) applied(ctx context.Context, stash gitexec.Logged) bool {
-	name := string(stash.Hash)
-	trees, err := f.repo.Resolve(ctx, name+"^1^{tree}", name+"^{tree}", name+"^3^{tree}")
-	if err != nil || trees[1] == "" {
-		return false
-	}
-	stashed, pairs := map[gitexec.Path]gitexec.Entry{}, []gitexec.TreePair{{Old: trees[0], New: trees[1]}}
-	if untracked := trees[2]; untracked != "" {
-		pairs = append(pairs, gitexec.TreePair{New: untracked})
-	}
-	if err := f.repo.DiffTrees(ctx, pairs, nil, func(_ int, d gitexec.Difference) { stashed[d.Path] = d.New }); err != nil || len(stashed) == 0 {
-		return false
-	}
-	files, err := f.keeper.Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
-	maps.DeleteFunc(stashed, func(path gitexec.Path, entry gitexec.Entry) bool { return files[path].Entry == entry })
-	return err == nil && len(stashed) == 0
-}
-
 // staged finds content that has left the index and is in no snapshot, commit or stash.
 func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	was, is := f.old.Worktrees[f.keeper.Store.Worktree], f.now.Worktrees[f.keeper.Store.Worktree]

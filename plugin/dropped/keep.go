@@ -80,7 +80,22 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 }
 
 // keep writes the record first, so that no ref or pack is left that nothing would expire.
-func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) error {
+func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
+	if k.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
+		shop, err := k.Repo.Project().Workshop(ctx, k.Git.ObjectFormat(), true)
+		if err != nil {
+			return err
+		}
+		defer shop.Discard()
+		k = k.In(shop)
+	}
+	for i, it := range d.Items {
+		if it.Kind == Stash && it.Copy == "" {
+			if d.Items[i].Cleansed, err = cleanse(ctx, k, it.Hash, it.Subject); err != nil {
+				return err
+			}
+		}
+	}
 	if err := store.WriteDurably(d.path(k.Store, ".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(d) }); err != nil {
 		return err
 	}
@@ -91,13 +106,13 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) error {
 }
 
 func (d *Drop) pack(ctx context.Context, k *snapshot.Keeper) error {
-	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.WritePack(ctx, hashes(d.Items), w) })
+	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.WritePack(ctx, keptHashes(d.Items), w) })
 }
 
 // hold points a ref at a commit that has the items' commits as parents, and their blobs as files.
 func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []Item) error {
 	request := gitexec.CommitRequest{Message: message, Time: time.Now()}
-	request.Merged = slices.Compact(slices.Sorted(slices.Values(hashes(items, Branch, Commits, Stash))))
+	request.Merged = slices.Compact(slices.Sorted(slices.Values(keptHashes(items, Branch, Commits, Stash))))
 	for _, blob := range hashes(items, Staged) {
 		// By its hash: two working trees can stage one path.
 		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: gitexec.Entry{Mode: gitexec.Regular, Hash: blob}})
@@ -113,12 +128,15 @@ func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []
 
 // guard brings the guard ref up to date. Head needs none: the snapshot keeps it.
 func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) error {
+	if err := s.cleanseStashes(ctx, k); err != nil {
+		return err
+	}
 	var items []Item
 	for _, tip := range s.Branches {
 		items = append(items, Item{Kind: Commits, Hash: tip})
 	}
-	for _, stash := range s.Stashes {
-		items = append(items, Item{Kind: Stash, Hash: stash.Hash})
+	for stash, cleansed := range s.Cleansed {
+		items = append(items, Item{Kind: Stash, Hash: stash, Cleansed: cleansed}.kept())
 	}
 	for _, worktree := range s.Worktrees {
 		for entry := range maps.Values(worktree.Staged) {

@@ -34,12 +34,14 @@ func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snaps
 	if unseen.Items, err = f.find(ctx); err != nil {
 		return nil, err
 	}
-	drops, listed := append(all(k.Store), unseen), map[Item]bool{}
+	drops, listed := append(all(k.Store), unseen), map[string]bool{}
 	isBack, missing, err := f.regained(ctx, drops)
 	for _, d := range slices.Backward(drops) {
 		pack := d.path(k.Store, ".pack")
 		for _, it := range d.Items {
-			if listed[it] || it.Kind == Staged && d.Worktree != k.Store.Worktree || !missing[it.Hash] && isBack(it) {
+			it = it.atHand(missing)
+			key := fmt.Sprint(it) + string(it.Hash)
+			if listed[key] || it.Kind == Staged && d.Worktree != k.Store.Worktree || !missing[it.Hash] && isBack(it) {
 				continue
 			}
 			loss := Loss{Item: it, Time: d.ID.Time(), Command: f.now.commandFor(it)}
@@ -48,7 +50,7 @@ func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snaps
 			} else if missing[it.Hash] {
 				continue
 			}
-			listed[it], losses = true, append(losses, loss)
+			listed[key], losses = true, append(losses, loss)
 		}
 	}
 	return losses, err
@@ -75,14 +77,14 @@ func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item)
 		stranded[commit.Hash] = true
 	}
 	if err == nil {
-		missing, err = f.repo.Missing(ctx, hashes(items))
+		missing, err = f.repo.Missing(ctx, append(hashes(items), keptHashes(items, Stash)...))
 	}
 	return func(it Item) bool {
 		switch it.Kind {
 		case Staged:
 			return here.Staged[it.Path].Hash == it.Hash || committed[it.Path] == it.Hash
 		case Stash:
-			return holds(f.now.Stashes, it.Hash)
+			return holds(f.now.Stashes, it.Hash) || f.applied(ctx, it.Hash)
 		case Branch:
 			return !stranded[it.Hash] && (f.now.Branches[it.Branch] != "" || it.Count > 0 && slices.Contains(slices.Collect(maps.Values(f.now.Branches)), it.Hash))
 		default:

@@ -23,6 +23,8 @@ type state struct {
 	Branches  map[gitexec.Path]gitexec.Hash `json:"branches"`
 	Stashes   []gitexec.Logged              `json:"stashes"`
 	Worktrees map[string]worktree           `json:"worktrees"`
+	// Cleansed has an entry for each stash that the guard ref keeps.
+	Cleansed map[gitexec.Hash]Cleansed `json:"cleansed"`
 	// Guarded names what the guard ref keeps, and is "" where there is no such ref.
 	Guarded string `json:"guarded"`
 }

@@ -93,18 +93,18 @@ func fileError(path gitexec.Path, err error) error {
 }
 
 func (a *applier) stageAll(ctx context.Context) error {
-	disk := newFolders(a.keeper.Repo)
+	disk := a.keeper.Repo.Disk()
 	var plain []int
 	var blobs []gitexec.Hash
 	for i, change := range a.changes {
-		dir, _ := disk.deepest(change.Path.Dir())
+		dir, _ := disk.Deepest(change.Path.Dir())
 		if !change.Path.Storable(change.New.Mode) {
 			return fileError(change.Path, fs.ErrInvalid)
 		}
 		if err := gitexec.CheckWritable(a.keeper.Repo.Abs(string(dir))); err != nil {
 			return fileError(change.Path, err)
 		}
-		if info, err := disk.lstat(change.Path); err == nil && info.Mode().IsRegular() && a.modes[change.Path] == 0 {
+		if info, err := disk.Lstat(change.Path); err == nil && info.Mode().IsRegular() && a.modes[change.Path] == 0 {
 			a.modes[change.Path] = info.Mode() &^ fs.ModeType
 		}
 		if snapshot.Deleted(change) {
@@ -175,8 +175,8 @@ var errChanged = errors.New("it changed while tm was working")
 // put makes one change, if the path still holds what the plan saw there.
 func (a *applier) put(ctx context.Context, i int) error {
 	change, name := a.changes[i], string(a.changes[i].Path)
-	disk := newFolders(a.keeper.Repo)
-	existing, blocker := disk.deepest(change.Path.Dir())
+	disk := a.keeper.Repo.Disk()
+	existing, blocker := disk.Deepest(change.Path.Dir())
 	if blocker != "" {
 		return errChanged
 	}
@@ -186,7 +186,7 @@ func (a *applier) put(ctx context.Context, i int) error {
 		} else if !same {
 			return errChanged
 		}
-	} else if info, err := disk.lstat(change.Path); err == nil && (!info.IsDir() || a.removeEmptyTree(name) != nil) {
+	} else if info, err := disk.Lstat(change.Path); err == nil && (!info.IsDir() || a.removeEmptyTree(name) != nil) {
 		return errChanged
 	}
 	if snapshot.Deleted(change) {
@@ -226,10 +226,10 @@ func (a *applier) tidy() {
 		}
 	}
 	here, _ := gitexec.RealPath(".")
-	disk, tried := newFolders(a.keeper.Repo), map[gitexec.Path]bool{}
+	disk, tried := a.keeper.Repo.Disk(), map[gitexec.Path]bool{}
 	for _, change := range slices.Backward(a.done) {
 		dir := change.Path.Dir()
-		if existing, _ := disk.deepest(dir); !snapshot.Deleted(change) || tried[dir] || existing != dir {
+		if !snapshot.Deleted(change) || tried[dir] || !disk.IsFolder(dir) {
 			continue
 		}
 		for tried[dir] = true; dir != "" && a.keeper.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
@@ -242,9 +242,9 @@ func (a *applier) tidy() {
 
 // sweepTemporaries removes the files that a killed apply of these changes had staged.
 func sweepTemporaries(repo *gitexec.Repo, changes []snapshot.Change) {
-	disk, swept := newFolders(repo), map[gitexec.Path]bool{}
+	disk, swept := repo.Disk(), map[gitexec.Path]bool{}
 	for _, change := range changes {
-		for dir, _ := disk.deepest(change.Path.Dir()); !swept[dir]; dir = dir.Dir() {
+		for dir, _ := disk.Deepest(change.Path.Dir()); !swept[dir]; dir = dir.Dir() {
 			swept[dir] = true
 			entries, _ := os.ReadDir(repo.Abs(string(dir)))
 			for _, entry := range entries {

@@ -40,9 +40,9 @@ func Lost(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot) (
 	if err != nil {
 		return nil, err
 	}
-	disk, groups := newFolders(k.Repo), map[int][]gitexec.Path{}
+	disk, groups := k.Repo.Disk(), map[int][]gitexec.Path{}
 	for path, i := range deletedAt {
-		if info, err := disk.lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
+		if info, err := disk.Lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
 			groups[i] = append(groups[i], path)
 		}
 	}

@@ -34,13 +34,13 @@ type Planner struct {
 	clear   bool
 	changes map[gitexec.Path]snapshot.Change
 	skipped map[gitexec.Path]snapshot.Reason
-	folders folders
+	disk    gitexec.Disk
 }
 
 // NewPlanner plans changes to the working tree, which the present snapshot holds.
 func NewPlanner(k *snapshot.Keeper, present *snapshot.Snapshot) *Planner {
 	return &Planner{
-		keeper: k, present: present, folders: newFolders(k.Repo),
+		keeper: k, present: present, disk: k.Repo.Disk(),
 		changes: map[gitexec.Path]snapshot.Change{}, skipped: map[gitexec.Path]snapshot.Reason{},
 	}
 }
@@ -56,7 +56,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 	if reason == snapshot.Nested || reason == snapshot.Unreadable {
 		return snapshot.File{}, reason, nil
 	}
-	if info, err := p.folders.lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
+	if info, err := p.disk.Lstat(path); snapshot.IsAbsent(err) || err == nil && info.IsDir() {
 		return snapshot.File{}, "", nil
 	} else if err != nil {
 		return snapshot.File{}, snapshot.Unreadable, nil
@@ -129,11 +129,11 @@ func (p *Planner) obstacles(path gitexec.Path) (found []gitexec.Path, err error)
 			found = append(found, path)
 		}
 	}
-	if _, blocker := p.folders.deepest(path.Dir()); blocker != "" {
+	if _, blocker := p.disk.Deepest(path.Dir()); blocker != "" {
 		add(blocker)
 		return found, nil
 	}
-	if info, err := p.folders.lstat(path); err != nil || !info.IsDir() {
+	if info, err := p.disk.Lstat(path); err != nil || !info.IsDir() {
 		return nil, nil
 	}
 	err = filepath.WalkDir(p.keeper.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {

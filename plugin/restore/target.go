@@ -198,5 +198,5 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 // renamesCase reports whether the file at the path answers to it only because the
 // file system ignores case. It is then checked under its own name when it is removed.
 func (p *Planner) renamesCase(path gitexec.Path) bool {
-	return p.keeper.Git.IsTrue("core.ignorecase") && !p.folders.spelledExactly(path)
+	return p.keeper.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
 }

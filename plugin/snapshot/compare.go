@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 
 	"timemachine/gitexec"
@@ -32,15 +31,8 @@ func (s *survey) compare(ctx context.Context, d *Draft, edits []gitexec.Differen
 
 // isFile reports whether a file or link is at the path, and not behind a link to a folder.
 func (k *Keeper) isFile(path gitexec.Path) bool {
-	if info, err := os.Lstat(k.Repo.Abs(string(path))); err != nil || info.IsDir() {
-		return false
-	}
-	for dir := path.Dir(); dir != ""; dir = dir.Dir() {
-		if info, err := os.Lstat(k.Repo.Abs(string(dir))); err != nil || !info.IsDir() {
-			return false
-		}
-	}
-	return true
+	info, err := k.Repo.Disk().Lstat(path)
+	return err == nil && !info.IsDir()
 }
 
 func (s *survey) touched(before, now *Snapshot) []LeftOut {

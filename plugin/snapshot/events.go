@@ -92,8 +92,8 @@ func (r *revision) reviseListed() bool {
 }
 
 func (r *revision) isPlain(path gitexec.Path) bool {
-	info, err := os.Lstat(r.Repo.Abs(string(path)))
-	return err == nil && modeOf(info) != "" && r.isFile(path)
+	info, err := r.Repo.Disk().Lstat(path)
+	return err == nil && modeOf(info) != ""
 }
 
 // setTracked lists a tracked path. Listing one that has not changed costs nothing, unless it would then be left out.

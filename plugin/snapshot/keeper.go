@@ -26,6 +26,11 @@ type Keeper struct {
 
 	private *gitexec.Private
 	forHook bool
+	// lastUnfetched is the latest answer of unfetched.
+	lastUnfetched struct {
+		head    gitexec.Hash
+		objects map[gitexec.Hash]bool
+	}
 }
 
 // Open reads the working tree's settings.

@@ -66,14 +66,14 @@ func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
 		s.items[root] = it
 		return nil
 	}
-	status, isFolder := &gitexec.Status{Dirty: make(map[gitexec.Path]gitexec.Dirty, len(listed.Dirty))}, s.realFolders(root)
+	status, disk := &gitexec.Status{Dirty: make(map[gitexec.Path]gitexec.Dirty, len(listed.Dirty))}, s.Repo.Disk()
 	for _, path := range listed.Unreadable {
 		status.Unreadable = append(status.Unreadable, root+"/"+path)
 	}
 	var doubtful []gitexec.Path
 	for path, dirty := range listed.Dirty {
 		whole := root + "/" + path
-		if !isFolder(whole.Dir()) {
+		if !disk.IsFolder(whole.Dir()) { // An index can name files behind a link.
 			continue
 		}
 		dirty.Base = s.items[whole].Base
@@ -101,20 +101,6 @@ func (s *survey) secretUnlessCommitted(path gitexec.Path) bool {
 	}
 	_, secret := s.Settings.Secrets.Match(string(path), true)
 	return !secret
-}
-
-// realFolders returns a test for a folder below root being one, and not a link: an index can name files behind one.
-func (s *survey) realFolders(root gitexec.Path) (isFolder func(gitexec.Path) bool) {
-	known := map[gitexec.Path]bool{root: true}
-	isFolder = func(dir gitexec.Path) bool {
-		is, seen := known[dir]
-		if !seen {
-			is = isFolder(dir.Dir()) && store.StampOf(s.Repo.Abs(string(dir))).Mode.IsDir()
-			known[dir] = is
-		}
-		return is
-	}
-	return isFolder
 }
 
 // includedIn lists the folders of a nested repository in which timemachine.include can match.

@@ -189,10 +189,8 @@ func (s *survey) gone(path gitexec.Path, it item) item {
 		return it
 	}
 	// A tree cannot keep a secret below what has become a file.
-	for dir := path.Dir(); dir != ""; dir = dir.Dir() {
-		if info, err := os.Lstat(s.Repo.Abs(string(dir))); err == nil && !info.IsDir() {
-			return it
-		}
+	if _, blocker := s.Repo.Disk().Deepest(path.Dir()); blocker != "" {
+		return it
 	}
 	return s.byName(path, it)
 }

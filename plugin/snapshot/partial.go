@@ -8,16 +8,14 @@ import (
 	"timemachine/gitexec"
 )
 
-// unfetched returns the deletion of each file of the snapshot's HEAD that a partial clone has never fetched,
-// and the outermost paths that hold nothing else.
-func (k *Keeper) unfetched(ctx context.Context, s *Snapshot) (deletions []Change, paths map[gitexec.Path]Reason, err error) {
-	if !k.Repo.IsPartial(k.Git) || s.Head == "" {
-		return nil, nil, nil
-	}
-	missing, err := k.Repo.Unfetched(ctx, s.Head+"^{tree}")
+// Fetched is the snapshot as far as it can be rebuilt without the network. What a partial clone never fetched, which is
+// what lies outside its sparse checkout, is among what that leaves out, by the outermost paths that hold nothing else.
+func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	missing, err := k.unfetched(ctx, s.Head)
 	if err != nil || len(missing) == 0 {
-		return nil, nil, err
+		return s, err
 	}
+	var deletions []Change
 	inUse := map[gitexec.Path]bool{"": true}
 	err = k.Repo.ListTree(ctx, s.Tree, nil, func(file gitexec.TreeFile) {
 		if missing[file.Hash] {
@@ -28,28 +26,35 @@ func (k *Keeper) unfetched(ctx context.Context, s *Snapshot) (deletions []Change
 			inUse[dir] = true
 		}
 	})
-	paths = map[gitexec.Path]Reason{}
+	if err != nil || len(deletions) == 0 {
+		return s, err
+	}
+	base := *s
+	base.LeftOut = map[gitexec.Path]Reason{}
 	for _, deletion := range deletions {
 		path := deletion.Path
 		for !inUse[path.Dir()] {
 			path = path.Dir()
 		}
-		paths[path] = Unfetched
+		base.LeftOut[path] = Unfetched
 	}
-	return deletions, paths, err
+	maps.Copy(base.LeftOut, s.LeftOut)
+	return k.Compose(ctx, &base, deletions)
 }
 
-// Fetched is the snapshot as far as it can be rebuilt without the network. What a partial clone never fetched, which is
-// what lies outside its sparse checkout, is among what that leaves out.
-func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	deletions, leftOut, err := k.unfetched(ctx, s)
-	if err != nil || len(deletions) == 0 {
-		return s, err
+// unfetched returns the objects of a commit that a partial clone has never fetched. Snapshots in a row mostly share their HEAD.
+func (k *Keeper) unfetched(ctx context.Context, head gitexec.Hash) (map[gitexec.Hash]bool, error) {
+	if !k.Repo.IsPartial(k.Git) || head == "" {
+		return nil, nil
 	}
-	base := *s
-	maps.Copy(leftOut, s.LeftOut)
-	base.LeftOut = leftOut
-	return k.Compose(ctx, &base, deletions)
+	if k.lastUnfetched.head != head {
+		objects, err := k.Repo.Unfetched(ctx, head+"^{tree}")
+		if err != nil {
+			return nil, err
+		}
+		k.lastUnfetched.head, k.lastUnfetched.objects = head, objects
+	}
+	return k.lastUnfetched.objects, nil
 }
 
 // NeverFetched returns a test for the changes that would make a file of the snapshot's HEAD which a partial clone never fetched.
@@ -61,7 +66,7 @@ func (k *Keeper) NeverFetched(ctx context.Context, s *Snapshot, changes []Change
 	}
 	missing, err := k.Missing(ctx, changes)
 	if err == nil && slices.ContainsFunc(changes, missing) {
-		unfetched, err = k.Repo.Unfetched(ctx, s.Head+"^{tree}")
+		unfetched, err = k.unfetched(ctx, s.Head)
 	}
 	return test, err
 }

@@ -1,0 +1,61 @@
+package gitexec
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+)
+
+// Disk answers questions about the working files without ever looking through a symlink.
+// It remembers the folders that it has seen, so it serves only until something is changed.
+type Disk struct {
+	repo    *Repo
+	folders map[Path]bool
+}
+
+// Disk takes a new look at the working tree.
+func (r *Repo) Disk() Disk { return Disk{repo: r, folders: map[Path]bool{"": true}} }
+
+// Deepest returns the longest leading part of dir that is a real folder. If a
+// file or link comes right after that, blocker is its path.
+func (d Disk) Deepest(dir Path) (existing, blocker Path) {
+	if d.folders[dir] {
+		return dir, ""
+	}
+	if existing, blocker = d.Deepest(dir.Dir()); existing != dir.Dir() {
+		return existing, blocker
+	}
+	switch info, err := os.Lstat(d.repo.Abs(string(dir))); {
+	case err != nil:
+		return existing, ""
+	case !info.IsDir():
+		return existing, dir
+	}
+	d.folders[dir] = true
+	return dir, ""
+}
+
+// IsFolder reports whether dir, and all above it, is a real folder.
+func (d Disk) IsFolder(dir Path) bool {
+	existing, _ := d.Deepest(dir)
+	return existing == dir
+}
+
+// Lstat takes a path behind a link for absent.
+func (d Disk) Lstat(path Path) (fs.FileInfo, error) {
+	if _, blocker := d.Deepest(path.Dir()); blocker != "" {
+		return nil, fs.ErrNotExist
+	}
+	return os.Lstat(d.repo.Abs(string(path)))
+}
+
+// SpelledExactly reports whether every part of the path is on disk in just this letter case.
+func (d Disk) SpelledExactly(path Path) bool {
+	for ; path != ""; path = path.Dir() {
+		entries, _ := os.ReadDir(d.repo.Abs(string(path.Dir())))
+		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == path.Base() }) {
+			return false
+		}
+	}
+	return true
+}

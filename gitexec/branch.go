@@ -34,9 +34,9 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 	var removals, additions strings.Builder
 	for path, entry := range request.Entries {
 		if entry.Exists() {
-			additions.WriteString(string(entry.Mode) + " " + string(entry.Hash) + "\t" + string(path) + "\x00")
+			additions.WriteString(entry.indexInfo(path))
 		} else {
-			removals.WriteString("0 " + string(config.ObjectFormat().EmptyTree()) + "\t" + string(path) + "\x00")
+			removals.WriteString(Entry{Mode: "0", Hash: config.ObjectFormat().EmptyTree()}.indexInfo(path))
 		}
 	}
 	var tree string

@@ -106,39 +106,29 @@ type LineCount struct {
 	Binary         bool
 }
 
-// Comparison holds chosen differences as two throwaway trees, so that git can
-// count or print exactly those. It stores nothing in the user's repository.
-type Comparison struct {
-	private  *Private
-	old, new Hash
-}
-
-// Compare prepares the differences, whose blobs the repository must hold. The caller must Close.
-func (r *Repo) Compare(ctx context.Context, config Config, differences []Difference) (*Comparison, error) {
+// diffOf runs git diff-tree on two throwaway trees that hold exactly these differences, whose blobs
+// the repository must have. It stores nothing in the user's repository.
+func (r *Repo) diffOf(ctx context.Context, config Config, differences []Difference, w io.Writer, format ...string) error {
 	private, err := r.temporary(config, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c := &Comparison{private: private}
-	for _, side := range []struct {
-		tree  *Hash
-		entry func(Difference) Entry
-	}{
-		{&c.old, func(d Difference) Entry { return d.Old }},
-		{&c.new, func(d Difference) Entry { return d.New }},
-	} {
+	defer private.remove()
+	args := slices.Concat(diffArgs, format)
+	for side := range 2 {
 		var input strings.Builder
 		for _, d := range differences {
-			if entry := side.entry(d); entry.Exists() {
-				input.WriteString(string(entry.Mode) + " " + string(entry.Hash) + "\t" + string(d.Path) + "\x00")
+			if entry := [2]Entry{d.Old, d.New}[side]; entry.Exists() {
+				input.WriteString(entry.indexInfo(d.Path))
 			}
 		}
-		if *side.tree, err = private.treeOf(ctx, input.String()); err != nil {
-			c.Close()
-			return nil, err
+		tree, err := private.treeOf(ctx, input.String())
+		if err != nil {
+			return err
 		}
+		args = append(args, string(tree))
 	}
-	return c, nil
+	return private.git.withConfig("core.quotePath=false").run(ctx, nil, w, args...)
 }
 
 func (p *Private) treeOf(ctx context.Context, indexInfo string) (Hash, error) {
@@ -151,24 +141,23 @@ func (p *Private) treeOf(ctx context.Context, indexInfo string) (Hash, error) {
 	return Hash(strings.TrimSpace(out)), err
 }
 
-// Close removes the throwaway trees.
-func (c *Comparison) Close() { c.private.remove() }
-
-// Count returns the lines added and removed at each path.
-func (c *Comparison) Count(ctx context.Context) (map[Path]LineCount, error) {
-	counts := map[Path]LineCount{}
-	_, err := c.private.git.each(ctx, "", func(line string) {
-		f := strings.SplitN(line, "\t", 3)
-		added, _ := strconv.Atoi(f[0])
-		removed, _ := strconv.Atoi(f[1])
-		counts[Path(f[2])] = LineCount{Added: added, Removed: removed, Binary: f[0] == "-"}
-	}, slices.Concat(diffArgs, []string{"--numstat", "-z", string(c.old), string(c.new)})...)
+// CountLines returns the lines added and removed at each path.
+func (r *Repo) CountLines(ctx context.Context, config Config, differences []Difference) (map[Path]LineCount, error) {
+	var out strings.Builder
+	counts, err := map[Path]LineCount{}, r.diffOf(ctx, config, differences, &out, "--numstat", "-z")
+	for line := range strings.SplitSeq(out.String(), "\x00") {
+		if f := strings.SplitN(line, "\t", 3); len(f) == 3 {
+			added, _ := strconv.Atoi(f[0])
+			removed, _ := strconv.Atoi(f[1])
+			counts[Path(f[2])] = LineCount{Added: added, Removed: removed, Binary: f[0] == "-"}
+		}
+	}
 	return counts, err
 }
 
 // Patch writes the differences as a unified diff.
-func (c *Comparison) Patch(ctx context.Context, w io.Writer) error {
-	return c.private.git.withConfig("core.quotePath=false").run(ctx, nil, w, slices.Concat(diffArgs, []string{"--patch", string(c.old), string(c.new)})...)
+func (r *Repo) Patch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
+	return r.diffOf(ctx, config, differences, w, "--patch")
 }
 
 // MergeFiles writes ours with the changes from base to theirs applied.

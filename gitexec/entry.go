@@ -46,6 +46,11 @@ func (e Entry) Valid() bool {
 	return e == Entry{} || e.Hash.Valid() && (e.Mode.IsFile() || e.Mode == Symlink || e.Mode == Gitlink)
 }
 
+// indexInfo is a line for `git update-index -z --index-info`.
+func (e Entry) indexInfo(path Path) string {
+	return string(e.Mode) + " " + string(e.Hash) + "\t" + string(path) + "\x00"
+}
+
 func parseEntry(mode, hash string) Entry {
 	if mode == "000000" {
 		return Entry{}

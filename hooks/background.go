@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"timemachine/gitexec/proc"
@@ -17,9 +16,7 @@ const (
 
 func startInBackground(flag string, dirs []string) {
 	for _, dir := range dirs {
-		if self, err := os.Executable(); err == nil {
-			_ = proc.Detach(proc.Spec{Name: self, Args: []string{"hook", flag, dir}, Dir: "/"}) // A later call tries again.
-		}
+		_ = proc.DetachSelf("hook", flag, dir) // A later call tries again.
 	}
 }
 

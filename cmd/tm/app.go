@@ -36,8 +36,6 @@ type app struct {
 	ledger  *verdict.Ledger
 }
 
-const stringKind = reflect.String
-
 // decodeBytes takes an argument as it is. Kong's own decoder would replace what is not UTF-8.
 func decodeBytes(ctx *kong.DecodeContext, target reflect.Value) error {
 	token, err := ctx.Scan.PopValue("text")

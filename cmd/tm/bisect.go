@@ -111,14 +111,9 @@ func (c *bisectCmd) print(a *app, f *bisect.Finding, w *walk) error {
 	if a.print(nil); c.Narrow {
 		a.say(view.Prompt, "This much of it breaks the check, and no file of it can be left out:")
 	}
-	comparison, err := a.keeper.Compare(a.ctx, f.Changes)
-	if err != nil {
-		return err
-	}
-	defer comparison.Close()
 	const most = 120
 	lines := 0
-	err = comparison.Patch(a.ctx, &lineWriter{line: func(line string) {
+	err := a.keeper.Patch(a.ctx, f.Changes, &lineWriter{line: func(line string) {
 		if lines++; lines <= most {
 			a.print(view.PatchLine(line))
 		}

@@ -25,7 +25,7 @@ type outFlags struct {
 
 func (f outFlags) path(a *app, session *timeline.Session, extension string) (string, error) {
 	path := a.abs(cmp.Or(f.Out, "timemachine-"+string(journal.KeyOf(timeline.Short(session.ID)))+extension))
-	if store.StampOf(path) != (store.Stamp{}) && !f.Force {
+	if store.Exists(path) && !f.Force {
 		return "", advice.Errorf("Give another --out, or add --force.", "%s is there already", text.Name(path))
 	}
 	return path, nil

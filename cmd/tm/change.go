@@ -41,20 +41,27 @@ func (c consent) expects(name string) error {
 // dry reports whether the command only prints its plan. As /tm it does until --yes.
 func (c consent) dry(a *app) bool { return c.DryRun || a.typed && !c.Yes }
 
-// agree asks, unless --yes has answered. After a dry run, agreed is false and there is no error.
-func (c consent) agree(a *app, question string) (agreed bool, err error) {
+// endDryRun says, under a plan, that it was only that.
+func (c consent) endDryRun(a *app) {
 	switch {
-	case c.dry(a) && a.JSON:
+	case a.JSON:
 	case c.DryRun:
 		a.say(view.Plain, "This was a dry run; nothing was changed.")
 	case c.dry(a):
 		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
+	}
+}
+
+// agree asks, unless --yes has answered. After a dry run, agreed is false and there is no error.
+func (c consent) agree(a *app, question string) (agreed bool, err error) {
+	switch {
+	case c.dry(a):
+		c.endDryRun(a)
+		return false, nil
 	case c.Yes || !a.JSON && a.confirm(a.ctx, question):
 		return true, nil
-	default:
-		return false, advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
 	}
-	return false, nil
+	return false, advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
 }
 
 // onlyPlan is all that a dry run prints.
@@ -63,8 +70,8 @@ func (c consent) onlyPlan(a *app, format string, args ...any) error {
 		return a.printJSON(map[string]any{"applied": false, "about": fmt.Sprintf(format, args...), "plan": planName(args...)})
 	}
 	a.say(view.Plain, format, args...)
-	_, err := c.agree(a, "")
-	return err
+	c.endDryRun(a)
+	return nil
 }
 
 // changeFlags are those of every command that changes files.
@@ -114,8 +121,8 @@ func (c *change) run(a *app) error {
 		if err := c.report(a, p, nil); err != nil {
 			return err
 		}
-		if a.JSON || !a.confirm(a.ctx, p.question) {
-			return advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
+		if _, err := c.agree(a, p.question); err != nil {
+			return err
 		}
 		agreed = p
 	}
@@ -232,10 +239,8 @@ func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
 		a.print(view.Hint("Take this back with", "tm restore "+applied.Replaced.String()))
 	case applied != nil:
 		a.print(view.Hint("Take this back with", "tm redo"))
-	case a.typed && !c.DryRun:
-		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
-	case c.DryRun:
-		a.say(view.Plain, "This was a dry run; nothing was changed.")
+	default:
+		c.endDryRun(a)
 	}
 	return nil
 }

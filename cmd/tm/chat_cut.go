@@ -34,10 +34,12 @@ type chatResult struct {
 	// Message is the one that was cut off, to be sent again.
 	Message string `json:"message,omitempty"`
 	Backup  string `json:"backup,omitempty"`
+
+	agent string
 }
 
 func newChatResult(s *chat.Session, cut *chat.Cut, backup *chat.Backup) *chatResult {
-	r := &chatResult{Session: s.ID, Path: s.Path, Resume: s.Resume()}
+	r := &chatResult{Session: s.ID, Path: s.Path, Resume: s.Resume(), agent: s.Agent}
 	if cut != nil && cut.Next != nil {
 		r.Message = cut.Next.Text
 	}
@@ -58,7 +60,7 @@ func (r *chatResult) print(a *app, format string, args ...any) error {
 	if r.Backup != "" {
 		a.print(view.Hint("Take that back with", "tm chat restore "+r.Backup))
 	}
-	if a.typed && r.Resume[:len(chat.Claude)] == chat.Claude {
+	if a.typed && r.agent == chat.Claude {
 		r.Resume = "/resume " + r.Session
 	}
 	a.print(view.Hint("Go on with", r.Resume))

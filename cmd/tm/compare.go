@@ -155,11 +155,6 @@ func printDifference(a *app, from, to *fork.Run) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := a.keeper.Compare(a.ctx, changes)
-	if err != nil {
-		return err
-	}
-	defer comparison.Close()
 	a.print(nil, view.Line(view.Prompt, "From %s to %s:", from.Name, to.Name))
-	return a.contents(view.PatchLine, func(w io.Writer) error { return comparison.Patch(a.ctx, w) })
+	return a.contents(view.PatchLine, func(w io.Writer) error { return a.keeper.Patch(a.ctx, changes, w) })
 }

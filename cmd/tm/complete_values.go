@@ -99,6 +99,7 @@ func (l *halfLine) look() (*snapshot.Catalog, bool) {
 		if err != nil {
 			return nil, false
 		}
+		s = snapshot.Covering(s)
 		l.keeper = &snapshot.Keeper{Store: s, Repo: s.Repo}
 	}
 	catalog, err := l.snapshots()

@@ -120,10 +120,5 @@ func (c *diffCmd) print(a *app, changes []snapshot.Change) error {
 		a.print(view.Stats(stats, a.columns)...)
 		return nil
 	}
-	comparison, err := a.keeper.Compare(a.ctx, changes)
-	if err != nil {
-		return err
-	}
-	defer comparison.Close()
-	return a.contents(view.PatchLine, func(w io.Writer) error { return comparison.Patch(a.ctx, w) })
+	return a.contents(view.PatchLine, func(w io.Writer) error { return a.keeper.Patch(a.ctx, changes, w) })
 }

@@ -47,9 +47,7 @@ func (c *gcCmd) Run(a *app) error {
 	}
 	a.say(view.Plain, "%s %s, %s, and %s of removed worktrees.", verb,
 		text.Count(len(garbage.Sessions), "session"), text.Count(len(garbage.Pins)+len(garbage.Drops), "pin"), text.Count(len(garbage.Snapshots), "snapshot"))
-	if a.typed && !c.Yes {
-		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
-	} else if !c.dry(a) && len(garbage.Pins)+len(garbage.Drops)+len(garbage.Snapshots) > 0 {
+	if c.endDryRun(a); !c.dry(a) && len(garbage.Pins)+len(garbage.Drops)+len(garbage.Snapshots) > 0 {
 		a.print(view.Hint("Git frees the space in time, or with", k.Store.PlainGit()+" gc"))
 	}
 	return nil

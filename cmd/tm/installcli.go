@@ -74,9 +74,9 @@ func (c *installCLICmd) install(a *app, dir string) error {
 	if acts {
 		a.print(view.Hint("Take this back with", "tm install-cli --undo"))
 	} else if !there {
-		_, err = c.agree(a, "")
+		c.endDryRun(a)
 	}
-	return err
+	return nil
 }
 
 // pathSetting is the line that puts a folder on PATH in the user's shell, and the file for it.
@@ -107,8 +107,7 @@ func (c *installCLICmd) remove(a *app, links []pathlink.Link) error {
 	case len(links) == 0:
 		a.say(view.Plain, "There is no link that tm install-cli made; nothing was changed.")
 	case !acts:
-		_, err := c.agree(a, "")
-		return err
+		c.endDryRun(a)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -158,7 +159,7 @@ func parseAndRun(a *app, args []string) error {
 		kong.Name("tm"), kong.Description("Undo for coding agents.\n\nExample: tm timeline, then tm undo"),
 		kong.Vars{"version": "timemachine " + manifest.Version()}, kong.Writers(a.out, a.errOut),
 		kong.Exit(func(code int) { panic(exited(code)) }),
-		kong.KindMapper(stringKind, kong.MapperFunc(decodeBytes)),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeBytes)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),
 		kong.ExplicitGroups([]kong.Group{
 			{Key: "first", Title: "Start with these:"}, {Key: "look", Title: "See what happened:"},

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
-	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/text"
 	"timemachine/plugin/upkeep"
@@ -28,11 +28,10 @@ func (c *wipeCmd) Run(a *app) error {
 	}
 	snapshots, pins, sessions := len(catalog.Listed()), len(catalog.Pinned())+len(catalog.SavePoints()), len(journal.Keys(a.keeper.Store))
 	what := fmt.Sprintf("%s, %s and %s", text.Count(snapshots, "snapshot"), text.Count(pins, "pin"), text.Count(sessions, "session"))
-	agreed := !c.dry(a) && (c.Yes || snapshots+pins+sessions == 0)
-	if !agreed && !a.JSON {
+	if c.Yes = c.Yes || snapshots+pins+sessions == 0 && !a.typed; (c.dry(a) || !c.Yes) && !a.JSON {
 		a.say(view.Warn, "This would delete %s, and cannot be taken back.", what)
-		agreed = !c.dry(a) && a.confirm(a.ctx, "Delete them?")
 	}
+	agreed, refusal := c.agree(a, "Delete them?")
 	if agreed {
 		if err := upkeep.Wipe(a.ctx, a.keeper); err != nil {
 			return err
@@ -44,11 +43,6 @@ func (c *wipeCmd) Run(a *app) error {
 	case agreed:
 		a.say(view.Plain, "Deleted %s.", what)
 		a.print(view.Hint("Git frees the space in time, or at once with", a.keeper.Store.PlainGit()+" gc --prune=now"))
-	case a.typed:
-		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
 	}
-	if !agreed && !c.dry(a) {
-		return advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was deleted")
-	}
-	return err
+	return cmp.Or(refusal, err)
 }

@@ -70,6 +70,15 @@ func Detach(spec Spec) error {
 	return nil
 }
 
+// DetachSelf is Detach for this program, which then keeps no folder of the user's in use.
+func DetachSelf(args ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return Detach(Spec{Name: self, Args: args, Dir: "/"})
+}
+
 // newCmd leaves both of go-cmd's line modes off: they drop long lines,
 // carriage returns and NUL-separated output without an error.
 func newCmd(spec Spec, attr *syscall.SysProcAttr) *cmd.Cmd {

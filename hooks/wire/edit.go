@@ -44,7 +44,7 @@ func read(path string) ([]byte, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return content, err
 	}
-	if _, err := os.Lstat(path); err == nil {
+	if store.Exists(path) {
 		return nil, errors.New("it is a link to nothing")
 	}
 	return nil, nil
@@ -61,7 +61,7 @@ func (e *edit) apply() error {
 	if !known || !bytes.Equal(r.Written, e.old) {
 		r.Original = e.original
 	}
-	for dir := filepath.Dir(e.path); store.StampOf(dir) == (store.Stamp{}); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(e.path); !store.Exists(dir); dir = filepath.Dir(dir) {
 		r.Made = dir
 	}
 	r.Written = e.new

@@ -6,6 +6,9 @@ import (
 	"fmt"
 )
 
+// Damaged is the next thing to try when part of the record is lost or altered.
+const Damaged = "See what else is damaged with: tm fsck"
+
 type advised struct {
 	error
 	next string

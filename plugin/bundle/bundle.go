@@ -56,7 +56,7 @@ func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft,
 		ids[r.ID] = true
 		return nil
 	}); err != nil {
-		return nil, advice.Errorf("See what else is damaged with: tm fsck", "%w", err)
+		return nil, advice.Errorf(advice.Damaged, "%w", err)
 	}
 	catalog, err := k.Catalog(ctx)
 	if err != nil {
@@ -137,7 +137,7 @@ func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 	piece := make([]byte, 1<<20)
 	err = d.shop.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
-			return advice.Errorf("See what else is damaged with: tm fsck", "%s is a %w", gitexec.Quote(string(paths[blobs[i]][0])), gitexec.ErrMissingObject)
+			return advice.Errorf(advice.Damaged, "%s is a %w", gitexec.Quote(string(paths[blobs[i]][0])), gitexec.ErrMissingObject)
 		}
 		for kept := 0; content.N > 0; kept = copy(piece, piece[len(piece)-overlap:]) {
 			n, err := io.ReadFull(content, piece[kept:min(int64(len(piece)), int64(kept)+content.N)])

@@ -219,13 +219,11 @@ func (c *Checked) Import(ctx context.Context) error {
 		return nil
 	}
 	k := c.keeper
-	for _, name := range []store.Lock{store.SnapshotLock, store.JournalLock} {
-		unlock, err := k.Store.Lock(ctx, name)
-		if err != nil {
-			return err
-		}
-		defer unlock()
+	unlock, err := k.Store.LockAll(ctx)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	if err := k.Repo.TakePacks(c.shop.Repo); err != nil {
 		return err
 	}

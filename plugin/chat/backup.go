@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -46,7 +45,7 @@ func (t *Transcript) backUp() (*Backup, error) {
 		return err
 	})
 	if err == nil {
-		err = store.WriteDurably(backupPath(b.ID+".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(b) })
+		err = store.WriteJSONDurably(backupPath(b.ID+".json"), b)
 	}
 	if err != nil {
 		return nil, advice.Errorf("Make room in your state folder.", "cannot back the conversation up, so nothing was changed: %w", err)

@@ -48,7 +48,7 @@ type Transcript struct {
 // Read finds the session's messages, and the place after the last of these tool calls that it holds.
 func (s *Session) Read(calls ...string) (*Transcript, error) {
 	debug.SetGCPercent(25)
-	t := &Transcript{Session: s, stamp: stampThrough(s.Path)}
+	t := &Transcript{Session: s, stamp: store.StampThrough(s.Path)}
 	wanted := map[string]bool{}
 	for _, call := range calls {
 		wanted[call] = call != ""
@@ -62,14 +62,6 @@ func (s *Session) Read(calls ...string) (*Transcript, error) {
 		return nil, err
 	}
 	return t, nil
-}
-
-func stampThrough(path string) store.Stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return store.Stamp{}
-	}
-	return store.StampFrom(info)
 }
 
 // open returns the first bytes of a file, or with -1 all that it has now.

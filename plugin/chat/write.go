@@ -101,7 +101,7 @@ func (t *Transcript) Rewind(ctx context.Context, cut *Cut) (*Backup, error) {
 }
 
 func (t *Transcript) unchanged() error {
-	if stampThrough(t.Path) != t.stamp {
+	if store.StampThrough(t.Path) != t.stamp {
 		return advice.Errorf("Quit the agent first.", "conversation %s was written to while tm read it, and is left as it is", t.ID)
 	}
 	return nil

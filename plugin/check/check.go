@@ -45,14 +45,6 @@ func (c Check) Sum() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d %t %q %q %t", c.Command, c.Setup, c.Timeout, c.Offline, c.Env, c.Dir, c.ByOutput)))
 }
 
-// Script is what the shell runs for a command. One of several lines stops at the first that fails, as in CI.
-func Script(command string) string {
-	if strings.Contains(command, "\n") {
-		return "set -e; " + command
-	}
-	return command
-}
-
 // Read reads the present settings. Without the file, the check has no command.
 func Read(root string) (c Check, warnings []string, err error) {
 	r := reader{check: Check{Timeout: defaultTimeout}}

@@ -65,7 +65,7 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 	}
 	if len(items) > 0 {
 		d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree, Items: items}
-		for store.StampOf(d.path(k.Store, ".json")) != (store.Stamp{}) {
+		for store.Exists(d.path(k.Store, ".json")) {
 			d.ID++
 		}
 		if err := d.keep(ctx, k); err != nil {
@@ -96,7 +96,7 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
 			}
 		}
 	}
-	if err := store.WriteDurably(d.path(k.Store, ".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(d) }); err != nil {
+	if err := store.WriteJSONDurably(d.path(k.Store, ".json"), d); err != nil {
 		return err
 	}
 	if k.Repo.Outside() {

@@ -45,7 +45,7 @@ func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snaps
 				continue
 			}
 			loss := Loss{Item: it, Time: d.ID.Time(), Command: f.now.commandFor(it)}
-			if packed := store.StampOf(pack) != (store.Stamp{}); packed {
+			if packed := store.Exists(pack); packed {
 				loss.Command = "git unpack-objects <" + text.Shell(pack) + " && " + loss.Command
 			} else if missing[it.Hash] {
 				continue

@@ -3,9 +3,7 @@ package fork
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -68,7 +66,7 @@ func List(s *store.Store) []*Fork {
 
 // Keep writes the fork's record.
 func (f *Fork) Keep(s *store.Store) error {
-	return store.WriteDurably(recordPath(s, f.Name), func(w io.Writer) error { return json.NewEncoder(w).Encode(f) })
+	return store.WriteJSONDurably(recordPath(s, f.Name), f)
 }
 
 // Plan checks that a fork can be made. By default its folder is beside the project's.
@@ -179,7 +177,7 @@ func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths
 	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
 		ignored, err := LeftBehind(ctx, there, w.Present(), spare)
 		for _, left := range w.Present().LeftOutList() {
-			if store.StampOf(there.Repo.Abs(string(left.Path))) != (store.Stamp{}) {
+			if store.Exists(there.Repo.Abs(string(left.Path))) {
 				paths = append(paths, left.Path)
 			}
 		}
@@ -249,7 +247,7 @@ func (f *Fork) Remove(ctx context.Context, k *snapshot.Keeper) error {
 }
 
 func (f *Fork) takeDown(ctx context.Context, k *snapshot.Keeper) error {
-	if err := k.Repo.RemoveWorktree(ctx, f.Dir); err != nil && f.Worktree != "" && store.StampOf(f.Dir) != (store.Stamp{}) {
+	if err := k.Repo.RemoveWorktree(ctx, f.Dir); err != nil && f.Worktree != "" && store.Exists(f.Dir) {
 		return err
 	}
 	project, ref := k.Repo.Project(), "refs/heads/"+f.Branch

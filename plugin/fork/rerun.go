@@ -2,7 +2,6 @@ package fork
 
 import (
 	"context"
-	"time"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/check"
@@ -27,10 +26,8 @@ func (o Outcome) Agrees(recorded Outcome) bool {
 
 // Rerun runs a command on a snapshot as a check would be run, after the same setup.
 func Rerun(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, c check.Check) (Outcome, error) {
-	if c.Offline {
-		if err := scratch.CanCutOff(ctx); err != nil {
-			return Outcome{}, advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".", "this system cannot deny the command the network: %w", err)
-		}
+	if err := scratch.CanRun(ctx, c); err != nil {
+		return Outcome{}, err
 	}
 	fetched, err := k.Fetched(ctx, s)
 	if err != nil {
@@ -44,23 +41,17 @@ func Rerun(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, c chec
 	if err := checkout.Hold(ctx, fetched); err != nil {
 		return Outcome{}, err
 	}
-	run := func(command, dir string, offline bool) (Outcome, error) {
-		var output scratch.Output
-		job := checkout.Shell(command, dir, c.Env)
-		job.Offline, job.Limit, job.Output = offline, time.Duration(c.Timeout)*time.Second, &output
-		code, err := job.Run(ctx)
-		o := Outcome{Exit: &code, Output: checkout.Redact(output.String(), c.Env)}
-		if tests, understood := testrun.Parse(command, o.Output); understood {
-			o.Tests = &tests
-		}
-		const longest = 2000
-		o.Output = testrun.Excerpt(o.Output, longest)
-		return o, err
-	}
 	if c.Setup != "" {
-		if o, err := run(c.Setup, "", false); err != nil || *o.Exit != 0 {
+		if code, _, err := checkout.RunSetup(ctx, c); err != nil || code != 0 {
 			return Outcome{}, advice.Errorf("See why with: tm verify "+s.ID.String(), "the setup (%s) failed, so the command did not run", text.Line(c.Setup))
 		}
 	}
-	return run(c.Command, c.Dir, c.Offline)
+	code, printed, err := checkout.RunCommand(ctx, c)
+	printed = checkout.Redact(printed, c.Env)
+	const longest = 2000
+	o := Outcome{Exit: &code, Output: testrun.Excerpt(printed, longest)}
+	if tests, understood := testrun.Parse(c.Command, printed); understood {
+		o.Tests = &tests
+	}
+	return o, err
 }

@@ -3,7 +3,6 @@ package recorder
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -37,12 +36,11 @@ func (r *recording) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, noStore := os.Lstat(r.store.Dir)
-	if wanted || noStore != nil || e.Kind == SessionStart || e.Kind == Prompt || e.Kind == SessionEnd {
+	if wanted || !store.Exists(r.store.Dir) || e.Kind == SessionStart || e.Kind == Prompt || e.Kind == SessionEnd {
 		if enabled, err := r.readSettings(ctx); !enabled {
 			return err
 		}
-	} else if _, err := os.Lstat(r.store.OffMarker()); err == nil {
+	} else if store.Exists(r.store.OffMarker()) {
 		return nil
 	}
 	if e.Kind == SessionStart {
@@ -116,7 +114,7 @@ func (r *recording) readSettings(ctx context.Context) (enabled bool, err error) 
 	r.setLimit(settings.Timeout)
 	r.secrets = settings.Secrets
 	if !settings.Enabled {
-		if _, err := os.Lstat(r.store.Dir); err != nil {
+		if !store.Exists(r.store.Dir) {
 			return false, nil
 		}
 		return false, store.WriteFile(marker, nil)

@@ -130,7 +130,7 @@ func nestedLast(stores []*store.Store, projectDir string) (sorted []*store.Store
 // One that is ignored or excluded there gets a record of its own, from the first call that can change it.
 func recordedAround(s *store.Store, outer []*store.Store, event *Event) bool {
 	changes := event.Kind == Snapshot || (event.Kind == BeforeTool || event.Kind == AfterTool) && event.Tool.Class != journal.Read
-	return !changes && store.StampOf(s.Dir) == (store.Stamp{}) ||
+	return !changes && !store.Exists(s.Dir) ||
 		slices.ContainsFunc(outer, func(around *store.Store) bool { return snapshot.Covers(around, s.Repo.Root) })
 }
 

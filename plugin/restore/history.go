@@ -61,7 +61,7 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 	if err := checkObjects(ctx, k, plan.Changes); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(s.WorktreePath(unfinishedFile)); err == nil {
+	if store.Exists(s.WorktreePath(unfinishedFile)) {
 		if last, err := Last(s); err == nil {
 			sweepTemporaries(k.Repo, last.changes)
 		}
@@ -73,10 +73,7 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 	if err := store.WriteDurably(operationPath(s, op.number), op.write); err != nil {
 		return err
 	}
-	err := store.WriteDurably(s.WorktreePath(unfinishedFile), func(w io.Writer) error {
-		_, err := io.WriteString(w, op.Command)
-		return err
-	})
+	err := store.WriteBytesDurably(s.WorktreePath(unfinishedFile), []byte(op.Command))
 	if err == nil {
 		err = apply(ctx, k, plan.Changes)
 	}
@@ -185,7 +182,7 @@ func holdsAny(ctx context.Context, k *snapshot.Keeper, path gitexec.Path, versio
 
 // Unfinished warns of a command that was killed while it changed files, or returns "".
 func Unfinished(s *store.Store) string {
-	if _, err := os.Lstat(s.WorktreePath(unfinishedFile)); err != nil {
+	if !store.Exists(s.WorktreePath(unfinishedFile)) {
 		return ""
 	}
 	unlock, _ := s.TryLock(store.SnapshotLock)

@@ -21,7 +21,7 @@ func Unlinked(k *snapshot.Keeper, from *snapshot.Snapshot, changes []snapshot.Ch
 		}
 		note := fmt.Sprintf("%s was a repository of its own; tm saved its files, not its .git.", text.Name(root))
 		// Git's own `submodule update` would link it too, but only after overwriting the files.
-		if gitDir := filepath.Join(k.Repo.GitDir, "modules", string(root)); store.StampOf(filepath.Join(gitDir, "HEAD")) != (store.Stamp{}) {
+		if gitDir := filepath.Join(k.Repo.GitDir, "modules", string(root)); store.Exists(filepath.Join(gitDir, "HEAD")) {
 			note += fmt.Sprintf(" To link it again:\nprintf '%%s\\n' %s > %s", text.Shell("gitdir: "+relativeTo(k.Repo, root, gitDir)), text.Shell(k.Repo.Abs(string(root)+"/.git")))
 		}
 		notes = append(notes, note)

@@ -35,8 +35,9 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 		plan.Sources = append(plan.Sources, source.Snapshot.Pin())
 		plan.Notes = append(plan.Notes, Unlinked(k, source.Snapshot, plan.Changes)...)
 	}
-	if then := sources[0].Snapshot.Head; then != present.Head && len(plan.Changes) > 0 {
-		plan.Notes = append(plan.Notes, HeadMoved(then, present.Head))
+	// Another working tree's HEAD, or a bundle's, was never this one's.
+	if then := sources[0].Snapshot; then.Head != present.Head && len(plan.Changes) > 0 && (then.Worktree == present.Worktree || then.Format == 0) {
+		plan.Notes = append(plan.Notes, HeadMoved(then.Head, present.Head))
 	}
 	return plan, nil
 }

@@ -28,10 +28,6 @@ func lockOf(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_
 
 func newPlace() (*place, error) {
 	removeAbandoned()
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", placePrefix)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -41,7 +37,7 @@ func newPlace() (*place, error) {
 	}
 	p := &place{dir: dir, lock: lockOf(dir)}
 	if err = p.lock.RLock(); err == nil {
-		err = proc.Detach(proc.Spec{Name: self, Args: []string{guardFlag, dir}, Dir: "/"})
+		err = proc.DetachSelf(guardFlag, dir)
 	}
 	if err != nil {
 		p.remove()

@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -31,24 +29,6 @@ type Job struct {
 	Output  io.Writer
 
 	place string
-}
-
-// passedOn say who the user is and where their tools are. Any other variable has to be asked for.
-const passedOn = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
-
-// Shell is the job of running a command line in a folder of the checkout, with a clean environment and the named variables.
-func (c *Checkout) Shell(command, dir string, variables []string) Job {
-	if root, err := os.OpenRoot(c.Root); err == nil { // No snapshot holds an empty folder. A failure shows when the job starts.
-		_, _ = root.MkdirAll("./"+dir, 0o777), root.Close()
-	}
-	// CI keeps test runners from waiting for changes.
-	env := []string{"CI=true", "TERM=dumb", "TMPDIR=" + c.Temp}
-	for _, name := range append(strings.Fields(passedOn), variables...) {
-		if value, set := os.LookupEnv(name); set {
-			env = append(env, name+"="+value)
-		}
-	}
-	return Job{Args: []string{"sh", "-c", command}, Dir: filepath.Join(c.Root, dir), Env: env, place: c.place.dir}
 }
 
 // Run returns the job's exit code, 137 for any signal, once every process that it started has ended.
@@ -78,16 +58,6 @@ func (j Job) Run(ctx context.Context) (int, error) {
 		return -1, context.Cause(ctx)
 	}
 	return code, err
-}
-
-// CanCutOff returns why this system cannot run a job offline, if it cannot.
-func CanCutOff(ctx context.Context) error {
-	var said strings.Builder
-	code, err := Job{Args: []string{"sh", "-c", ":"}, Dir: "/", Offline: true, Limit: time.Minute, Output: &said}.Run(ctx)
-	if err == nil && code != 0 {
-		return errors.New(strings.TrimSpace(said.String()))
-	}
-	return err
 }
 
 // Helper runs one of the processes that this package starts, if the arguments ask for one.

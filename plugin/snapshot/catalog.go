@@ -124,7 +124,7 @@ func (c *Catalog) Get(ctx context.Context, id ID) (*Snapshot, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s is a %w", id, gitexec.ErrMissingObject)
+		return nil, advice.Errorf(advice.Damaged, "snapshot %s is a %w", id, gitexec.ErrMissingObject)
 	}
 	return found[0], found[0].CheckFormat()
 }
@@ -139,7 +139,7 @@ func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step 
 	}
 	found, err := c.Get(ctx, id)
 	if err == nil && found.Tree != tree {
-		return nil, advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s %w of step %s", id, ErrAltered, step)
+		return nil, advice.Errorf(advice.Damaged, "snapshot %s %w of step %s", id, ErrAltered, step)
 	}
 	return found, err
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"timemachine/gitexec"
@@ -121,13 +122,22 @@ func (k *Keeper) Files(ctx context.Context, s *Snapshot, paths []gitexec.Path) (
 	})
 }
 
-// Compare prepares the changes for counting or printing. The caller must Close.
-func (k *Keeper) Compare(ctx context.Context, changes []Change) (*gitexec.Comparison, error) {
+func asDifferences(changes []Change) []gitexec.Difference {
 	differences := make([]gitexec.Difference, len(changes))
 	for i, c := range changes {
 		differences[i] = gitexec.Difference{Path: c.Path, Old: c.Old.Entry, New: c.New.Entry}
 	}
-	return k.Repo.Compare(ctx, k.Git, differences)
+	return differences
+}
+
+// Patch writes the changes as a unified diff.
+func (k *Keeper) Patch(ctx context.Context, changes []Change, w io.Writer) error {
+	return k.Repo.Patch(ctx, k.Git, asDifferences(changes), w)
+}
+
+// CountLines returns the lines added and removed at each path.
+func (k *Keeper) CountLines(ctx context.Context, changes []Change) (map[gitexec.Path]gitexec.LineCount, error) {
+	return k.Repo.CountLines(ctx, k.Git, asDifferences(changes))
 }
 
 // Missing returns a test for whether git has lost a side of one of these changes.

@@ -134,9 +134,8 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 func (k *Keeper) Compose(ctx context.Context, base *Snapshot, changes []Change) (_ *Snapshot, err error) {
 	s := &Snapshot{Head: base.Head, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules, LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{}}
 	maps.Copy(s.Filtered, base.Filtered)
-	request := gitexec.CommitRequest{Parent: base.Head, Tree: base.Tree, Time: time.Now()}
+	request := gitexec.CommitRequest{Parent: base.Head, Tree: base.Tree, Edits: asDifferences(changes), Time: time.Now()}
 	for _, change := range changes {
-		request.Edits = append(request.Edits, gitexec.Difference{Path: change.Path, New: change.New.Entry})
 		if delete(s.Filtered, change.Path); change.New.Filter != "" {
 			s.Filtered[change.Path] = change.New.Filter
 		}

@@ -166,7 +166,7 @@ func Covers(s *store.Store, root string) bool {
 
 // Covering is the store that records a working tree: its own if it has one, else that of a repository around it which does.
 func Covering(s *store.Store) *store.Store {
-	for outer := s; store.StampOf(outer.Dir) == (store.Stamp{}); {
+	for outer := s; !store.Exists(outer.Dir); {
 		next, err := store.Open(outer.Repo.Abs(".."))
 		if err != nil || next.Repo.Root == outer.Repo.Root {
 			break

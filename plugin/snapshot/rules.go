@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -38,7 +37,7 @@ func (k *Keeper) rulesPath(name string) string {
 }
 
 func (k *Keeper) saveRules(r rules) error {
-	if _, err := os.Lstat(k.rulesPath(r.name())); err == nil {
+	if store.Exists(k.rulesPath(r.name())) {
 		return nil
 	}
 	return store.WriteJSON(k.rulesPath(r.name()), r)

@@ -3,10 +3,8 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -83,14 +81,13 @@ func (c *Catalog) Open(ctx context.Context, point SavePoint) (found *Snapshot, e
 	err = c.keeper.Repo.ReadCommits(ctx, []gitexec.Hash{c.saveRefs[point.Name]}, func(_ int, commit gitexec.Commit) {
 		found = fromCommit(cmp.Or(point.Snapshot, ID(commit.Time.UnixMilli())), pinPrefix+point.Name, commit)
 	})
-	const next = "See what else is damaged with: tm fsck"
 	switch {
 	case err != nil:
 		return nil, err
 	case found.Tree == "":
-		return nil, advice.Errorf(next, "save point %s is a %w", point.Name, gitexec.ErrMissingObject)
+		return nil, advice.Errorf(advice.Damaged, "save point %s is a %w", point.Name, gitexec.ErrMissingObject)
 	case point.Tree != "" && found.Tree != point.Tree:
-		return nil, advice.Errorf(next, "%s %w that were saved: its ref was moved", point.Name, ErrAltered)
+		return nil, advice.Errorf(advice.Damaged, "%s %w that were saved: its ref was moved", point.Name, ErrAltered)
 	}
 	return found, found.CheckFormat()
 }
@@ -107,7 +104,7 @@ func (k *Keeper) Save(ctx context.Context, s *Snapshot, note string) (SavePoint,
 		highest = max(highest, n)
 	}
 	point := SavePoint{Name: savePointName(highest + 1), Snapshot: s.ID, Tree: s.Tree, Note: text.Line(note), Time: time.Now(), Worktree: s.Worktree}
-	if err := store.WriteDurably(k.savesPath(), func(w io.Writer) error { return json.NewEncoder(w).Encode(append(saves, point)) }); err != nil {
+	if err := store.WriteJSONDurably(k.savesPath(), append(saves, point)); err != nil {
 		return SavePoint{}, err
 	}
 	return point, k.Repo.UpdateRefs(ctx, append(s.Pin().keepNested(nil), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})...)

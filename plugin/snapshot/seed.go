@@ -137,7 +137,7 @@ func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name st
 	}
 	values, err := k.Repo.Attribute(ctx, name, paths)
 	for path := range values {
-		if _, err := os.Lstat(k.Repo.Abs(string(path))); err == nil {
+		if store.Exists(k.Repo.Abs(string(path))) {
 			hidden[path] = entries[path]
 		}
 	}

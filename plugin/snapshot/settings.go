@@ -50,7 +50,7 @@ func openRemembered(ctx context.Context, s *store.Store) (*Keeper, error) {
 // remember does not make the store: a command that only looks leaves nothing behind.
 func remember(s *store.Store, git gitexec.Config, files []gitexec.Path, read time.Time) {
 	sum, settled := sourcesSum(files, read)
-	if _, err := os.Lstat(s.WorktreePath()); err != nil || !settled {
+	if !store.Exists(s.WorktreePath()) || !settled {
 		return
 	}
 	last := remembered{Git: map[gitexec.Path][]gitexec.Path{}, Files: files, Sum: sum}
@@ -75,10 +75,7 @@ func sourcesSum(files []gitexec.Path, read time.Time) (sum string, settled bool)
 		}
 	}
 	for _, file := range files {
-		var stamp store.Stamp
-		if info, err := os.Stat(string(file)); err == nil { // Dotfiles are often links.
-			stamp = store.StampFrom(info)
-		}
+		stamp := store.StampThrough(string(file))
 		_ = binary.Write(digest, binary.BigEndian, stamp)
 		settled = settled && stamp.SettledBy(read)
 	}

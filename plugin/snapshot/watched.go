@@ -72,7 +72,7 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func()
 
 // trustsEvents reports whether nothing that the last scan rested on has changed, other than working files.
 func (k *Keeper) trustsEvents(ctx context.Context, c *cache) bool {
-	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor || store.StampOf(k.scanDueMarker()) != (store.Stamp{}) {
+	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor || store.Exists(k.scanDueMarker()) {
 		return false
 	}
 	head, err := k.head(ctx, c)

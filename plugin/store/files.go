@@ -128,6 +128,11 @@ func WriteJSON(path string, value any) error {
 	return WriteFile(path, content)
 }
 
+// WriteJSONDurably is WriteDurably for a value.
+func WriteJSONDurably(path string, value any) error {
+	return WriteDurably(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+}
+
 // ReadJSON reads what WriteJSON wrote; ok is false for a file that is absent or damaged.
 func ReadJSON[T any](path string) (value T, ok bool) {
 	content, err := os.ReadFile(path)

@@ -57,6 +57,23 @@ func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) 
 	return unlock, err
 }
 
+// LockAll holds off every hook and command that records.
+func (s *Store) LockAll(ctx context.Context) (unlock func(), err error) {
+	unlockSnapshots, err := s.Lock(ctx, SnapshotLock)
+	if err != nil {
+		return nil, err
+	}
+	unlockJournals, err := s.Lock(ctx, JournalLock)
+	if err != nil {
+		unlockSnapshots()
+		return nil, err
+	}
+	return func() {
+		unlockJournals()
+		unlockSnapshots()
+	}, nil
+}
+
 // TryLock takes the lock if it is free; otherwise unlock is nil.
 func (s *Store) TryLock(name Lock) (unlock func(), err error) {
 	return s.take(name, (*flock.Flock).TryLock)

@@ -24,6 +24,21 @@ func StampOf(path string) Stamp {
 	return StampFrom(info)
 }
 
+// StampThrough stamps what a link leads to. Dotfiles, for one, are often links.
+func StampThrough(path string) Stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Stamp{}
+	}
+	return StampFrom(info)
+}
+
+// Exists reports whether anything is at path, a dangling link too.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // StampFrom stamps a file that was already looked at.
 func StampFrom(info fs.FileInfo) Stamp {
 	stamp := Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}

@@ -117,7 +117,7 @@ func (s *Store) Worktrees() map[string]bool {
 
 // Create makes the folder if it is not there.
 func (s *Store) Create() error {
-	if _, err := os.Lstat(s.Path("format")); err == nil {
+	if Exists(s.Path("format")) {
 		return nil
 	}
 	if _, err := os.Stat(filepath.Join(OutsidePath(s.Repo.Home()), "HEAD")); err == nil && !s.Repo.Outside() {

@@ -129,12 +129,7 @@ func count(ctx context.Context, k *snapshot.Keeper, stats []FileStat, parts [][]
 			numbered, owners = append(numbered, change), append(owners, i)
 		}
 	}
-	comparison, err := k.Compare(ctx, numbered)
-	if err != nil {
-		return err
-	}
-	defer comparison.Close()
-	counts, err := comparison.Count(ctx)
+	counts, err := k.CountLines(ctx, numbered)
 	for n, change := range numbered {
 		sum, part := stats[owners[n]].Lines, counts[change.Path]
 		sum.Added, sum.Removed, sum.Binary = sum.Added+part.Added, sum.Removed+part.Removed, sum.Binary || part.Binary

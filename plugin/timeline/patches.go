@@ -24,13 +24,8 @@ func Patches(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change)
 			numbered = append(numbered, change)
 		}
 	}
-	comparison, err := k.Compare(ctx, numbered)
-	if err != nil {
-		return nil, err
-	}
-	defer comparison.Close()
 	all := bytes.NewBufferString("\n")
-	err = comparison.Patch(ctx, all)
+	err = k.Patch(ctx, numbered, all)
 	patches := make([]string, len(changes))
 	for part := range strings.SplitSeq(all.String(), "\ndiff --git a/") {
 		var i int

@@ -113,13 +113,11 @@ func Wipe(ctx context.Context, k *snapshot.Keeper) error {
 
 // erase is Wipe, if first succeeds. No hook comes between the two.
 func erase(ctx context.Context, k *snapshot.Keeper, first func() error) error {
-	for _, name := range []store.Lock{store.SnapshotLock, store.JournalLock} {
-		unlock, err := k.Store.Lock(ctx, name)
-		if err != nil {
-			return err
-		}
-		defer unlock()
+	unlock, err := k.Store.LockAll(ctx)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	if err := first(); err != nil {
 		return err
 	}

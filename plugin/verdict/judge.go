@@ -33,7 +33,7 @@ type Judge struct {
 	keeper   *snapshot.Keeper
 	checkout *scratch.Checkout
 	ran      map[gitexec.Hash]bool
-	canCut   bool
+	canRun   bool
 }
 
 // NewJudge reads the check's earlier verdicts.
@@ -71,13 +71,12 @@ func (j *Judge) Ready(ctx context.Context) error {
 	if j.Check.Command == "" {
 		return advice.Errorf("Fill in its command (tm init writes the file if there is none), or give one with --check.", "no check is set in %s", check.File)
 	}
-	if j.Check.Offline && !j.canCut {
-		if err := scratch.CanCutOff(ctx); err != nil {
-			return advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".", "this system cannot deny the check the network: %w", err)
-		}
-		j.canCut = true
+	if j.canRun {
+		return nil
 	}
-	return nil
+	err := scratch.CanRun(ctx, j.Check)
+	j.canRun = err == nil
+	return err
 }
 
 // Settle returns the verdict on a snapshot: an earlier one for the same files where there is one, or else a new one.
@@ -95,7 +94,7 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 	defer j.Progress("")
 	err := j.Ready(ctx)
 	if err == nil && j.altered(s.ID, s.Tree) {
-		err = advice.Errorf("See what else is damaged with: tm fsck", "snapshot %s %w that were checked before: its ref was moved", s.ID, snapshot.ErrAltered)
+		err = advice.Errorf(advice.Damaged, "snapshot %s %w that were checked before: its ref was moved", s.ID, snapshot.ErrAltered)
 	}
 	r := Unable(j.Check, name, err)
 	r.Snapshot, r.Tree, r.LeftOut, r.Copy = s.ID, s.Tree, s.LeftOutList(), j.keeper.Settings.VerifyCopy
@@ -106,7 +105,7 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 	j.Progress(name + ": rebuilding it")
 	if err := j.rebuild(ctx, s, r); err != nil {
 		j.Close()
-		r.Verdict, r.Reason, r.Next = Error, text.Line(err.Error()), "See what else is damaged with: tm fsck"
+		r.Verdict, r.Reason, r.Next = Error, text.Line(err.Error()), advice.Damaged
 		if errors.Is(err, gitexec.ErrMissingObject) || errors.Is(err, gitexec.ErrFilter) {
 			r.Verdict = Incomplete
 		}
@@ -151,29 +150,21 @@ const cleanRoom = "It runs with no ignored files and few variables. Add what it 
 func (j *Judge) run(ctx context.Context, r *Record) error {
 	c := j.Check
 	var log strings.Builder
-	shell := func(command, dir string, offline bool) (code int, printed string, err error) {
+	logged := func(command string, run func(context.Context, check.Check) (int, string, error)) (code int, printed string, err error) {
 		j.Progress(r.Name + ": " + text.Line(command))
-		var output scratch.Output
-		script := command
-		if command == c.Setup || !c.ByOutput { // An agent's own command runs as the agent ran it.
-			script = check.Script(command)
-		}
-		job := j.checkout.Shell(script, dir, c.Env)
-		job.Offline, job.Limit, job.Output = offline, time.Duration(c.Timeout)*time.Second, &output
-		code, err = job.Run(ctx)
-		printed = output.String()
+		code, printed, err = run(ctx, c)
 		_, _ = io.WriteString(&log, "$ "+command+"\n"+printed)
 		return code, printed, err
 	}
 	r.Verdict = Pass
 	if c.Setup != "" {
-		code, _, err := shell(c.Setup, "", false)
+		code, _, err := logged(c.Setup, j.checkout.RunSetup)
 		if r.Verdict, r.Reason = j.read("the setup", code, err); r.Verdict != Pass && !errors.Is(err, scratch.ErrTimeout) {
 			r.Verdict, r.Next = Incomplete, cleanRoom
 		}
 	}
 	if r.Verdict == Pass {
-		code, printed, err := shell(c.Command, c.Dir, c.Offline)
+		code, printed, err := logged(c.Command, j.checkout.RunCommand)
 		if r.Verdict, r.Reason = j.read("the check", code, err); c.ByOutput && r.Verdict == Pass {
 			if tests, understood := testrun.Parse(c.Command, printed); understood && tests.Red() {
 				r.Verdict, r.Reason = Fail, text.Count(tests.Failed, "test")+" failed"

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"timemachine/plugin/check"
@@ -57,7 +56,7 @@ func NewFeed(s *store.Store, id string, columns, rows int, after string) (*Feed,
 
 	failure, failing := s.LastFailure()
 	state := "recording"
-	if _, err := os.Lstat(s.OffMarker()); err == nil {
+	if store.Exists(s.OffMarker()) {
 		state, failing = "not recording: timemachine.enabled is false", false
 	} else if failing {
 		state = "not recording: " + failure.Cause

@@ -129,17 +129,16 @@ func Describe(ctx context.Context, s *store.Store) (Answer, error) {
 
 // Start starts a watcher, which ends at once if another is at work.
 func Start(s *store.Store) error {
-	self, err := os.Executable()
-	if _, pathErr := socketPath(s); err != nil || pathErr != nil {
-		return errors.Join(err, pathErr)
+	if _, err := socketPath(s); err != nil {
+		return err
 	}
-	return proc.Detach(proc.Spec{Name: self, Args: []string{"watch", "-C", s.Repo.Root, serveFlag}, Dir: "/"})
+	return proc.DetachSelf("watch", "-C", s.Repo.Root, serveFlag)
 }
 
 func stoppedMarker(s *store.Store) string { return s.WorktreePath("watch-stopped") }
 
 // Stopped reports whether the user has turned the watcher off with Stop.
-func Stopped(s *store.Store) bool { return store.StampOf(stoppedMarker(s)) != store.Stamp{} }
+func Stopped(s *store.Store) bool { return store.Exists(stoppedMarker(s)) }
 
 // Stop ends the watcher, and keeps the hook from starting another until Resume.
 func Stop(ctx context.Context, s *store.Store) error {

@@ -1,0 +1,73 @@
+package scratch
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/check"
+)
+
+// passedOn say who the user is and where their tools are. Any other variable has to be asked for.
+const passedOn = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
+
+// CanRun returns why this system cannot run the check as it is stated, if it cannot.
+func CanRun(ctx context.Context, c check.Check) error {
+	if !c.Offline {
+		return nil
+	}
+	var said strings.Builder
+	code, err := Job{Args: []string{"sh", "-c", ":"}, Dir: "/", Offline: true, Limit: time.Minute, Output: &said}.Run(ctx)
+	if err == nil && code == 0 {
+		return nil
+	} else if err == nil {
+		err = errors.New(strings.TrimSpace(said.String()))
+	}
+	return advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".", "this system cannot deny the check the network: %w", err)
+}
+
+// RunSetup runs the check's setup at the root, with the network. What it printed is not redacted.
+func (c *Checkout) RunSetup(ctx context.Context, of check.Check) (code int, printed string, err error) {
+	of.Dir, of.Offline = "", false
+	return c.runShell(ctx, stopAtFailure(of.Setup), of)
+}
+
+// RunCommand runs the check's command. What it printed is not redacted.
+func (c *Checkout) RunCommand(ctx context.Context, of check.Check) (code int, printed string, err error) {
+	if of.ByOutput { // An agent's own command runs as the agent ran it.
+		return c.runShell(ctx, of.Command, of)
+	}
+	return c.runShell(ctx, stopAtFailure(of.Command), of)
+}
+
+// stopAtFailure has a command of several lines end at the first that fails, as in CI.
+func stopAtFailure(command string) string {
+	if strings.Contains(command, "\n") {
+		return "set -e; " + command
+	}
+	return command
+}
+
+// runShell gives the script a clean environment, and the variables that the check names.
+func (c *Checkout) runShell(ctx context.Context, script string, of check.Check) (code int, printed string, err error) {
+	if root, err := os.OpenRoot(c.Root); err == nil { // No snapshot holds an empty folder. A failure shows when the job starts.
+		_, _ = root.MkdirAll("./"+of.Dir, 0o777), root.Close()
+	}
+	// CI keeps test runners from waiting for changes.
+	env := []string{"CI=true", "TERM=dumb", "TMPDIR=" + c.Temp}
+	for _, name := range append(strings.Fields(passedOn), of.Env...) {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	var output Output
+	code, err = Job{
+		Args: []string{"sh", "-c", script}, Dir: filepath.Join(c.Root, of.Dir), Env: env,
+		Offline: of.Offline, Limit: time.Duration(of.Timeout) * time.Second, Output: &output, place: c.place.dir,
+	}.Run(ctx)
+	return code, output.String(), err
+}

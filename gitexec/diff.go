@@ -37,6 +37,12 @@ func (f ObjectFormat) EmptyTree() Hash {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
+// EmptyBlob is the content of an empty file.
+func (f ObjectFormat) EmptyBlob() Hash {
+	hash, _ := f.HashBlob(strings.NewReader(""), 0)
+	return hash
+}
+
 func (p TreePair) orEmpty() TreePair {
 	format := ObjectFormat("sha1")
 	if max(len(p.Old), len(p.New)) > len(format.EmptyTree()) {

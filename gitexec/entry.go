@@ -18,6 +18,14 @@ func (h Hash) Valid() bool {
 	return (len(h) == 2*sha1.Size || len(h) == 2*sha256.Size) && strings.Trim(string(h), "0123456789abcdef") == ""
 }
 
+// hashesIn reads a list of them that git has printed.
+func hashesIn(out string) (hashes []Hash) {
+	for hash := range strings.FieldsSeq(out) {
+		hashes = append(hashes, Hash(hash))
+	}
+	return hashes
+}
+
 // Mode is the kind of a tree entry, in git's octal spelling.
 type Mode string
 

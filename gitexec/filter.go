@@ -100,7 +100,7 @@ func (r *Repo) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
 }
 
 // HashFiles returns the blob that `git add` would make of each working file. It stores none.
-func (r *Repo) HashFiles(ctx context.Context, paths []Path) (hashes []Hash, err error) {
+func (r *Repo) HashFiles(ctx context.Context, paths []Path) ([]Hash, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -109,8 +109,5 @@ func (r *Repo) HashFiles(ctx context.Context, paths []Path) (hashes []Hash, err 
 		input.WriteString(Quote(string(path)) + "\n")
 	}
 	out, err := r.git.withConfig("core.safecrlf=false").output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
-	for hash := range strings.FieldsSeq(out) {
-		hashes = append(hashes, Hash(hash))
-	}
-	return hashes, err
+	return hashesIn(out), err
 }

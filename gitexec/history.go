@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"context"
+	"strconv"
 	"strings"
 )
 
@@ -29,9 +30,15 @@ func (r *Repo) log(ctx context.Context, input, subject string, args ...string) (
 	return commits, err
 }
 
-// Stashes lists the stash, newest first. There must be one.
+// Stashes lists the stash, newest first. It fails where there is none.
 func (r *Repo) Stashes(ctx context.Context) ([]Logged, error) {
 	return r.log(ctx, "", "%gs", "--walk-reflogs", "refs/stash")
+}
+
+// LatestBranches returns the tips of the n branches that were last committed to.
+func (r *Repo) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
+	out, err := r.git.output(ctx, nil, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
+	return hashesIn(out), err
 }
 
 // Stranded lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.

@@ -25,11 +25,7 @@ func wouldFetch(err error) bool {
 func (r *Repo) present(ctx context.Context, hashes []Hash) ([]Hash, error) {
 	out, err := r.vault.output(ctx, strings.NewReader(terminated(hashes, "\n")),
 		"rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=tree:0", "--missing=allow-any", "--ignore-missing", "--stdin")
-	var found []Hash
-	for line := range strings.FieldsSeq(out) {
-		found = append(found, Hash(line))
-	}
-	return found, err
+	return hashesIn(out), err
 }
 
 // Unfetched returns the objects of a tree that the repository does not hold.

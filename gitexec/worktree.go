@@ -1,6 +1,10 @@
 package gitexec
 
-import "context"
+import (
+	"context"
+	"os"
+	"path/filepath"
+)
 
 // quietly keeps newer git from running the hooks that its configuration declares.
 func (r *Repo) quietly() git {
@@ -15,6 +19,16 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, branch string, commit Hash)
 // RemoveWorktree deletes a linked working tree with all that is in it.
 func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
 	return r.quietly().run(ctx, nil, nil, "worktree", "remove", "--force", "--", dir)
+}
+
+// LinkedRoot is the folder of the linked working tree that git calls so, or "" if that is gone. It starts no process.
+func (r *Repo) LinkedRoot(name string) string {
+	gitDir := filepath.Join(r.CommonDir, "worktrees", name)
+	target, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	if link := resolve(gitDir, string(target)); err == nil && isThere(link) {
+		return filepath.Dir(link)
+	}
+	return ""
 }
 
 // IgnoredFiles lists the files that git ignores, and whole folders of them with a final slash.

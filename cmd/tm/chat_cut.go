@@ -67,7 +67,10 @@ func (r *chatResult) print(a *app, format string, args ...any) error {
 	return nil
 }
 
-type chatForkCmd struct{ chatCut }
+type chatForkCmd struct {
+	chatCut
+	consent
+}
 
 func (*chatForkCmd) Help() string {
 	return "The original stays as it is.\n\nExample:\n\n  tm chat fork 5a54 3"
@@ -79,7 +82,9 @@ func (c *chatForkCmd) Run(a *app) error {
 		return err
 	}
 	defer t.Close()
-	if t.PossiblyRunning() {
+	if c.DryRun {
+		return c.onlyPlan(a, "This would copy all that came before message %d into a new session.", c.K)
+	} else if t.PossiblyRunning() {
 		a.warn("the original is possibly running; it is only read, and goes on by itself")
 	}
 	fork, err := t.Fork(cut, "")

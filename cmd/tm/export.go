@@ -20,6 +20,7 @@ import (
 type exportCmd struct {
 	outFlags
 	NoContents bool `help:"Leave out the diffs."`
+	consent
 }
 
 func (*exportCmd) Help() string {
@@ -39,6 +40,9 @@ func (c *exportCmd) Run(a *app) error {
 	path, err := c.path(a, session, ".html")
 	if err != nil {
 		return err
+	}
+	if c.DryRun {
+		return c.onlyPlan(a, "This would write %s.", text.Name(path))
 	}
 	answers, err := c.answers(a, session)
 	if err != nil {

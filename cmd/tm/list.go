@@ -60,6 +60,8 @@ func (c *listCmd) Run(a *app) error {
 	}
 	if len(snapshots) == 0 && c.Path != "" {
 		a.warn("no snapshot holds " + text.Name(c.Path) + ". See the deleted files that tm has with: tm lost")
+	} else if len(snapshots) == 0 && len(a.catalog.All()) > 0 {
+		a.warn("every snapshot here is imported or pinned. See those with: tm list --pins")
 	} else if len(snapshots) == 0 {
 		a.warn("there are no snapshots yet. See whether recording works with: tm status")
 	}

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/dropped"
 	"timemachine/plugin/restore"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
 	"timemachine/secrets"
@@ -20,7 +23,8 @@ type lostCmd struct {
 
 func (*lostCmd) Help() string {
 	return `Looks across all sessions and pins, the latest loss first: for deleted files,
-and for the commits, branches, stashes and staged content that git dropped.
+discarded edits, what a removed worktree held, and the commits, branches,
+stashes and staged content that git dropped.
 
 Example:
 
@@ -35,15 +39,16 @@ func (c *lostCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	command := func(loss restore.Loss) string {
-		return fmt.Sprintf("tm restore %s %s", loss.Last.ID, text.Shell(a.shown(loss.Path)))
-	}
 	if a.JSON {
-		files := make([]map[string]any, len(losses))
-		for i, loss := range losses {
-			files[i] = map[string]any{"path": loss.Path, "snapshot": loss.Last.ID, "time": loss.Last.ID.Time(), "command": command(loss)}
+		lists := map[restore.LossKind][]map[string]any{}
+		for _, loss := range losses {
+			lists[loss.Kind] = append(lists[loss.Kind], map[string]any{
+				"path": loss.Path, "snapshot": loss.Last.ID, "time": loss.Last.ID.Time(), "worktree": loss.Last.Worktree, "command": bringBack(a, loss.Last, loss.Path),
+			})
 		}
-		return a.printJSON(map[string]any{"files": files, "dropped": orEmpty(drops)})
+		return a.printJSON(map[string]any{
+			"files": orEmpty(append(lists[restore.Deleted], lists[restore.Abandoned]...)), "edits": orEmpty(lists[restore.Discarded]), "dropped": orEmpty(drops),
+		})
 	}
 	if len(losses)+len(drops) == 0 {
 		a.say(view.Plain, "Nothing that tm has saved%s is missing.", map[bool]string{true: " under such a name"}[c.Glob != ""])
@@ -55,16 +60,46 @@ func (c *lostCmd) Run(a *app) error {
 		a.print(view.Wrap(view.Prompt, fmt.Sprintf("Dropped %s: %s", text.Age(drop.Time), drop.Item), a.columns)...)
 		a.print(view.Row{{Text: "  "}, {Text: drop.Command, Tone: view.Command}})
 	}
-	for i, loss := range losses {
-		if i == 0 || losses[i-1].Last != loss.Last {
-			if i+len(drops) > 0 {
-				a.print(nil)
-			}
-			a.print(view.Line(view.Prompt, "Last saved %s:", text.Age(loss.Last.ID.Time())))
+	for start, end := 0, 0; start < len(losses); start = end {
+		for end < len(losses) && losses[end].Last == losses[start].Last && losses[end].Kind == losses[start].Kind {
+			end++
 		}
-		a.print(view.Row{{Text: "  "}, {Text: command(loss), Tone: view.Command}})
+		if start+len(drops) > 0 {
+			a.print(nil)
+		}
+		c.printGroup(a, losses[start:end])
 	}
 	return nil
+}
+
+func bringBack(a *app, from *snapshot.Snapshot, path gitexec.Path) string {
+	return fmt.Sprintf("tm restore %s %s", from.ID, text.Shell(a.shown(path)))
+}
+
+// printGroup prints losses of one kind and moment. A large folder that is gone whole gets one line.
+func (c *lostCmd) printGroup(a *app, losses []restore.Loss) {
+	const many = 20
+	last, disk := losses[0].Last, a.keeper.Repo.Disk()
+	a.print(view.Line(view.Prompt, "%s, last saved %s:", map[restore.LossKind]string{
+		restore.Deleted:   text.Count(len(losses), "deleted file"),
+		restore.Discarded: "Discarded edits to " + text.Count(len(losses), "file"),
+		restore.Abandoned: text.Count(len(losses), "uncommitted file") + " of the removed worktree " + text.Name(strings.TrimPrefix(last.Worktree, store.Linked)),
+	}[losses[0].Kind], text.Age(last.ID.Time())))
+	tops, counts := make([]gitexec.Path, len(losses)), map[gitexec.Path]int{}
+	for i, loss := range losses {
+		for tops[i] = loss.Path; !disk.IsFolder(tops[i].Dir()); {
+			tops[i] = tops[i].Dir()
+		}
+		counts[tops[i]]++
+	}
+	for i, loss := range losses {
+		if counts[tops[i]] <= many || c.Glob != "" {
+			tops[i] = loss.Path
+		}
+	}
+	for _, path := range slices.Compact(tops) {
+		a.print(view.Row{{Text: "  "}, {Text: bringBack(a, last, path), Tone: view.Command}})
+	}
 }
 
 func (c *lostCmd) find(a *app) ([]restore.Loss, []dropped.Loss, error) {

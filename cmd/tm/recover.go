@@ -9,6 +9,7 @@ import (
 
 type recoverCmd struct {
 	ID string `arg:"" help:"A save point, step or snapshot."`
+	consent
 }
 
 func (*recoverCmd) Help() string {
@@ -30,6 +31,9 @@ func (c *recoverCmd) Run(a *app) error {
 		name = point.Name
 	} else if strings.Trim(name, "0123456789") != "" {
 		name = s.ID.String()
+	}
+	if c.DryRun {
+		return c.onlyPlan(a, "This would save the present files, and put %s on a new branch.", name)
 	}
 	commit, err := a.keeper.CommitAsUser(a.ctx, s, "Recover "+name+"\n")
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"timemachine/plugin/journal"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/restore"
+	"timemachine/plugin/timeline"
 )
 
 type redoCmd struct {
@@ -28,6 +29,9 @@ func (c *redoCmd) Run(a *app) error {
 	last, err := restore.Last(k.Store)
 	if err != nil {
 		return err
+	}
+	if candidates, _ := timeline.Candidates(k.Store); last.Session != "" && (len(candidates) != 1 || candidates[0].ID != last.Session) {
+		a.Session = last.Session // So that the command which it prints names that.
 	}
 	return (&change{changeFlags: c.changeFlags, command: "redo", session: last.Session, plan: func(w *recorder.Workbench) (*proposal, error) {
 		op, err := restore.Last(k.Store) // Again, now that no other tm can be at work.

@@ -28,6 +28,9 @@ Example:
 func (*statusCmd) Run(a *app) error {
 	k, err := a.open()
 	if err != nil {
+		if a.JSON {
+			_ = a.printJSON(map[string]any{"recording": false, "cause": err.Error(), "fix": advice.Next(err)})
+		}
 		return err
 	}
 	h, err := upkeep.Examine(a.ctx, k, rehearsal.SelfTest)

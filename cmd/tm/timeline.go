@@ -129,6 +129,9 @@ func sessionHeading(session *timeline.Session, columns int) view.Row {
 
 // timelineHints are the commands that this session's state calls for.
 func timelineHints(a *app, session *timeline.Session) (hints []view.Row) {
+	if last := len(session.Steps) - 1; session.Imported && last >= 0 { // Its steps were not made here, so none can be taken back.
+		return []view.Row{view.Hint("Look at a step", a.command("show %d", session.Steps[last].N)), view.Hint("Bring its files here", a.command("restore %d", session.Steps[last].N))}
+	}
 	var loss, changed, lastChange *timeline.Step
 	for _, step := range slices.Backward(session.Steps) {
 		if lastChange == nil && len(step.Edits) > 0 && step.Own() {

@@ -4,7 +4,6 @@ import (
 	"timemachine/gitexec"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/takeback"
-	"timemachine/plugin/timeline"
 )
 
 type undoCmd struct {
@@ -37,11 +36,8 @@ func (c *undoCmd) Run(a *app) error {
 func takeBack(a *app, flags changeFlags, command, id string, force bool, only []gitexec.Path, propose func(*takeback.Request) (*takeback.Proposal, error)) error {
 	a.loaded = nil
 	return (&change{changeFlags: flags, command: command, session: id, plan: func(w *recorder.Workbench) (_ *proposal, err error) {
-		if err := w.Record(a.ctx); err != nil {
-			return nil, err
-		}
 		request := &takeback.Request{Keeper: a.keeper, Present: w.Present(), Only: only, Force: force, Shown: a.shown}
-		if request.Session, err = timeline.Load(a.keeper.Store, id); err != nil {
+		if request.Session, err = w.Timeline(a.ctx, flags.dry(a)); err != nil {
 			return nil, err
 		}
 		if request.Catalog, err = a.keeper.Catalog(a.ctx); err != nil {

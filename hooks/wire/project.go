@@ -69,6 +69,12 @@ func (s Site) Exclude(path string, items []*Item, undo bool) error {
 			lines = slices.Delete(lines, at-1, at+1)
 		}
 	}
+	// A fork's files share these lines, and go with the fork.
+	for at := len(lines) - 1; undo && at > 0; at-- {
+		if lines[at-1] == marker && !store.Exists(s.Root+strings.TrimSuffix(lines[at], "\n")) {
+			lines, at = slices.Delete(lines, at-1, at+1), at-1
+		}
+	}
 	if e.new = []byte(strings.Join(lines, "")); bytes.Equal(e.old, e.new) {
 		return nil
 	}

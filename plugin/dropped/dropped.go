@@ -44,10 +44,9 @@ func (it Item) kept() Item {
 
 // atHand is the item whole for as long as git has it, and then as tm keeps it.
 func (it Item) atHand(missing map[gitexec.Hash]bool) Item {
-	if missing[it.Hash] || it.Hash == it.Copy {
+	if missing[it.Hash] {
 		return it.kept()
 	}
-	it.Cleansed = Cleansed{}
 	return it
 }
 
@@ -57,8 +56,10 @@ func (it Item) String() string {
 	switch {
 	case it.Kind == Staged:
 		return "the staged version of " + text.Name(it.Path)
-	case it.Kind == Stash && len(it.Without) > 0:
+	case it.Kind == Stash && it.Copy == it.Hash:
 		return "the stash " + subject + ", kept without the secret-shaped " + text.Names(it.Without)
+	case it.Kind == Stash && it.Copy != "":
+		return "the stash " + subject + "; git's next gc may take the secret-shaped " + text.Names(it.Without) + " from it"
 	case it.Kind == Stash:
 		return "the stash " + subject
 	case it.Kind == Branch && it.Count == 0:

@@ -48,20 +48,27 @@ func all(s *store.Store) (drops []*Drop) {
 	return drops
 }
 
+// News is what git has done since the last snapshot.
+type News struct {
+	// Stirred says that it may have written the index, a branch or the stash.
+	Stirred bool
+	Dropped []Item
+}
+
 // Notice finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
 // Where git's files have not changed it starts no process.
-func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot) ([]Item, error) {
+func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot) (News, error) {
 	if !k.Repo.HasGit() {
-		return nil, nil
+		return News{}, nil
 	}
 	old := readState(k.Store)
 	now, asked, err := old.refreshed(ctx, k, after.Head)
 	if err != nil || !asked {
-		return nil, err
+		return News{}, err
 	}
 	items, err := (&finder{keeper: k, repo: k.Repo.Project(), old: old, now: now, before: before, after: after}).find(ctx)
 	if err != nil {
-		return nil, err
+		return News{}, err
 	}
 	if len(items) > 0 {
 		d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree, Items: items}
@@ -69,14 +76,14 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 			d.ID++
 		}
 		if err := d.keep(ctx, k); err != nil {
-			return nil, err
+			return News{}, err
 		}
 	}
 	if !k.Repo.Outside() {
 		err = now.guard(ctx, k, after.Head)
 	}
 	content, _ := json.Marshal(now)
-	return items, errors.Join(err, store.WriteFile(statePath(k.Store), content))
+	return News{Stirred: true, Dropped: items}, errors.Join(err, store.WriteFile(statePath(k.Store), content))
 }
 
 // keep writes the record first, so that no ref or pack is left that nothing would expire.
@@ -90,7 +97,7 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
 		k = k.In(shop)
 	}
 	for i, it := range d.Items {
-		if it.Kind == Stash && it.Copy == "" {
+		if it.Kind == Stash && it.Copy != it.Hash { // While git has it whole, today's settings judge it.
 			if d.Items[i].Cleansed, err = cleanse(ctx, k, it.Hash, it.Subject); err != nil {
 				return err
 			}

@@ -40,12 +40,12 @@ func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snaps
 		pack := d.path(k.Store, ".pack")
 		for _, it := range d.Items {
 			it = it.atHand(missing)
-			key := fmt.Sprint(it) + string(it.Hash)
+			key := fmt.Sprint(it.Kind, it.Hash, it.Branch, it.Path)
 			if listed[key] || it.Kind == Staged && d.Worktree != k.Store.Worktree || !missing[it.Hash] && isBack(it) {
 				continue
 			}
 			loss := Loss{Item: it, Time: d.ID.Time(), Command: f.now.commandFor(it)}
-			if packed := store.Exists(pack); packed {
+			if store.Exists(pack) {
 				loss.Command = "git unpack-objects <" + text.Shell(pack) + " && " + loss.Command
 			} else if missing[it.Hash] {
 				continue

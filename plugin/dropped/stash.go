@@ -108,7 +108,7 @@ func holds(stashes []gitexec.Logged, hash gitexec.Hash) bool {
 }
 
 func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {
-	for _, stash := range f.old.Stashes {
+	for _, stash := range slices.Backward(f.old.Stashes) { // Stored again in this order, they stack up as they did.
 		if !holds(f.now.Stashes, stash.Hash) {
 			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject, Cleansed: f.old.Cleansed[stash.Hash]})
 		}

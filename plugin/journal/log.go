@@ -137,6 +137,18 @@ func (l *Log) Add(r Record) {
 	l.apply(&r)
 }
 
+// ReadAll visits the journal's records, and then those that were added and not flushed.
+func (l *Log) ReadAll(visit func(*Stored)) error {
+	err := ReadAll(l.store, l.Key, visit)
+	for line := range bytes.Lines(l.pending.Bytes()) {
+		var r Stored
+		if json.Unmarshal(line, &r.Record) == nil {
+			visit(&r)
+		}
+	}
+	return err
+}
+
 // Flush writes the added records, and then the state.
 func (l *Log) Flush() error {
 	if l.pending.Len() == 0 && !l.Touched {

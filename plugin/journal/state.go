@@ -43,7 +43,7 @@ type State struct {
 	InTurn  bool     `json:"inTurn,omitempty"`
 	// AtPrompt says that no call has started since the last prompt.
 	AtPrompt bool `json:"atPrompt,omitempty"`
-	// LastOutside is the latest step, while that is an outside one.
+	// LastOutside is the latest step, while that is an outside one that can take in more.
 	LastOutside *Origin  `json:"lastOutside,omitempty"`
 	ToTell      []string `json:"toTell,omitempty"`
 	Branches    bool     `json:"branches,omitempty"`
@@ -130,6 +130,8 @@ func (s *State) apply(r *Record) {
 		s.end(r)
 	case Outside:
 		s.LastOutside = &Origin{Worktree: r.Worktree, By: r.By, During: r.During}
+	case Seen:
+		s.LastOutside = nil
 	case Restore:
 		s.Branches = s.Branches || r.Action != nil && r.Action.Branch != ""
 	case Finished:

@@ -100,7 +100,7 @@ func (r *recording) endRecord(call *journal.Call, tool *Tool) *journal.Record {
 		limit = longestFailure
 	}
 	if !r.namesSecret(tool.Command) {
-		end.Output = testrun.Excerpt(secrets.Redact(testrun.StripColour(output)), limit)
+		end.Output = r.secrets.WithholdMatches(testrun.Excerpt(secrets.Redact(r.secrets.WithholdSections(testrun.StripColour(output))), limit))
 	} else if end.Tests != nil {
 		end.Tests.Failing = nil
 	}

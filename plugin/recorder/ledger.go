@@ -40,6 +40,8 @@ type ledger struct {
 	ending []*journal.Record
 	// restored, if set, is tm's own step that made some of the changes.
 	restored *journal.Record
+	// byCommand says that one of tm's commands looks, and foreseeing that it publishes and flushes nothing.
+	byCommand, foreseeing bool
 	// pins are made with the snapshot.
 	pins []snapshot.Pin
 	// dropsErr is why git's branches could not be watched. The snapshot does not depend on that.

@@ -16,13 +16,15 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 	l.gather(d.Before)
 	l.now = journal.MarkOf(d.Now)
 	judge := l.referee(k)
-	var drops []dropped.Item
-	drops, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now)
-	shares := judge.divide(d.Changes, d.Touched, drops)
+	var git dropped.News
+	if !l.foreseeing {
+		git, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now)
+	}
+	shares := judge.divide(d.Changes, d.Touched, git.Dropped)
 	if err := l.addIgnoredChanges(ctx, k, d); err != nil {
 		return err
 	}
-	lost, err := l.pinLosses(ctx, k, d)
+	lost, err := l.pinLosses(ctx, k, d, git.Stirred)
 	if err != nil {
 		return err
 	}
@@ -41,8 +43,10 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 		}
 		l.pins = append(l.pins, d.Now.Pin())
 	}
-	if err := d.Publish(ctx, l.pins...); err != nil {
-		return err
+	if !l.foreseeing {
+		if err := d.Publish(ctx, l.pins...); err != nil {
+			return err
+		}
 	}
 	if r := l.readRoster(); r.Owner != owner {
 		r.Owner, l.rosterChanged = owner, true
@@ -68,10 +72,12 @@ func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *s
 	return nil
 }
 
-// pinLosses pins the last version of files that git never had and that no snapshot
-// holds from now on. It returns those that were deleted, and not just moved.
-func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) (lost map[gitexec.Path]bool, err error) {
-	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
+// pinLosses pins the last version of files that git never had and that no snapshot holds from now on, and
+// uncommitted edits that a git command has discarded. It returns the files that were deleted, and not just moved or stashed.
+func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
+	gone := snapshot.Paths(d.Changes, func(c snapshot.Change) bool {
+		return snapshot.Deleted(c) || gitStirred && !snapshot.Created(c) && d.IsAsCommitted(c.Path)
+	})
 	for _, left := range d.Touched {
 		if d.Before.Lacks(left.Path) == "" {
 			gone = append(gone, left.Path)
@@ -89,9 +95,13 @@ func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.
 		elsewhere[change.New.Hash] = true
 	}
 	lost = map[gitexec.Path]bool{}
+	var shelved dropped.Shelf
+	if gitStirred && len(uncommitted) > 0 {
+		shelved = dropped.Shelved(ctx, k, d.Now.Head, gone)
+	}
 	for _, change := range uncommitted {
 		if change.New.Exists() {
-			lost[change.Path] = !elsewhere[change.New.Hash]
+			lost[change.Path] = !elsewhere[change.New.Hash] && !shelved.Has(change.Path, change.New.Hash)
 		}
 	}
 	if len(lost) > 0 {
@@ -177,7 +187,9 @@ func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]
 	if l.restored != nil && log != l.own {
 		l.enterOutside(log, claim{log: l.own}, journal.Record{Worktree: worktree, Mark: l.now, Files: l.restored.Files})
 	}
-	if log.Seen[worktree] != l.now && !deferred && (l.restored == nil || log != l.own) {
+	// A command may print an outside step's number, which must then go on standing for the same state.
+	seals := l.byCommand && log.LastOutside != nil
+	if (log.Seen[worktree] != l.now || seals) && !deferred && (l.restored == nil || log != l.own) {
 		log.Add(journal.Record{Type: journal.Seen, Worktree: worktree, Mark: l.now})
 	}
 }

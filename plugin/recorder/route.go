@@ -12,6 +12,7 @@ import (
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
+	"timemachine/plugin/shell"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
@@ -27,6 +28,9 @@ var ErrTimeout = errors.New("out of time")
 func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outcome {
 	var outcome Outcome
 	event.Tool.Paths = realPaths(event.Dir, event.Tool.Paths)
+	if event.ProjectDir == "" {
+		event.ProjectDir = startedAround(&event)
+	}
 	stores, err := route(&event)
 	if err != nil && (event.Kind <= Prompt || event.Kind == BeforeTool && event.Tool.Class != journal.Read) {
 		outcome.Notices = append(outcome.Notices, offNotice(err))
@@ -42,6 +46,14 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 		}
 		if event.Kind == Stop && event.Subagent == "" {
 			r.endTurn()
+		}
+	}
+	if len(stores) > 0 {
+		for _, s := range reachedWorktrees(stores[0], &event) {
+			r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: s.Repo.Root}, outcome: &outcome, setLimit: setLimit}
+			if err := r.run(ctx); err != nil {
+				r.report(err)
+			}
 		}
 	}
 	return outcome
@@ -104,6 +116,41 @@ func route(event *Event) (stores []*store.Store, err error) {
 		return stores, nil
 	}
 	return nil, err
+}
+
+// startedAround is for an agent that does not say where it started. If it has gone into
+// a nested repository, that is the working tree around it which has its session.
+func startedAround(event *Event) string {
+	if s, err := store.Open(event.Dir); err == nil && event.Session != "" {
+		if outer := snapshot.Covering(s); outer != s && store.Exists(journal.Path(outer, journal.KeyOf(event.Session))) {
+			return outer.Repo.Root
+		}
+	}
+	return ""
+}
+
+// reachedWorktrees are the repository's other linked working trees that a shell command names, or a folder
+// inside or just around. The call is no step of theirs, but it may write or remove them, so they get a snapshot.
+func reachedWorktrees(own *store.Store, event *Event) (reached []*store.Store) {
+	if event.Tool.Command == "" {
+		return nil
+	}
+	var named []string
+	within := func(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+	for name, root := range own.Standing() {
+		if named == nil {
+			named = realPaths(event.Dir, shell.Places(event.Tool.Command, event.Dir, mostWatched))
+		}
+		reaches := func(path string) bool {
+			return within(path, root) || within(root, path) && !within(own.Repo.Root, path)
+		}
+		if name != own.Worktree && slices.ContainsFunc(named, reaches) {
+			if s, err := store.Open(root); err == nil && s.Dir == own.Dir {
+				reached = append(reached, s)
+			}
+		}
+	}
+	return reached
 }
 
 // nestedLast moves the repositories that lie inside the project's to the end.

@@ -12,6 +12,7 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
 	"timemachine/secrets"
 )
 
@@ -69,20 +70,49 @@ func (w *Workbench) Record(ctx context.Context) error {
 	return nil
 }
 
+// Timeline is the session up to the present state. That is recorded, unless this is a dry run;
+// but nothing is pruned for it yet, which could take the very step that the command is about.
+func (w *Workbench) Timeline(ctx context.Context, dry bool) (*timeline.Session, error) {
+	if w.draft.KeepAll = true; !dry {
+		if err := w.Record(ctx); err != nil {
+			return nil, err
+		}
+		return timeline.Load(w.keeper.Store, w.session)
+	}
+	l, unlock, err := w.lockLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if l.foreseeing = true; l.own == nil {
+		return timeline.Load(w.keeper.Store, w.session)
+	} else if err := l.observe(ctx, w.keeper, w.draft); err != nil {
+		return nil, err
+	}
+	return timeline.Foresee(w.keeper.Store, l.own)
+}
+
+func (w *Workbench) lockLedger(ctx context.Context) (l *ledger, unlock func(), err error) {
+	if unlock, err = w.keeper.Store.Lock(ctx, store.JournalLock); err != nil {
+		return nil, nil, err
+	}
+	if l, err = openLedger(w.keeper.Store, w.session); err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	if l.byCommand = true; l.own != nil && (!l.own.Exists() || l.own.Imported != "") {
+		l.own = nil
+	}
+	return l, unlock, nil
+}
+
 // observe enters a draft in the journals, with tm's own step if it has one. It returns that step's number.
 func (w *Workbench) observe(ctx context.Context, d *snapshot.Draft, restored *journal.Record, tell string) (step int, err error) {
-	unlock, err := w.keeper.Store.Lock(ctx, store.JournalLock)
+	l, unlock, err := w.lockLedger(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer unlock()
-	l, err := openLedger(w.keeper.Store, w.session)
-	if err != nil {
-		return 0, err
-	}
-	if l.own != nil && (!l.own.Exists() || l.own.Imported != "") {
-		l.own = nil
-	}
 	if l.restored = restored; restored != nil {
 		l.pins = append(l.pins, d.Now.Pin())
 	}
@@ -163,7 +193,7 @@ func (w *Workbench) Reverse(ctx context.Context, plan *restore.Plan) error {
 
 func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent Intent, applied *Applied) error {
 	k := w.keeper
-	after, err := k.Draft(ctx, "after tm "+w.command)
+	after, err := k.Draft(ctx, snapshot.AfterCommand+w.command)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 var ErrNeverSaved = errors.New("no snapshot holds")
 
 // Newest finds the newest snapshot that holds the path in a version other than the present one.
+// Where this working tree never had the path, one that has been removed may have.
 func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	catalog, err := k.Catalog(ctx)
 	if err != nil {
@@ -24,12 +25,23 @@ func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot,
 	if err != nil {
 		return nil, err
 	}
+	found, err := newestAmong(ctx, k, snapshots, present, path)
+	if !errors.Is(err, ErrNeverSaved) {
+		return found, err
+	}
+	if snapshots, err = catalog.OfRemoved(ctx); err != nil {
+		return nil, err
+	}
+	return newestAmong(ctx, k, snapshots, present, path)
+}
+
+func newestAmong(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	// Walking back from the present, the first other version to appear is the newest.
 	slices.Reverse(snapshots)
 	snapshots = append([]*snapshot.Snapshot{present}, snapshots...)
 	var found *snapshot.Snapshot
 	saved, now := false, map[gitexec.Path]gitexec.Entry{}
-	err = k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
+	err := k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
 		if !c.New.Exists() || c.New.Mode == gitexec.Gitlink || snapshots[i].Lacks(c.Path) != "" {
 			return
 		}

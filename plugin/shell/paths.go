@@ -11,13 +11,21 @@ const longestPath = 1024
 
 // Paths returns the absolute paths that a script's arguments may name when it starts
 // in dir, with globs expanded, and no more than limit of them.
-func Paths(script, dir string, limit int) (paths []string) {
+func Paths(script, dir string, limit int) []string { return named(script, dir, limit, false) }
+
+// Places is Paths with the folders that the script changes to.
+func Places(script, dir string, limit int) []string { return named(script, dir, limit, true) }
+
+func named(script, dir string, limit int, withFolders bool) (paths []string) {
 	for _, pipeline := range Parse(script) {
 		for _, command := range pipeline {
 			words := command.Words
 			if len(words) == 2 && words[0] == "cd" {
 				if to := absolute(dir, words[1]); len(to) <= longestPath {
 					dir = to
+				}
+				if withFolders {
+					paths = append(paths, dir)
 				}
 				continue
 			}

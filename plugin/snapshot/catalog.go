@@ -11,6 +11,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 )
 
@@ -149,6 +150,15 @@ func (c *Catalog) Own(ctx context.Context, ids []ID) ([]*Snapshot, error) {
 	snapshots, err := c.Load(ctx, ids)
 	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool {
 		return s.Format != 0 && s.Worktree != c.keeper.Store.Worktree
+	}), err
+}
+
+// OfRemoved reads the snapshots of linked working trees that are gone, oldest first.
+func (c *Catalog) OfRemoved(ctx context.Context) ([]*Snapshot, error) {
+	snapshots, err := c.Load(ctx, c.All())
+	standing := c.keeper.Store.Standing()
+	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool {
+		return !strings.HasPrefix(s.Worktree, store.Linked) || standing[s.Worktree] != "" || s.Worktree == c.keeper.Store.Worktree
 	}), err
 }
 

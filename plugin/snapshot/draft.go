@@ -23,6 +23,8 @@ type Draft struct {
 	Touched []LeftOut
 	// Unignored are files that Before passed over as ignored. They are not among the Changes.
 	Unignored []gitexec.Path
+	// KeepAll has Publish leave the pruning to the next snapshot.
+	KeepAll bool
 
 	survey *survey
 	cache  *cache
@@ -133,7 +135,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	}
 	// Should the user's git hold the packed refs, pruning waits for the next snapshot.
 	excess := len(kept) - s.Settings.Keep
-	if d.Now != d.Before && excess > 0 && len(s.Settings.Problems) == 0 &&
+	if d.Now != d.Before && excess > 0 && !d.KeepAll && len(s.Settings.Problems) == 0 &&
 		d.update(ctx, slices.Concat(updates, deletions(refPrefix, kept[:excess]), s.unneededNested(ctx, c, kept[:excess], pins))) == nil {
 		kept = kept[excess:]
 	} else if err := d.update(ctx, updates); err != nil {
@@ -180,4 +182,10 @@ func (d *Draft) Close() {
 func (d *Draft) Saved(path gitexec.Path) bool {
 	it := d.survey.items[path]
 	return it.File.Exists() && it.Left == ""
+}
+
+// IsAsCommitted reports whether the draft holds HEAD's version of the path.
+func (d *Draft) IsAsCommitted(path gitexec.Path) bool {
+	it := d.survey.items[path]
+	return it.File.Entry == it.Base
 }

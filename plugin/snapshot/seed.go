@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
@@ -75,7 +74,7 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 			delete(hidden, path)
 		}
 	}
-	nothing, _ := k.Git.ObjectFormat().HashBlob(strings.NewReader(""), 0)
+	nothing := k.Git.ObjectFormat().EmptyBlob()
 	for _, path := range status.Unstaged {
 		if base := status.Dirty[path].Base; !base.Exists() || base.Hash == nothing && !empty[path] {
 			hidden[path] = gitexec.Entry{}

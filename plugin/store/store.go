@@ -22,12 +22,15 @@ import (
 // Format is the version of everything that tm stores, in its folder and in commits.
 const Format = 1
 
+// Linked starts the name of a linked working tree.
+const Linked = "linked-"
+
 // Store is tm's folder, seen from one working tree. Opening one starts no process and writes nothing.
 type Store struct {
 	Repo *gitexec.Repo
 	// Dir holds no file named "latest" or with only digits: git would read that as a ref.
 	Dir string
-	// Worktree is "main", or "linked-" and git's own name for a linked one.
+	// Worktree is "main", or Linked and git's own name for a linked one.
 	Worktree string
 }
 
@@ -41,7 +44,7 @@ func Open(dir string) (*Store, error) {
 	}
 	s := &Store{Repo: repo, Dir: filepath.Join(repo.Vault, "timemachine"), Worktree: "main"}
 	if repo.GitDir != repo.CommonDir {
-		s.Worktree = "linked-" + filepath.Base(repo.GitDir)
+		s.Worktree = Linked + filepath.Base(repo.GitDir)
 	}
 	content, _ := os.ReadFile(s.Path("format")) // A store without one gets it from Create.
 	if format, _ := strconv.Atoi(strings.TrimSpace(string(content))); format > Format {
@@ -110,9 +113,22 @@ func (s *Store) Worktrees() map[string]bool {
 	names := map[string]bool{"main": true}
 	linked, _ := os.ReadDir(filepath.Join(s.Repo.CommonDir, "worktrees")) // There is none before the first.
 	for _, dir := range linked {
-		names["linked-"+dir.Name()] = true
+		names[Linked+dir.Name()] = true
 	}
 	return names
+}
+
+// Standing gives the folder of each linked working tree that still has one, by its name.
+func (s *Store) Standing() map[string]string {
+	roots := map[string]string{}
+	for name := range s.Worktrees() {
+		if name, linked := strings.CutPrefix(name, Linked); linked {
+			if root := s.Repo.LinkedRoot(name); root != "" {
+				roots[Linked+name] = root
+			}
+		}
+	}
+	return roots
 }
 
 // Create makes the folder if it is not there.

@@ -23,6 +23,9 @@ type Proposal struct {
 	Uncertain []gitexec.Path
 	// What says what is taken back.
 	What string
+
+	// spares says that it leaves a file which the steps made.
+	spares bool
 }
 
 // Request is the setting of a take-back.
@@ -56,10 +59,26 @@ func (r *Request) Rewind(ctx context.Context, n int) (*Proposal, error) {
 	if p.What = fmt.Sprintf("the steps after %d", n); len(r.Only) == 0 {
 		p.Action = journal.Action{To: &n, Keeps: true}
 	}
-	if target.Worktree == r.Keeper.Store.Worktree && then.Head != r.Present.Head {
+	r.noteHead(p, then)
+	return p, nil
+}
+
+// noteHead says so if HEAD was elsewhere in the state that is returned to, which may be nil.
+func (r *Request) noteHead(p *Proposal, then *snapshot.Snapshot) {
+	if then != nil && then.Worktree == r.Present.Worktree && then.Head != r.Present.Head {
 		p.Notes = append(p.Notes, restore.HeadMoved(then.Head, r.Present.Head))
 	}
-	return p, nil
+}
+
+// stateBefore is the snapshot from just before the first of the chosen calls here, or nil if there is none any more.
+func (r *Request) stateBefore(ctx context.Context, chosen func(*timeline.Step) bool) *snapshot.Snapshot {
+	for _, step := range r.Session.Steps {
+		if chosen(step) && step.Before.ID != 0 && step.Worktree == r.Present.Worktree {
+			state, _ := r.Catalog.GetMarked(ctx, step.Before.ID, step.Before.Tree, "")
+			return state
+		}
+	}
+	return nil
 }
 
 // Revert takes back step n alone, with whatever its background command went on to change.
@@ -81,13 +100,14 @@ func (r *Request) Revert(ctx context.Context, n int) (*Proposal, error) {
 		return nil, err
 	}
 	p.What, p.Action.Steps = fmt.Sprintf("step %d", n), r.numbers(chosen)
+	r.noteHead(p, r.stateBefore(ctx, chosen))
 	return p, nil
 }
 
 // Undo takes back the last turn that changed files and is not yet undone.
 func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 	pending := func(step *timeline.Step) bool {
-		return step.Own() && step.Kind != timeline.Restore && !step.Undone && step.Worktree == r.Keeper.Store.Worktree
+		return step.Own() && step.Kind != timeline.Restore && step.Kind != timeline.Baseline && !step.Undone && step.Worktree == r.Keeper.Store.Worktree
 	}
 	var unsaved []snapshot.LeftOut
 	done := -1
@@ -102,11 +122,12 @@ func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 			return nil, err
 		}
 		// A turn that left nothing to take back is passed over, but what it destroyed is still named.
-		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 {
+		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 && !p.spares {
 			continue
 		}
 		p.Skipped, p.Action.Steps = unsaved, r.numbers(chosen)
 		p.What = text.Steps(p.Action.Steps)
+		r.noteHead(p, r.stateBefore(ctx, chosen))
 		if prompt := r.Session.Prompt(step); prompt != "" {
 			const longestPrompt = 44
 			p.What += fmt.Sprintf(" (“%s”)", text.Cut(text.Line(prompt), longestPrompt))
@@ -142,23 +163,26 @@ func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool,
 	edits := slices.DeleteFunc(r.Session.Select(chosen), func(e *timeline.Edit) bool {
 		return e.Step.Worktree != k.Store.Worktree || !within(e.Path)
 	})
-	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != ""}
+	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != "", replaced: map[*timeline.Step]map[gitexec.Hash]bool{}}
 	p := &Proposal{}
-	notes := t.describeGaps(chosen, within)
+	notes := t.describeGaps(chosen)
 	if err := r.checkOnly(edits); err != nil {
 		return nil, err
 	}
-	if err := t.takeAll(ctx, timeline.ByFile(edits)); err != nil {
+	revived, err := t.takeUnsaved(ctx, chosen, within)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.takeAll(ctx, slices.DeleteFunc(timeline.ByFile(edits), func(h timeline.History) bool { return revived[h.Path()] })); err != nil {
 		return nil, err
 	}
 	if len(t.conflicts) > 0 {
 		return nil, t.refusal(forceable)
 	}
-	var err error
 	if p.Plan, err = t.planner.Plan(ctx); err != nil {
 		return nil, err
 	}
-	p.Uncertain, p.Sources, p.Notes = t.uncertain, t.sources, append(notes, t.notes()...)
+	p.Uncertain, p.Sources, p.Notes, p.spares = t.uncertain, t.sources, append(notes, t.notes()...), len(t.spared) > 0
 	p.Notes = append(p.Notes, r.unlinked(ctx, edits, p.Changes)...)
 	return p, nil
 }
@@ -186,40 +210,4 @@ func (r *Request) checkOnly(edits []*timeline.Edit) error {
 		}
 	}
 	return nil
-}
-
-// describeGaps names what the chosen steps did that this plan cannot reach.
-func (t *taker) describeGaps(chosen func(*timeline.Step) bool, within func(gitexec.Path) bool) (notes []string) {
-	var unprotected, elsewhere, dropping []int
-	for _, step := range t.Session.Steps {
-		switch {
-		case !chosen(step):
-		case step.Worktree != t.Keeper.Store.Worktree:
-			if len(step.Edits) > 0 {
-				elsewhere = append(elsewhere, step.N)
-			}
-		default:
-			if step.Unprotected {
-				unprotected = append(unprotected, step.N)
-			}
-			if len(step.Dropped) > 0 {
-				dropping = append(dropping, step.N)
-			}
-			for _, left := range step.Unsaved {
-				if within(left.Path) {
-					t.planner.Skip(left.Path, left.Reason)
-				}
-			}
-		}
-	}
-	if len(unprotected) > 0 {
-		notes = append(notes, fmt.Sprintf("There is no snapshot from just before %s, so some of what was done there may stay.", text.Steps(unprotected)))
-	}
-	if len(dropping) > 0 {
-		notes = append(notes, fmt.Sprintf("What git dropped in %s is no working file. To bring it back, see:\ntm lost", text.Steps(dropping)))
-	}
-	if len(elsewhere) > 0 {
-		notes = append(notes, fmt.Sprintf("The changes of %s are in another worktree; run this there to take them back.", text.Steps(elsewhere)))
-	}
-	return notes
 }

@@ -19,7 +19,9 @@ type taker struct {
 	planner   *restore.Planner
 	overwrite bool
 
-	uncertain, merged, overwritten []gitexec.Path
+	uncertain, merged, overwritten, spared []gitexec.Path
+	// replaced are the blobs that a step deleted or overwrote.
+	replaced map[*timeline.Step]map[gitexec.Hash]bool
 	// conflicts are the runs of edits that a later change overlaps.
 	conflicts []timeline.History
 	sources   []snapshot.Pin
@@ -75,6 +77,10 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 	if current.Entry == runs[0][0].Old.Entry {
 		return nil
 	}
+	if snapshot.Created(runs[0][0].Change) && current.Exists() && t.movedIn(runs[0][0]) {
+		t.spared = append(t.spared, path)
+		return nil
+	}
 	wanted := current
 	for _, run := range slices.Backward(runs) {
 		if missing(run.Net()) {
@@ -122,6 +128,9 @@ func (t *taker) notes() (notes []string) {
 	}
 	if overwritten := slices.Compact(t.overwritten); len(overwritten) > 0 {
 		notes = append(notes, "Later edits are overwritten in "+text.Names(overwritten)+"; tm redo brings them back.")
+	}
+	if len(t.spared) > 0 {
+		notes = append(notes, "Not deleted, as it seems to have been moved there from a path that no snapshot holds: "+text.Names(t.spared)+".")
 	}
 	return notes
 }

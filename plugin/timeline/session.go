@@ -132,9 +132,18 @@ type Session struct {
 
 // Load reads a session's journal. It starts no process.
 func Load(s *store.Store, id string) (*Session, error) {
+	return load(s, id, func(visit func(*journal.Stored)) error { return journal.ReadAll(s, journal.KeyOf(id), visit) })
+}
+
+// Foresee is the session as it would be if the log were flushed.
+func Foresee(s *store.Store, log *journal.Log) (*Session, error) {
+	return load(s, log.Session, log.ReadAll)
+}
+
+func load(s *store.Store, id string, readAll func(visit func(*journal.Stored)) error) (*Session, error) {
 	session := &Session{ID: id, store: s, seen: map[string]journal.Mark{}}
 	format := 0
-	err := journal.ReadAll(s, journal.KeyOf(id), func(r *journal.Stored) {
+	err := readAll(func(r *journal.Stored) {
 		format = max(format, r.Format)
 		session.add(r)
 	})

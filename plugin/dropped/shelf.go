@@ -1,0 +1,44 @@
+package dropped
+
+import (
+	"context"
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+)
+
+// Shelf is the versions of files that git holds away from HEAD, so that their leaving the working tree is no loss.
+type Shelf map[gitexec.Path][]gitexec.Hash
+
+// Has reports whether the version is among them.
+func (s Shelf) Has(path gitexec.Path, blob gitexec.Hash) bool { return slices.Contains(s[path], blob) }
+
+// Shelved looks for the paths in the latest stashes, and at the tips of the latest branches.
+// What git cannot show is not relied on.
+func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths []gitexec.Path) Shelf {
+	const most = 10
+	shelf, repo := Shelf{}, k.Repo.Project()
+	if !k.Repo.HasGit() || len(paths) == 0 {
+		return shelf
+	}
+	tips, _ := repo.LatestBranches(ctx, most)
+	stashes, _ := repo.Stashes(ctx)
+	for _, stash := range stashes[:min(most, len(stashes))] {
+		tips = append(append(tips, stash.Hash), stash.Parents[min(len(stash.Parents), untrackedFiles):]...)
+	}
+	names := []string{string(head) + "^{tree}"}
+	for _, tip := range tips {
+		names = append(names, string(tip)+"^{tree}")
+	}
+	trees, err := repo.Resolve(ctx, names...)
+	if err != nil {
+		return shelf
+	}
+	var pairs []gitexec.TreePair
+	for _, tree := range trees[1:] {
+		pairs = append(pairs, gitexec.TreePair{Old: trees[0], New: tree})
+	}
+	_ = repo.DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) { shelf[d.Path] = append(shelf[d.Path], d.New.Hash) })
+	return shelf
+}

@@ -23,30 +23,32 @@ func (b *bench) history() {
 	for _, r := range []repo{plain, used} {
 		b.shell(r.dir, "git checkout -q .; sleep 1; git status -s")
 	}
-	heading("The user's git after 5,000 snapshots, small")
-	for _, c := range []struct{ name, before, command string }{
-		{"status", ":", "git status -s"},
-		{"fetch", `cd "$PWD.git"; git update-ref HEAD "$(git commit-tree -m "$1" -p HEAD HEAD^{tree})"`, "git fetch -q"},
-		{"commit", `echo "// $1" >>dial.go`, "git commit -qam work"},
-		{"gc --auto", ":", "git gc --auto"},
-	} {
+	measure := func(name, before, command string) {
 		in := func(r repo) trial {
 			return func() float64 {
 				b.serial++
-				b.shell(r.dir, c.before, fmt.Sprint(b.serial))
-				said, ms := run(b.command(r.dir, "sh", "-c", "exec 2>&1; exec "+c.command))
+				b.shell(r.dir, before, fmt.Sprint(b.serial))
+				said, ms := run(b.command(r.dir, "sh", "-c", "exec 2>&1; exec "+command))
 				if said != "" {
-					log.Fatalf("bench: %s said in %s: %s", c.command, r.dir, said)
+					log.Fatalf("bench: %s said in %s: %s", command, r.dir, said)
 				}
 				return ms
 			}
 		}
 		ms := medians(2*b.runs, in(used), in(plain))
-		b.compare("`git "+c.name+"`", ms[0], "without tm", ms[1], same)
+		b.compare(name, ms[0], "without tm", ms[1], same)
 	}
+	const upstreamCommit = `cd "$PWD.git"; git update-ref HEAD "$(git commit-tree -m "$1" -p HEAD HEAD^{tree})"`
+	heading("The user's git after 5,000 snapshots, small")
+	measure("`git status`", ":", "git status -s")
+	measure("`git fetch`", upstreamCommit, "git fetch -q")
+	measure("`git commit`", `echo "// $1" >>dial.go`, "git commit -qam work")
+	measure("`git gc --auto`", ":", "git gc --auto")
 	// A collection that leaves many loose objects writes gc.log, which every later command prints.
 	loose := b.shell(used.dir, `git gc -q; git gc --auto 2>&1; test ! -e .git/gc.log; git count-objects | cut -d' ' -f1`)
 	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n", loose, b.judge(strings.TrimSpace(loose) == "0"))
+	b.shell(plain.dir, "git gc -q")
+	measure("`git fetch` after `git gc`", upstreamCommit, "git fetch -q")
 }
 
 // play5000 records sessions of 100 calls in turns of 4. Each call changes a file.

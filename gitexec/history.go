@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Logged is a commit as git log tells it.
@@ -39,6 +40,18 @@ func (r *Repo) Stashes(ctx context.Context) ([]Logged, error) {
 func (r *Repo) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
 	out, err := r.git.output(ctx, nil, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
 	return hashesIn(out), err
+}
+
+// CommittedSince returns the blobs that the branches' commits since then have put at the paths.
+func (r *Repo) CommittedSince(ctx context.Context, then time.Time, paths []Path) (map[Hash]bool, error) {
+	blobs := map[Hash]bool{}
+	_, err := r.git.each(ctx, "", func(field string) {
+		if about := strings.Fields(field); len(about) == 5 && strings.HasPrefix(about[0], ":") { // ":<mode> <mode> <hash> <hash> <status>"
+			blobs[Hash(about[3])] = true
+		}
+	}, append([]string{"log", "-z", "--no-show-signature", "--no-follow", "--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history",
+		"--max-age=" + strconv.FormatInt(then.Unix(), 10), "--branches"}, pathspec(paths)...)...)
+	return blobs, err
 }
 
 // Stranded lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.

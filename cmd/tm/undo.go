@@ -47,7 +47,7 @@ func takeBack(a *app, flags changeFlags, command, id string, force bool, only []
 		if err != nil {
 			return nil, err
 		}
-		p := &proposal{Plan: taken.Plan, intent: recorder.Intent{Action: taken.Action}, heading: "Take back " + taken.What, uncertain: taken.Uncertain}
+		p := &proposal{Plan: taken.Plan, intent: recorder.Intent{Action: taken.Action}, heading: "Take back " + taken.What, uncertain: taken.Uncertain, evenIfEmpty: taken.Spares}
 		if len(taken.Uncertain) > 0 && !force {
 			p.question = "Take back the uncertain changes too?"
 		}

@@ -26,6 +26,7 @@ type Drop struct {
 	ID       snapshot.ID `json:"id"`
 	Worktree string      `json:"worktree"`
 	Items    []Item      `json:"items"`
+	Discard  *Discard    `json:"discard,omitempty"`
 }
 
 func (d *Drop) ref() string { return snapshot.DroppedPrefix + d.ID.String() }
@@ -53,11 +54,13 @@ type News struct {
 	// Stirred says that it may have written the index, a branch or the stash.
 	Stirred bool
 	Dropped []Item
+	// Discarded says that it overwrote edits, so that the snapshot before must be pinned.
+	Discarded bool
 }
 
 // Notice finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
 // Where git's files have not changed it starts no process.
-func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot) (News, error) {
+func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot, changes []snapshot.Change) (News, error) {
 	if !k.Repo.HasGit() {
 		return News{}, nil
 	}
@@ -66,12 +69,18 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 	if err != nil || !asked {
 		return News{}, err
 	}
-	items, err := (&finder{keeper: k, repo: k.Repo.Project(), old: old, now: now, before: before, after: after}).find(ctx)
-	if err != nil {
+	f := &finder{keeper: k, repo: k.Repo.Project(), old: old, now: now, before: before, after: after}
+	d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree}
+	if d.Items, err = f.find(ctx); err != nil {
 		return News{}, err
 	}
-	if len(items) > 0 {
-		d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree, Items: items}
+	// Whatever git command overwrites a file also writes the index.
+	if index := now.Worktrees[d.Worktree].Sum; index == "" || index != old.Worktrees[d.Worktree].Sum {
+		if d.Discard, err = f.discarded(ctx, changes); err != nil {
+			return News{}, err
+		}
+	}
+	if len(d.Items) > 0 || d.Discard != nil {
 		for store.Exists(d.path(k.Store, ".json")) {
 			d.ID++
 		}
@@ -83,7 +92,7 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 		err = now.guard(ctx, k, after.Head)
 	}
 	content, _ := json.Marshal(now)
-	return News{Stirred: true, Dropped: items}, errors.Join(err, store.WriteFile(statePath(k.Store), content))
+	return News{Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}, errors.Join(err, store.WriteFile(statePath(k.Store), content))
 }
 
 // keep writes the record first, so that no ref or pack is left that nothing would expire.
@@ -108,11 +117,16 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
 	}
 	if k.Repo.Outside() {
 		return d.pack(ctx, k)
+	} else if len(d.Items) == 0 {
+		return nil
 	}
 	return hold(ctx, k, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
 }
 
 func (d *Drop) pack(ctx context.Context, k *snapshot.Keeper) error {
+	if len(d.Items) == 0 {
+		return nil
+	}
 	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.WritePack(ctx, keptHashes(d.Items), w) })
 }
 

@@ -16,10 +16,7 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 	l.gather(d.Before)
 	l.now = journal.MarkOf(d.Now)
 	judge := l.referee(k)
-	var git dropped.News
-	if !l.foreseeing {
-		git, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now)
-	}
+	git := l.watchGit(ctx, k, d)
 	shares := judge.divide(d.Changes, d.Touched, git.Dropped)
 	if err := l.addIgnoredChanges(ctx, k, d); err != nil {
 		return err
@@ -60,6 +57,20 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 	return nil
 }
 
+// watchGit keeps what git has let go of, and pins edits that it has discarded.
+func (l *ledger) watchGit(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) (news dropped.News) {
+	changes := d.Changes
+	if l.foreseeing {
+		return news
+	} else if l.restored != nil { // They are tm's own.
+		changes = nil
+	}
+	if news, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now, changes); news.Discarded {
+		l.pins = append(l.pins, d.Before.Pin())
+	}
+	return news
+}
+
 func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) (err error) {
 	for _, end := range l.ending {
 		if end.Worktree != l.store.Worktree {
@@ -72,12 +83,10 @@ func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *s
 	return nil
 }
 
-// pinLosses pins the last version of files that git never had and that no snapshot holds from now on, and
-// uncommitted edits that a git command has discarded. It returns the files that were deleted, and not just moved or stashed.
+// pinLosses pins the last version of files that git never had and that no snapshot
+// holds from now on. It returns those that were deleted, and not just moved or stashed.
 func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
-	gone := snapshot.Paths(d.Changes, func(c snapshot.Change) bool {
-		return snapshot.Deleted(c) || gitStirred && !snapshot.Created(c) && d.IsAsCommitted(c.Path)
-	})
+	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
 	for _, left := range d.Touched {
 		if d.Before.Lacks(left.Path) == "" {
 			gone = append(gone, left.Path)

@@ -193,7 +193,7 @@ func (w *Workbench) Reverse(ctx context.Context, plan *restore.Plan) error {
 
 func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent Intent, applied *Applied) error {
 	k := w.keeper
-	after, err := k.Draft(ctx, snapshot.AfterCommand+w.command)
+	after, err := k.Draft(ctx, "after tm "+w.command)
 	if err != nil {
 		return err
 	}

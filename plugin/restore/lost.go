@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/dropped"
@@ -18,7 +17,7 @@ type LossKind int
 // The kinds of loss.
 const (
 	Deleted LossKind = iota
-	// Discarded are uncommitted edits to a file that is as committed again.
+	// Discarded are uncommitted edits that git overwrote.
 	Discarded
 	// Abandoned is uncommitted work in a working tree that has been removed.
 	Abandoned
@@ -58,96 +57,94 @@ func Lost(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot) (
 	return losses, err
 }
 
-// lastChange is what last happened to a file, and the number of the snapshot that showed it.
-type lastChange struct {
-	snapshot.Change
-	at int
+// version is one content of one file.
+type version struct {
+	path gitexec.Path
+	blob gitexec.Hash
 }
 
-// lostHere goes by each file's last change. A committed file that went when HEAD moved is git's business.
-func lostHere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) (losses []Loss, err error) {
-	snapshots, err := catalog.Own(ctx, catalog.All())
-	if err != nil {
-		return nil, err
-	}
-	snapshots = append(snapshots, present)
-	type arrival struct {
-		blob gitexec.Hash
-		at   int
-	}
-	latest, arrived, empty := map[gitexec.Path]lastChange{}, map[arrival]bool{}, k.Git.ObjectFormat().EmptyBlob()
-	err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
-		if i > 0 && snapshot.Created(c) && c.New.Hash != empty {
-			arrived[arrival{c.New.Hash, i}] = true
-		}
-		if i > 0 && c.Old.Mode != gitexec.Gitlink && snapshots[i-1].Lacks(c.Path) == "" {
-			latest[c.Path] = lastChange{c, i}
-		} else if c.New.Exists() {
-			delete(latest, c.Path)
+// past is what this working tree's snapshots, with the present one last, say of its files. Numbers are places among them.
+type past struct {
+	snapshots []*snapshot.Snapshot
+	// deleted are the versions that went at each snapshot, and whose paths have stayed empty since.
+	deleted map[int][]version
+	// appeared is where a version last did, and created has the blobs of the files that each snapshot added.
+	appeared map[version]int
+	created  map[int]map[gitexec.Hash]bool
+}
+
+func readPast(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) (*past, error) {
+	p := &past{snapshots: snapshots, deleted: map[int][]version{}, appeared: map[version]int{}, created: map[int]map[gitexec.Hash]bool{}}
+	deletedAt, blobs := map[gitexec.Path]int{}, map[gitexec.Path]gitexec.Hash{}
+	err := k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
+		switch {
+		case i == 0:
+		case c.New.Exists():
+			delete(deletedAt, c.Path)
+			if p.appeared[version{c.Path, c.New.Hash}] = i; p.created[i] == nil {
+				p.created[i] = map[gitexec.Hash]bool{}
+			}
+			p.created[i][c.New.Hash] = p.created[i][c.New.Hash] || snapshot.Created(c)
+		case c.Old.Mode != gitexec.Gitlink && snapshots[i-1].Lacks(c.Path) == "":
+			deletedAt[c.Path], blobs[c.Path] = i, c.Old.Hash
 		}
 	})
+	for path, i := range deletedAt {
+		p.deleted[i] = append(p.deleted[i], version{path, blobs[path]})
+	}
+	return p, err
+}
+
+// lostHere lists deleted files and discarded edits.
+func lostHere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) ([]Loss, error) {
+	snapshots, err := catalog.Own(ctx, catalog.All())
+	if err != nil || len(snapshots) == 0 {
+		return nil, err
+	}
+	discards, err := dropped.Discards(ctx, k, snapshots[len(snapshots)-1], present)
 	if err != nil {
 		return nil, err
 	}
-	groups := map[int][]snapshot.Change{}
-	for _, change := range latest {
-		if moved := snapshot.Deleted(change.Change) && arrived[arrival{change.Old.Hash, change.at}]; !moved && !snapshot.Created(change.Change) {
-			groups[change.at] = append(groups[change.at], change.Change)
+	p, err := readPast(ctx, k, append(snapshots, present))
+	if err != nil {
+		return nil, err
+	}
+	losses, err := p.deletedFiles(ctx, k)
+	for _, discard := range discards {
+		at := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == discard.Last })
+		for path, blob := range discard.Files {
+			if at >= 0 && p.appeared[version{path, blob}] <= at { // Otherwise they have been brought back.
+				losses = append(losses, Loss{Kind: Discarded, Path: path, Last: snapshots[at], blob: blob})
+			}
 		}
 	}
-	pinned := catalog.Pinned()
-	for i, changes := range groups {
-		last, next := snapshots[i-1], snapshots[i]
-		// The state before a git command's discard is pinned. So is that before one of tm's, which is no accident.
-		mayDiscard := (next == present || slices.Contains(pinned, last.ID)) && !strings.HasPrefix(next.Subject, snapshot.AfterCommand) &&
-			!committedBetween(ctx, k, last, next)
-		found, err := lostBetween(ctx, k, last, next, changes, mayDiscard)
-		if err != nil {
-			return nil, err
+	return losses, err
+}
+
+// deletedFiles passes over a committed file that went when HEAD moved, which is git's business.
+func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []Loss, err error) {
+	disk, empty := k.Repo.Disk(), k.Git.ObjectFormat().EmptyBlob()
+	for i, versions := range p.deleted {
+		blobs := map[gitexec.Path]gitexec.Hash{}
+		for _, v := range versions {
+			moved := p.created[i][v.blob] && v.blob != empty
+			if info, err := disk.Lstat(v.path); !moved && (snapshot.IsAbsent(err) || err == nil && info.IsDir()) {
+				blobs[v.path] = v.blob
+			}
 		}
-		losses = append(losses, found...)
+		last := p.snapshots[i-1]
+		if last.Head != p.snapshots[i].Head && len(blobs) > 0 {
+			unsafe, err := uncommitted(ctx, k, last, slices.Collect(maps.Keys(blobs)))
+			if err != nil {
+				return nil, err
+			}
+			maps.DeleteFunc(blobs, func(path gitexec.Path, _ gitexec.Hash) bool { return unsafe[path] == "" })
+		}
+		for path, blob := range blobs {
+			losses = append(losses, Loss{Kind: Deleted, Path: path, Last: last, blob: blob})
+		}
 	}
 	return losses, nil
-}
-
-// committedBetween reports whether HEAD moved to a new commit, which may have the edits as a formatter or a rebase left them.
-func committedBetween(ctx context.Context, k *snapshot.Keeper, last, next *snapshot.Snapshot) (isNew bool) {
-	if next.Head != last.Head && next.Head != "" {
-		_ = k.Repo.ReadCommits(ctx, []gitexec.Hash{next.Head}, func(_ int, head gitexec.Commit) { isNew = head.Time.Unix() >= last.ID.Time().Unix() })
-	}
-	return isNew
-}
-
-func lostBetween(ctx context.Context, k *snapshot.Keeper, last, next *snapshot.Snapshot, changes []snapshot.Change, mayDiscard bool) (losses []Loss, err error) {
-	disk := k.Repo.Disk()
-	var doubtful []gitexec.Path
-	for _, c := range changes {
-		loss := Loss{Path: c.Path, Last: last, blob: c.Old.Hash}
-		if !snapshot.Deleted(c) {
-			if loss.Kind = Discarded; !mayDiscard || next.Lacks(c.Path) != "" {
-				continue
-			}
-		} else if info, err := disk.Lstat(c.Path); !snapshot.IsAbsent(err) && (err != nil || !info.IsDir()) {
-			continue
-		}
-		if losses = append(losses, loss); loss.Kind == Discarded || last.Head != next.Head {
-			doubtful = append(doubtful, c.Path)
-		}
-	}
-	if len(doubtful) == 0 {
-		return losses, nil
-	}
-	before, err := uncommitted(ctx, k, last, doubtful)
-	if err != nil {
-		return nil, err
-	}
-	var after map[gitexec.Path]gitexec.Hash
-	if len(before) > 0 {
-		after, err = uncommitted(ctx, k, next, doubtful)
-	}
-	return slices.DeleteFunc(losses, func(loss Loss) bool {
-		return (loss.Kind == Discarded || last.Head != next.Head) && (before[loss.Path] == "" || after[loss.Path] != "")
-	}), err
 }
 
 // uncommitted returns the blobs that the snapshot holds and its HEAD does not.
@@ -162,7 +159,8 @@ func uncommitted(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, 
 	return blobs, err
 }
 
-// lostElsewhere lists what removed working trees last had, and that this one does not. One that ended in a save point was put away on purpose.
+// lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has.
+// One that ended in a save point was put away on purpose.
 func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) (losses []Loss, err error) {
 	snapshots, err := catalog.OfRemoved(ctx)
 	last := map[string]*snapshot.Snapshot{}
@@ -176,12 +174,14 @@ func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Ca
 		} else if len(blobs) == 0 || catalog.SavedAs(s.ID) != "" {
 			continue
 		}
-		here, err := k.Files(ctx, present, slices.Collect(maps.Keys(blobs)))
+		paths := slices.Collect(maps.Keys(blobs))
+		here, err := k.Files(ctx, present, paths)
 		if err != nil {
 			return nil, err
 		}
+		committed, _ := k.Repo.CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
 		for path, blob := range blobs {
-			if here[path].Hash != blob {
+			if here[path].Hash != blob && !committed[blob] {
 				losses = append(losses, Loss{Kind: Abandoned, Path: path, Last: s, blob: blob})
 			}
 		}

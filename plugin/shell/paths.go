@@ -106,6 +106,15 @@ func MapNames(script string, replace func(name string, first bool) string) strin
 	return out.String()
 }
 
+// Mentions reports whether the script has that word, alone or at the end of a path.
+func Mentions(script, word string) (found bool) {
+	MapNames(script, func(name string, _ bool) string {
+		found = found || filepath.Base(name) == word
+		return ""
+	})
+	return found
+}
+
 func leading(text string, keep func(rune) bool) string {
 	return text[:len(text)-len(strings.TrimLeftFunc(text, keep))]
 }

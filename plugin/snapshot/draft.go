@@ -183,9 +183,3 @@ func (d *Draft) Saved(path gitexec.Path) bool {
 	it := d.survey.items[path]
 	return it.File.Exists() && it.Left == ""
 }
-
-// IsAsCommitted reports whether the draft holds HEAD's version of the path.
-func (d *Draft) IsAsCommitted(path gitexec.Path) bool {
-	it := d.survey.items[path]
-	return it.File.Entry == it.Base
-}

@@ -110,9 +110,6 @@ type File struct {
 // asCheckout is the Filter of a blob that `git add` stored, under whatever conversions applied.
 const asCheckout = "*"
 
-// AfterCommand starts the subject of a snapshot of what one of tm's own commands did.
-const AfterCommand = "after tm "
-
 // Snapshot is one saved state of a working tree.
 type Snapshot struct {
 	ID ID

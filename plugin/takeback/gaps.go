@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/shell"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
@@ -65,20 +66,30 @@ func (t *taker) takeUnsaved(ctx context.Context, chosen func(*timeline.Step) boo
 	return revived, nil
 }
 
-// movedIn reports whether the step that made a file seems to have moved it there from a path that no snapshot holds,
-// so that to delete it would leave no copy among the working files. A file that is moved keeps its time.
-func (t *taker) movedIn(made *timeline.Edit) bool {
-	const clockTick = 20 * time.Millisecond
-	step, repo := made.Step, t.Keeper.Repo
-	if !slices.ContainsFunc(step.Unsaved, func(left snapshot.LeftOut) bool { return !store.Exists(repo.Abs(string(left.Path))) }) ||
-		!time.Unix(0, store.StampOf(repo.Abs(string(made.Path))).Modified).Add(clockTick).Before(step.Time) {
-		return false
-	}
-	if t.replaced[step] == nil {
-		t.replaced[step] = map[gitexec.Hash]bool{}
+// findMovedIn notes the blobs that a step seems to have moved from a path that no snapshot holds, and when it began:
+// it ran mv, such a path is gone, and they came from no saved file.
+func (t *taker) findMovedIn(chosen func(*timeline.Step) bool) {
+	t.movedIn = map[gitexec.Hash]time.Time{}
+	gone := func(left snapshot.LeftOut) bool { return !store.Exists(t.Keeper.Repo.Abs(string(left.Path))) }
+	for _, step := range t.Session.Steps {
+		if !chosen(step) || !slices.ContainsFunc(step.Unsaved, gone) || !shell.Mentions(step.Text, "mv") {
+			continue
+		}
+		saved := map[gitexec.Hash]bool{}
 		for _, edit := range step.Edits {
-			t.replaced[step][edit.Old.Hash] = true
+			saved[edit.Old.Hash] = true
+		}
+		for _, edit := range step.Edits {
+			if snapshot.Created(edit.Change) && !saved[edit.New.Hash] {
+				t.movedIn[edit.New.Hash] = step.Time
+			}
 		}
 	}
-	return !t.replaced[step][made.New.Hash]
+}
+
+// isOnlyCopy reports whether a working file is one of those. A file that is moved keeps its time, unlike one made beside it.
+func (t *taker) isOnlyCopy(path gitexec.Path, file snapshot.File) bool {
+	const clockTick = 20 * time.Millisecond
+	began, moved := t.movedIn[file.Hash]
+	return moved && time.Unix(0, store.StampOf(t.Keeper.Repo.Abs(string(path))).Modified).Add(clockTick).Before(began)
 }

@@ -23,9 +23,8 @@ type Proposal struct {
 	Uncertain []gitexec.Path
 	// What says what is taken back.
 	What string
-
-	// spares says that it leaves a file which the steps made.
-	spares bool
+	// Spares says that it leaves a file which the steps made, so that it counts even if it changes none.
+	Spares bool
 }
 
 // Request is the setting of a take-back.
@@ -122,7 +121,7 @@ func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 			return nil, err
 		}
 		// A turn that left nothing to take back is passed over, but what it destroyed is still named.
-		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 && !p.spares {
+		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 && !p.Spares {
 			continue
 		}
 		p.Skipped, p.Action.Steps = unsaved, r.numbers(chosen)
@@ -163,7 +162,10 @@ func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool,
 	edits := slices.DeleteFunc(r.Session.Select(chosen), func(e *timeline.Edit) bool {
 		return e.Step.Worktree != k.Store.Worktree || !within(e.Path)
 	})
-	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != "", replaced: map[*timeline.Step]map[gitexec.Hash]bool{}}
+	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != ""}
+	if !r.Force {
+		t.findMovedIn(chosen)
+	}
 	p := &Proposal{}
 	notes := t.describeGaps(chosen)
 	if err := r.checkOnly(edits); err != nil {
@@ -182,7 +184,7 @@ func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool,
 	if p.Plan, err = t.planner.Plan(ctx); err != nil {
 		return nil, err
 	}
-	p.Uncertain, p.Sources, p.Notes, p.spares = t.uncertain, t.sources, append(notes, t.notes()...), len(t.spared) > 0
+	p.Uncertain, p.Sources, p.Notes, p.Spares = t.uncertain, t.sources, append(notes, t.notes()...), len(t.spared) > 0
 	p.Notes = append(p.Notes, r.unlinked(ctx, edits, p.Changes)...)
 	return p, nil
 }

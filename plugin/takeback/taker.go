@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -20,8 +21,8 @@ type taker struct {
 	overwrite bool
 
 	uncertain, merged, overwritten, spared []gitexec.Path
-	// replaced are the blobs that a step deleted or overwrote.
-	replaced map[*timeline.Step]map[gitexec.Hash]bool
+	// movedIn is what findMovedIn found.
+	movedIn map[gitexec.Hash]time.Time
 	// conflicts are the runs of edits that a later change overlaps.
 	conflicts []timeline.History
 	sources   []snapshot.Pin
@@ -77,7 +78,7 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 	if current.Entry == runs[0][0].Old.Entry {
 		return nil
 	}
-	if snapshot.Created(runs[0][0].Change) && current.Exists() && t.movedIn(runs[0][0]) {
+	if snapshot.Created(runs[0][0].Change) && t.isOnlyCopy(path, current) {
 		t.spared = append(t.spared, path)
 		return nil
 	}

@@ -60,3 +60,10 @@ grep outside plain/file
 
 tm chat restore talk --force
 grep 'message 2' claude/projects/p/talk.jsonl
+
+cd accidents
+tm fsck
+says 'without the secret-shaped .env' env COLUMNS=120 tm lost
+tm lost | grep -e '^ *git stash' -e '^ *tm restore .* app' | sh -e
+git stash pop -q
+[ "$(cat app) $(cat draft)" = 'edited stashed' ]

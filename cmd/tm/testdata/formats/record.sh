@@ -44,6 +44,17 @@ tm bundle --out ../one.bundle --yes
 tm init --yes --agent claude
 cd ..
 
+git init -q --template= accidents
+cd accidents
+git config timemachine.pinDays 100000
+echo committed >app
+git add .
+git commit -qm start
+agent bash 'echo stashed >draft; echo KEY=1 >.env; git stash -qu; echo edited >app'
+agent bash 'git checkout -q app; git stash drop -q; git reflog expire --expire=now --all; git gc -q --prune=now'
+tm hook --pack .
+cd ..
+
 mkdir plain
 cd plain
 tm init --yes --store outside --agent claude

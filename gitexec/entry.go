@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"strings"
+	"unique"
 )
 
 // Hash names a git object, in hexadecimal. The empty Hash names none.
@@ -63,7 +64,8 @@ func parseEntry(mode, hash string) Entry {
 	if mode == "000000" {
 		return Entry{}
 	}
-	return Entry{Mode: Mode(mode), Hash: Hash(hash)}
+	// Copies, or each of a great many entries would keep its whole line alive.
+	return Entry{Mode: unique.Make(Mode(mode)).Value(), Hash: Hash(strings.Clone(hash))}
 }
 
 // ObjectFormat is a repository's hash function.

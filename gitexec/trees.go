@@ -44,8 +44,10 @@ func (w *Writer) Remember() Trees {
 
 // fetch returns the bytes of a tree, or of the tree of a commit.
 func (w *Writer) fetch(ctx context.Context, name Hash) (data []byte, err error) {
-	if data, ok := w.recalled[name]; ok {
-		return data, nil
+	for _, trees := range []Trees{w.used, w.recalled} {
+		if data, ok := trees[name]; ok {
+			return data, nil
+		}
 	}
 	if w.reader == nil {
 		// Not through the private directory, which may be just about to be made.

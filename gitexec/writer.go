@@ -80,7 +80,7 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 	if err != nil {
 		return "", "", err
 	}
-	tree = w.store(root)
+	tree, w.folders = w.store(root), map[Hash]folder{} // Parsed, they take several times the room.
 	identity := fmt.Sprintf("%s <%s> %d %s", authorName, authorEmail, request.Time.Unix(), request.Time.Format("-0700"))
 	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parents, identity, identity, request.Message))
 	if bulk := w.bulk; bulk != nil {

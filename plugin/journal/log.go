@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -159,6 +160,5 @@ func (l *Log) Flush() error {
 	}
 	l.Size += int64(l.pending.Len())
 	l.pending.Reset()
-	state, err := json.Marshal(&l.State)
-	return errors.Join(l.err, err, store.WriteCache(statePath(l.store, l.Key), state))
+	return errors.Join(l.err, store.WriteCache(statePath(l.store, l.Key), func(w io.Writer) error { return json.NewEncoder(w).Encode(&l.State) }))
 }

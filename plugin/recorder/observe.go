@@ -95,7 +95,7 @@ func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.
 	if len(gone) == 0 {
 		return nil, nil
 	}
-	uncommitted, err := k.Uncommitted(ctx, d.Before, gone)
+	uncommitted, err := d.UncommittedBefore(ctx, gone)
 	if err != nil {
 		return nil, err
 	}
@@ -108,10 +108,8 @@ func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.
 	if gitStirred && len(uncommitted) > 0 {
 		shelved = dropped.Shelved(ctx, k, d.Now.Head, gone)
 	}
-	for _, change := range uncommitted {
-		if change.New.Exists() {
-			lost[change.Path] = !elsewhere[change.New.Hash] && !shelved.Has(change.Path, change.New.Hash)
-		}
+	for path, blob := range uncommitted {
+		lost[path] = !elsewhere[blob] && !shelved.Has(path, blob)
 	}
 	if len(lost) > 0 {
 		l.pins = append(l.pins, d.Before.Pin())

@@ -27,10 +27,12 @@ var ErrTimeout = errors.New("out of time")
 func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outcome {
 	var outcome Outcome
 	event.Tool.Paths = realPaths(event.Dir, event.Tool.Paths)
-	if event.ProjectDir == "" {
-		event.ProjectDir = startedAround(&event)
-	}
 	stores, err := route(&event)
+	if event.ProjectDir == "" && len(stores) > 0 {
+		if event.ProjectDir = startedAround(stores[0], event.Session); event.ProjectDir != "" {
+			stores, err = route(&event)
+		}
+	}
 	if err != nil && (event.Kind <= Prompt || event.Kind == BeforeTool && event.Tool.Class != journal.Read) {
 		outcome.Notices = append(outcome.Notices, offNotice(err))
 	}
@@ -119,11 +121,9 @@ func route(event *Event) (stores []*store.Store, err error) {
 
 // startedAround is for an agent that does not say where it started. If it has gone into
 // a nested repository, that is the working tree around it which has its session.
-func startedAround(event *Event) string {
-	if s, err := store.Open(event.Dir); err == nil && event.Session != "" {
-		if outer := snapshot.Covering(s); outer != s && store.Exists(journal.Path(outer, journal.KeyOf(event.Session))) {
-			return outer.Repo.Root
-		}
+func startedAround(s *store.Store, session string) string {
+	if outer := snapshot.Covering(s); outer != s && session != "" && store.Exists(journal.Path(outer, journal.KeyOf(session))) {
+		return outer.Repo.Root
 	}
 	return ""
 }

@@ -134,7 +134,7 @@ func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []L
 		}
 		last := p.snapshots[i-1]
 		if last.Head != p.snapshots[i].Head && len(blobs) > 0 {
-			unsafe, err := uncommitted(ctx, k, last, slices.Collect(maps.Keys(blobs)))
+			unsafe, err := k.UncommittedBlobs(ctx, last, slices.Collect(maps.Keys(blobs)))
 			if err != nil {
 				return nil, err
 			}
@@ -147,18 +147,6 @@ func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []L
 	return losses, nil
 }
 
-// uncommitted returns the blobs that the snapshot holds and its HEAD does not.
-func uncommitted(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths []gitexec.Path) (map[gitexec.Path]gitexec.Hash, error) {
-	changes, err := k.Uncommitted(ctx, s, paths)
-	blobs := map[gitexec.Path]gitexec.Hash{}
-	for _, change := range changes {
-		if change.New.Exists() {
-			blobs[change.Path] = change.New.Hash
-		}
-	}
-	return blobs, err
-}
-
 // lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has.
 // One that ended in a save point was put away on purpose.
 func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) (losses []Loss, err error) {
@@ -168,7 +156,7 @@ func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Ca
 		last[s.Worktree] = s
 	}
 	for _, s := range last {
-		blobs, err := uncommitted(ctx, k, s, nil)
+		blobs, err := k.UncommittedBlobs(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		} else if len(blobs) == 0 || catalog.SavedAs(s.ID) != "" {

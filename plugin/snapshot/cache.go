@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"hash/crc32"
+	"io"
 	"os"
 
 	"timemachine/gitexec"
@@ -55,9 +56,9 @@ func Count(s *store.Store) int { return len(loadCache(s).Kept) }
 
 func loadCache(s *store.Store) *cache {
 	content, _ := os.ReadFile(CachePath(s))
-	if len(content) > crc32.Size && binary.BigEndian.Uint32(content) == crc32.ChecksumIEEE(content[crc32.Size:]) {
+	if end := len(content) - crc32.Size; end > 0 && binary.BigEndian.Uint32(content[end:]) == crc32.ChecksumIEEE(content[:end]) {
 		var c cache
-		if gob.NewDecoder(bytes.NewReader(content[crc32.Size:])).Decode(&c) == nil && c.Version == cacheVersion {
+		if gob.NewDecoder(bytes.NewReader(content[:end])).Decode(&c) == nil && c.Version == cacheVersion {
 			return &c
 		}
 	}
@@ -65,11 +66,11 @@ func loadCache(s *store.Store) *cache {
 }
 
 func (k *Keeper) saveCache(c *cache) error {
-	buffer := bytes.NewBuffer(make([]byte, crc32.Size))
-	if err := gob.NewEncoder(buffer).Encode(c); err != nil {
-		return err
-	}
-	content := buffer.Bytes()
-	binary.BigEndian.PutUint32(content, crc32.ChecksumIEEE(content[crc32.Size:]))
-	return store.WriteCache(CachePath(k.Store), content)
+	return store.WriteCache(CachePath(k.Store), func(w io.Writer) error {
+		sum := crc32.NewIEEE()
+		if err := gob.NewEncoder(io.MultiWriter(w, sum)).Encode(c); err != nil {
+			return err
+		}
+		return binary.Write(w, binary.BigEndian, sum.Sum32())
+	})
 }

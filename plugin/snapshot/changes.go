@@ -87,6 +87,18 @@ func (k *Keeper) Uncommitted(ctx context.Context, s *Snapshot, paths []gitexec.P
 	return k.againstNestedHeads(ctx, s, changes, paths), err
 }
 
+// UncommittedBlobs returns the versions of files that the snapshot holds and those commits do not.
+func (k *Keeper) UncommittedBlobs(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]gitexec.Hash, error) {
+	changes, err := k.Uncommitted(ctx, s, paths)
+	blobs := map[gitexec.Path]gitexec.Hash{}
+	for _, change := range changes {
+		if change.New.Exists() {
+			blobs[change.Path] = change.New.Hash
+		}
+	}
+	return blobs, err
+}
+
 // BeyondHead lists how a snapshot differs from its parent, which has no nested file.
 func (k *Keeper) BeyondHead(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
 	head := &Snapshot{Format: s.Format, Filtered: s.Filtered}

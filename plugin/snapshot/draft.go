@@ -169,12 +169,14 @@ func (d *Draft) Close() {
 		d.survey.transaction = nil
 	}
 	c, old := d.cache, &d.loaded
-	if c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
-		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex {
+	changed := c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
+		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex
+	// These grow with the number of changed files, and writing the cache takes as much again.
+	d.Changes, d.survey.old, d.survey.items, d.survey.unread, old.Overlay = nil, nil, nil, nil, nil
+	if changed {
 		_ = d.survey.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
 	}
-	// The draft may outlive these, which grow with the number of changed files.
-	c.Overlay, d.survey.old, d.survey.items = nil, nil, nil
+	c.Overlay = nil
 	d.loaded = *c
 }
 
@@ -182,4 +184,18 @@ func (d *Draft) Close() {
 func (d *Draft) Saved(path gitexec.Path) bool {
 	it := d.survey.items[path]
 	return it.File.Exists() && it.Left == ""
+}
+
+// UncommittedBefore is UncommittedBlobs for Before. Mostly the last scan has left the answer, and git is not asked.
+func (d *Draft) UncommittedBefore(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]gitexec.Hash, error) {
+	if d.survey.old == nil || len(d.Before.Nested) > 0 {
+		return d.survey.UncommittedBlobs(ctx, d.Before, paths)
+	}
+	blobs, chosen := map[gitexec.Path]gitexec.Hash{}, gitexec.Within(paths)
+	for path, it := range d.survey.old {
+		if it.File.Exists() && it.File.Entry != it.Base && it.File.Mode != gitexec.Gitlink && chosen(path) && d.Before.Lacks(path) == "" {
+			blobs[path] = it.File.Hash
+		}
+	}
+	return blobs, nil
 }

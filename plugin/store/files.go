@@ -22,7 +22,7 @@ func WriteFile(path string, content []byte) error { return write(path, atomic, b
 
 // WriteCache is WriteFile for the hook's path: the file is absent for a moment. Renaming
 // over a file makes ext4 write the new one out, which takes ten times as long.
-func WriteCache(path string, content []byte) error { return write(path, quick, bytesOf(content)) }
+func WriteCache(path string, fill func(io.Writer) error) error { return write(path, quick, fill) }
 
 func bytesOf(content []byte) func(io.Writer) error {
 	return func(w io.Writer) error {

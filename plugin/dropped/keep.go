@@ -76,9 +76,7 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 	}
 	// Whatever git command overwrites a file also writes the index.
 	if index := now.Worktrees[d.Worktree].Sum; index == "" || index != old.Worktrees[d.Worktree].Sum {
-		if d.Discard, err = f.discarded(ctx, changes); err != nil {
-			return News{}, err
-		}
+		d.Discard, _ = f.discarded(ctx, changes) // A failure must not cost the items.
 	}
 	if len(d.Items) > 0 || d.Discard != nil {
 		for store.Exists(d.path(k.Store, ".json")) {

@@ -24,6 +24,8 @@ type loose struct {
 	deflater  *zlib.Writer
 	deflating sync.Mutex
 
+	// named is closed once the object added last has its name, or has failed.
+	named   chan struct{}
 	slots   chan struct{}
 	writing sync.WaitGroup
 	mu      sync.Mutex
@@ -34,7 +36,8 @@ func newLoose(r *Repo, format ObjectFormat) *loose {
 	return &loose{dir: filepath.Join(r.Vault, "objects"), format: format, slots: make(chan struct{}, 8)}
 }
 
-// add starts to store an object, and returns its name.
+// add starts to store an object, and returns its name. Objects appear in the order of their adding:
+// a git gc that meets one before those that it names can die.
 func (l *loose) add(kind string, data []byte) Hash {
 	object := append(fmt.Appendf(nil, "%s %d\x00", kind, len(data)), data...)
 	sum := l.format.newHash()
@@ -46,8 +49,11 @@ func (l *loose) add(kind string, data []byte) Hash {
 		return Hash(hash)
 	}
 	l.slots <- struct{}{}
+	earlier, named := l.named, make(chan struct{})
+	l.named = named
 	l.writing.Go(func() {
-		err := l.write(path, l.deflate(object))
+		err := l.write(path, l.deflate(object), earlier)
+		close(named)
 		<-l.slots
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -75,7 +81,8 @@ func (l *loose) deflate(object []byte) []byte {
 	return deflated.Bytes()
 }
 
-func (l *loose) write(path string, content []byte) error {
+// write waits for earlier, which may be nil, only to give the file its name.
+func (l *loose) write(path string, content []byte, earlier <-chan struct{}) error {
 	// Modes follow the store's, which a shared repository depends on. Some file systems have none.
 	store, err := os.Stat(l.dir)
 	if err != nil {
@@ -98,6 +105,9 @@ func (l *loose) write(path string, content []byte) error {
 		err = flush(file)
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
+		if earlier != nil {
+			<-earlier
+		}
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

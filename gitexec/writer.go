@@ -67,6 +67,11 @@ type CommitRequest struct {
 
 // Commit returns once the commit and all that is new in it are in the user's store. No ref names them yet.
 func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tree Hash, err error) {
+	if bulk := w.bulk; bulk != nil { // Blobs come before the trees that name them.
+		if w.bulk, err = nil, bulk.finish(); err != nil {
+			return "", "", err
+		}
+	}
 	var parents []byte
 	for _, parent := range append([]Hash{request.Parent}, request.Merged...) {
 		if parent != "" {
@@ -83,11 +88,6 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 	tree, w.folders = w.store(root), map[Hash]folder{} // Parsed, they take several times the room.
 	identity := fmt.Sprintf("%s <%s> %d %s", authorName, authorEmail, request.Time.Unix(), request.Time.Format("-0700"))
 	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parents, identity, identity, request.Message))
-	if bulk := w.bulk; bulk != nil {
-		if w.bulk, err = nil, bulk.finish(); err != nil {
-			return "", "", err
-		}
-	}
 	return commit, tree, w.loose.wait()
 }
 

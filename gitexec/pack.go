@@ -66,10 +66,11 @@ func (r *Repo) smallPacks() (names []string) {
 // PackLoose moves every loose object into a new pack, which takes the place of tm's small ones:
 // fifty packs would set off `git gc --auto`. A copy goes only once the new pack is on disk, so no object is lost.
 func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
-	var hashes []Hash
+	var loose []Hash
 	for dir := range fanOut {
-		hashes = append(hashes, r.looseIn(fmt.Sprintf("%02x", dir))...)
+		loose = append(loose, r.looseIn(fmt.Sprintf("%02x", dir))...)
 	}
+	hashes := slices.Clone(loose)
 	var replaced []string
 	if len(hashes) > 0 && r.MayReplacePacks() {
 		replaced = r.smallPacks()
@@ -95,7 +96,11 @@ func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
 		}
 	}
-	return errors.Join(err, r.vault.run(ctx, nil, nil, "prune-packed", "--quiet"))
+	// Git's prune-packed would remove the emptied folders too, at times under a commit of the user's, which then fails.
+	for _, hash := range loose {
+		err = errors.Join(err, removeIfThere(filepath.Join(r.Vault, "objects", string(hash[:2]), string(hash[2:]))))
+	}
+	return err
 }
 
 func (r *Repo) objectsIn(ctx context.Context, format ObjectFormat, pack string) (hashes []Hash, err error) {

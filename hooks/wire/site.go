@@ -46,7 +46,7 @@ func (s Site) folder(agent *hooks.Agent) string {
 // Uses reports whether the agent has a settings folder in the project or at home, or is on PATH.
 func (s Site) Uses(agent *hooks.Agent) bool {
 	folders := []string{s.folder(agent), strings.TrimSuffix(Site{}.folder(agent), "/hooks")}
-	return slices.ContainsFunc(folders, func(dir string) bool { return store.Exists(dir) }) ||
+	return slices.ContainsFunc(folders, store.Exists) ||
 		slices.ContainsFunc(agent.Programs, func(name string) bool { return proc.Find(name) != "" })
 }
 

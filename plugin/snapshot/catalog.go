@@ -201,7 +201,7 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 
 // DiskUsage is the size of the objects that only snapshots and pins keep alive.
 func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
-	return k.Repo.DiskUsage(ctx, refPrefix, pinPrefix, nestedPrefix, DroppedPrefix)
+	return k.Repo.DiskUsage(ctx, allPrefixes()...)
 }
 
 // Pin is the pin that would keep the snapshot, if the catalog has it.

@@ -25,7 +25,7 @@ type browser struct {
 
 func (w *world) browser(url string) browser {
 	w.t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.Env("HOME="+w.home), chromedp.UserDataDir(w.dir+"/chromium"),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Env("HOME="+w.home), chromedp.UserDataDir(w.dir+"/chromium"),
 		chromedp.ProxyServer(w.url), chromedp.WSURLReadTimeout(patience))
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)

@@ -188,6 +188,39 @@ func TestPageShowsAndTakesBack(t *testing.T) {
 	b.await("#pulse", "has stopped")
 }
 
+// Events that are sent from one script all come before the page has answered the first, as on a busy machine.
+func TestPageLosesNoQuickKeyOrClick(t *testing.T) {
+	w := newWorld(t)
+	for _, id := range []string{"one", "two", "three"} {
+		scripted{w: w, id: id}.edit(id, id)
+	}
+	s := scripted{w: w, id: "four"}
+	for i := range 5 {
+		s.edit("four", fmt.Sprint(i))
+	}
+	url, _ := w.ui()
+	b := w.browser(url + "#session=four")
+	b.await("#detail", "Step 5")
+	const press = `[...%q].forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))) ?? location.hash`
+	if place := b.eval(press, "kkkj"); !strings.HasSuffix(place, "step=3") {
+		t.Fatalf("three steps up from 5 and one down led to %s", place)
+	}
+	b.await("#detail", "Step 3")
+
+	// What is replaced between a button's press and its release gets no click.
+	b.eval(`window.links = [...document.querySelectorAll('#heading a, #sessions a, #step-1')]`)
+	s.edit("four", "again")
+	b.await("#heading", "6 steps")
+	if kept := b.eval(`links.filter(link => link.isConnected).length`); kept != "7" {
+		t.Errorf("%s of 7 links outlived a new step", kept)
+	}
+
+	b.click("heading", "Compare runs")
+	b.await("#detail table", "Calls")
+	b.eval(`document.querySelectorAll('#detail [aria-pressed=false]').forEach(button => button.click())`)
+	b.await("#detail table", "one", "two", "three", "four")
+}
+
 func TestPageCutsTheConversation(t *testing.T) {
 	w := newWorld(t)
 	url, _ := w.ui()

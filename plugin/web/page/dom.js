@@ -29,6 +29,28 @@ export function fill(element, ...children) {
   return element
 }
 
+/**
+ * Like fill, but what is the same stays: replacing a link under the pointer would swallow a click. It does not compare listeners.
+ * @param {HTMLElement} element
+ * @param {...(Child | Child[])} children
+ */
+export const update = (element, ...children) => merge(element, el('div', {}, ...children))
+
+/**
+ * @param {Node} present
+ * @param {Node} wanted
+ */
+function merge(present, wanted) {
+  const nodes = [...wanted.childNodes]
+  for (const extra of [...present.childNodes].slice(nodes.length)) extra.remove()
+  nodes.forEach((node, i) => {
+    const old = present.childNodes[i]
+    if (!old) present.appendChild(node)
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) merge(old, node)
+    else old.replaceWith(node)
+  })
+}
+
 /** @param {string} id */
 export const byId = id => /** @type {HTMLElement} */ (document.getElementById(id))
 

@@ -1,6 +1,6 @@
 // The timeline and its strip. Only the rows in sight exist, so its length costs nothing.
 /** @import { Step, Timeline } from './api.js' */
-import { byId, el, empty, fill, href } from './dom.js'
+import { byId, el, empty, fill, href, update } from './dom.js'
 import { actorOf, healthOf, marksOf, targetOf } from './marks.js'
 
 /** @typedef {{prompt?: string, step: Step, aside: boolean}} Row a prompt's step is the first of its turn */
@@ -105,12 +105,13 @@ export function chooseStep(n) {
 }
 
 /**
- * The listed step so many places from the chosen one.
+ * The listed step so many places from another.
+ * @param {number} from
  * @param {number} distance
  */
-export function neighbour(distance) {
+export function neighbour(from, distance) {
   const steps = rows.filter(row => row.prompt === undefined).map(row => row.step.n)
-  return steps[Math.max(0, Math.min(steps.length - 1, steps.indexOf(chosen) + distance))]
+  return steps[Math.max(0, Math.min(steps.length - 1, steps.indexOf(from) + distance))]
 }
 
 /**
@@ -134,7 +135,7 @@ export function showStrip(steps) {
     part.style.flex = String(length)
     return part
   })
-  fill(byId('strip'), el('div.track', {}, track), el('div.bar', {},
+  update(byId('strip'), el('div.track', {}, track), el('div.bar', {},
     broke && el('a.link.bad', { href: href({ step: broke.n }) }, `Went from green to red at step ${broke.n}`),
     el('span.grow'),
     el('span.dim', {}, 'A step with no verdict is not checked')))

@@ -2,7 +2,7 @@
 /** @import { SessionInfo, Timeline } from './api.js' */
 /** @import { Child } from './dom.js' */
 import { embedded, get, isLive } from './api.js'
-import { age, byId, count, el, empty, failure, fill, href, place, preference, shown } from './dom.js'
+import { age, byId, count, el, empty, failure, fill, href, place, preference, shown, update } from './dom.js'
 import { chooseStep, drawRows, neighbour, showSteps, showStrip } from './list.js'
 import { openDialog } from './plans.js'
 import { diffView, fileView, stepView } from './step.js'
@@ -24,7 +24,7 @@ function drawSessions() {
   const entry = (/** @type {string} */ id, /** @type {string} */ title, /** @type {string} */ about, view = {}) =>
     el('a.session', { href: href({ session: id, ...view }), 'aria-current': id === shown.session, title: id }, el('span.cut', {}, title || id), el('small.dim.cut', {}, about))
   const unrecorded = conversations.filter(({ id }) => !sessions.some(session => session.id === id))
-  fill(byId('sessions'),
+  update(byId('sessions'),
     el('h3', {}, 'Sessions'),
     sessions.map(s => entry(s.id, s.prompt, `${s.agent} · ${count(s.steps, 'step')} · ${s.imported ? 'imported' : age(s.active)}`)),
     unrecorded.map(c => entry(c.id, c.title, `${c.agent} · conversation only · ${age(c.modified)}`, { view: 'chat' })))
@@ -34,24 +34,25 @@ function drawHeading() {
   const { view = '' } = place()
   const tab = (/** @type {string} */ label, /** @type {string} */ name) => el('a.button', { href: href({ view: name }), 'aria-current': view === name }, label)
   const about = timeline && `${timeline.agent} · ${count(timeline.steps.at(-1)?.n ?? 0, 'step')} · ${count(timeline.turns.length, 'prompt')}`
-  fill(byId('heading'), timeline && [
+  update(byId('heading'), timeline && [
     el('h1.cut', {}, timeline.turns[0]?.prompt || timeline.session),
     el('div.bar.tabs', {}, el('span.dim.grow', {}, about), isLive && [tab('Conversation', 'chat'), tab('Compare runs', 'runs')]),
   ])
 }
 
-/** The step that the URL names or, without one, the last that changed a file. */
+/** The step that the URL names or, without one, the last that changed a file. The URL changes at once, and the page later. */
 function currentStep() {
-  const { step } = place()
+  const { view, step } = place()
+  if (view) return undefined
   return timeline?.steps.findLast(s => (step ? s.n === Number(step) : s.files.length > 0)) ?? (step ? undefined : timeline?.steps.at(-1))
 }
 
 /** @returns {Promise<Child[]>} */
 async function detail() {
-  const { view, step, from = '', to = '', path = '', earlier, runs } = place()
+  const { view, step, from = '', to = '', path = '', earlier } = place()
   if (view === 'chat') return chatView(shown.session, Number(earlier) || 0)
   if (!timeline) return []
-  if (view === 'runs') return runsView(timeline, sessions, runs)
+  if (view === 'runs') return runsView(timeline, sessions)
   if (view === 'diff') return diffView(timeline, from, to)
   if (view === 'file') return fileView(timeline, path)
   const chosenStep = currentStep()
@@ -60,9 +61,9 @@ async function detail() {
 
 async function drawDetail(again = false) {
   const { view, step } = place()
-  const key = JSON.stringify([location.hash, shown.session, !view && currentStep()])
+  const key = JSON.stringify([location.hash, shown.session, currentStep()])
   document.body.classList.toggle('detailed', Boolean(view || step))
-  chooseStep(view ? -1 : (currentStep()?.n ?? -1))
+  chooseStep(currentStep()?.n ?? -1)
   if (key === detailKey && !again) return
   detailKey = key
   const content = await detail().catch(error => [failure(error)])
@@ -114,7 +115,7 @@ function onKey(event) {
     if (byId('middle').offsetParent === null) location.hash = href({})
     byId('steps').focus()
   } else if (target instanceof HTMLInputElement) return
-  else if (distance) location.replace(href({ step: neighbour(distance) ?? '' }))
+  else if (distance) location.replace(href({ step: neighbour(currentStep()?.n ?? -1, distance) ?? '' }))
   else if (key === '/') searchBox.focus()
   else if (key === '?') showKeys()
   else if (key === 's') preference('diff', preference('diff') === 'split' ? 'unified' : 'split'), drawDetail(true)

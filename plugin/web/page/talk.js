@@ -1,7 +1,7 @@
 // The views beside the files: the conversation, and runs compared.
 /** @import { SessionInfo, Timeline } from './api.js' */
 import { get } from './api.js'
-import { age, button, count, el, empty, href, preference } from './dom.js'
+import { age, button, count, el, empty, href, place, preference } from './dom.js'
 import { verdictBadge } from './marks.js'
 import { propose } from './plans.js'
 
@@ -44,9 +44,8 @@ export async function chatView(session, earlier) {
 /**
  * @param {Timeline} timeline
  * @param {SessionInfo[]} sessions
- * @param {string | undefined} picked the names of the runs, each ended by a line
  */
-export async function runsView(timeline, sessions, picked) {
+export async function runsView(timeline, sessions) {
   /** @type {{forks: {name: string}[]}} */
   const { forks } = await get('forks')
   /** @type {Map<string, string>} */
@@ -55,10 +54,12 @@ export async function runsView(timeline, sessions, picked) {
   for (const { branch } of timeline.steps) if (branch) labels.set(`${timeline.session}:${branch}`, `branch ${branch}`)
   for (const { id, prompt } of sessions) labels.set(id, prompt.slice(0, 30) || id)
   if (labels.size < 2) return [empty('There is only this run', 'Try a step another way with: tm fork <step> --name <name>')]
-  const names = picked?.split('\n').filter(Boolean) ?? [timeline.session, ...[...labels.keys()].filter(name => name !== timeline.session).slice(0, 1)]
+  const picked = () => place().runs?.split('\n').filter(Boolean) ?? [timeline.session, ...[...labels.keys()].filter(name => name !== timeline.session).slice(0, 1)]
   const toggle = (/** @type {string} */ name) => {
-    location.hash = href({ view: 'runs', runs: (names.includes(name) ? names.filter(other => other !== name) : [...names, name]).join('\n') })
+    const others = picked().filter(other => other !== name)
+    location.hash = href({ view: 'runs', runs: (picked().includes(name) ? others : [...others, name]).join('\n') })
   }
+  const names = picked()
   const picker = el('div.bar', {}, [...labels].slice(0, 40).map(([name, label]) => el('button', { 'aria-pressed': names.includes(name), click: () => toggle(name) }, label)))
   if (names.length < 2) return [el('h2', {}, 'Runs compared'), picker, el('p.dim', {}, 'Pick two or more.')]
   /** @type {{runs: Run[]}} */

@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
@@ -24,20 +25,17 @@ type loose struct {
 	deflater  *zlib.Writer
 	deflating sync.Mutex
 
-	// named is closed once the object added last has its name, or has failed.
-	named   chan struct{}
-	slots   chan struct{}
-	writing sync.WaitGroup
-	mu      sync.Mutex
-	err     error
+	slots chan struct{}
+	// wait returns once every object that was added so far is stored, or has failed.
+	wait func() error
 }
 
 func newLoose(r *Repo, format ObjectFormat) *loose {
-	return &loose{dir: filepath.Join(r.Vault, "objects"), format: format, slots: make(chan struct{}, 8)}
+	return &loose{dir: filepath.Join(r.Vault, "objects"), format: format, slots: make(chan struct{}, 8), wait: func() error { return nil }}
 }
 
-// add starts to store an object, and returns its name. Objects appear in the order of their adding:
-// a git gc that meets one before those that it names can die.
+// add starts to store an object, and returns its name. Objects appear in the order of their adding, and none
+// after one that failed: a git gc that meets one without those that it names can die.
 func (l *loose) add(kind string, data []byte) Hash {
 	object := append(fmt.Appendf(nil, "%s %d\x00", kind, len(data)), data...)
 	sum := l.format.newHash()
@@ -49,16 +47,13 @@ func (l *loose) add(kind string, data []byte) Hash {
 		return Hash(hash)
 	}
 	l.slots <- struct{}{}
-	earlier, named := l.named, make(chan struct{})
-	l.named = named
-	l.writing.Go(func() {
+	earlier, stored := l.wait, make(chan error, 1)
+	l.wait = sync.OnceValue(func() error { return <-stored })
+	go func() {
 		err := l.write(path, l.deflate(object), earlier)
-		close(named)
+		stored <- cmp.Or(earlier(), err)
 		<-l.slots
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.err = errors.Join(l.err, err)
-	})
+	}()
 	return Hash(hash)
 }
 
@@ -81,8 +76,8 @@ func (l *loose) deflate(object []byte) []byte {
 	return deflated.Bytes()
 }
 
-// write waits for earlier, which may be nil, only to give the file its name.
-func (l *loose) write(path string, content []byte, earlier <-chan struct{}) error {
+// write waits for the earlier objects only to give the file its name.
+func (l *loose) write(path string, content []byte, earlier func() error) error {
 	// Modes follow the store's, which a shared repository depends on. Some file systems have none.
 	store, err := os.Stat(l.dir)
 	if err != nil {
@@ -104,20 +99,11 @@ func (l *loose) write(path string, content []byte, earlier <-chan struct{}) erro
 	if _, err = file.Write(content); err == nil {
 		err = flush(file)
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		if earlier != nil {
-			<-earlier
-		}
+	if err = errors.Join(err, file.Close(), earlier()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())
 	}
 	return err
-}
-
-// wait returns once every object is stored.
-func (l *loose) wait() error {
-	l.writing.Wait()
-	return l.err
 }

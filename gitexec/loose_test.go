@@ -3,6 +3,7 @@ package gitexec
 import (
 	"bytes"
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"testing"
 )
@@ -24,5 +25,22 @@ func TestObjectsAppearInTheOrderOfTheirAdding(t *testing.T) {
 	}
 	if err := <-ended; err != nil || !isThere(quick) {
 		t.Errorf("the later object was not stored: %v", err)
+	}
+}
+
+func TestNoObjectAppearsAfterOneThatFailed(t *testing.T) {
+	store := newLoose(&Repo{}, "sha1")
+	store.dir = t.TempDir()
+	const emptyBlobsFolder = "e6"
+	if err := os.WriteFile(filepath.Join(store.dir, emptyBlobsFolder), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	store.add("blob", nil)
+	store.add("tree", nil)
+	if err := store.wait(); err == nil {
+		t.Error("an object was stored below a file")
+	}
+	if left, _ := filepath.Glob(filepath.Join(store.dir, "*", "*")); len(left) > 0 {
+		t.Errorf("%q came after it", left)
 	}
 }

@@ -82,17 +82,12 @@ func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 		}
 		hashes = append(hashes, packed...)
 	}
-	written, err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(hashes, "\n")),
-		"pack-objects", "--quiet", "--non-empty", "--delta-base-offset", r.packPath("pack"))
-	if err != nil || written == "" {
+	written, err := r.addPacks(ctx, hashes, "--delta-base-offset")
+	if err != nil || len(written) == 0 {
 		return err
 	}
-	for hash := range strings.FieldsSeq(written) {
-		r.claimPack("pack-" + hash)
-		replaced = slices.DeleteFunc(replaced, func(name string) bool { return name == "pack-"+hash }) // A pack is named for its content.
-	}
 	for _, name := range replaced {
-		if pack := r.packPath(name); r.MayReplacePacks() {
+		if pack := r.packPath(name); r.MayReplacePacks() && !slices.Contains(written, name) { // A pack is named for its content.
 			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
 		}
 	}
@@ -101,6 +96,31 @@ func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 		err = errors.Join(err, removeIfThere(filepath.Join(r.Vault, "objects", string(hash[:2]), string(hash[2:]))))
 	}
 	return err
+}
+
+// PackTips copies commits into a pack of their own, whole and uncompressed, where git reads them fastest.
+// It does nothing unless that pack is small, and the next PackLoose can replace it.
+func (r *Repo) PackTips(ctx context.Context, commits []Hash) error {
+	const mostBytes, headerBytes = 1 << 20, 350
+	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
+	size := 0
+	err := r.ReadCommits(ctx, commits, func(_ int, commit Commit) { size += headerBytes + len(commit.Message) })
+	if err != nil || size > mostBytes || !r.MayReplacePacks() {
+		return err
+	}
+	_, err = r.addPacks(ctx, commits, "--window=0", "--no-reuse-object", "--compression=0")
+	return err
+}
+
+// addPacks writes and claims one pack, or more under the user's pack.packSizeLimit, and names them.
+func (r *Repo) addPacks(ctx context.Context, objects []Hash, options ...string) (names []string, err error) {
+	written, err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(objects, "\n")),
+		slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, options, []string{r.packPath("pack")})...)
+	for hash := range strings.FieldsSeq(written) {
+		r.claimPack("pack-" + hash)
+		names = append(names, "pack-"+hash)
+	}
+	return names, err
 }
 
 func (r *Repo) objectsIn(ctx context.Context, format ObjectFormat, pack string) (hashes []Hash, err error) {

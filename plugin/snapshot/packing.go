@@ -52,10 +52,24 @@ func (k *Keeper) Pack(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := k.packTips(ctx); err != nil {
+		return err
+	}
 	unlockRefs, err := k.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return err
 	}
 	defer unlockRefs()
 	return k.Repo.PackRefs(ctx, k.Git, allPrefixes()...)
+}
+
+func (k *Keeper) packTips(ctx context.Context) error {
+	if k.Repo.Outside() {
+		return nil
+	}
+	refs, err := k.Repo.Refs(ctx, allPrefixes()...)
+	if err != nil {
+		return err
+	}
+	return k.Repo.PackTips(ctx, hashesOf(refs))
 }

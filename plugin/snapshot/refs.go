@@ -102,9 +102,9 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 	if err != nil {
 		return err
 	}
-	commits, updates := make([]gitexec.Hash, len(refs)), make([]gitexec.RefUpdate, len(refs))
+	commits, updates := hashesOf(refs), make([]gitexec.RefUpdate, len(refs))
 	for i, ref := range refs {
-		commits[i], updates[i].Ref = ref.Hash, ref
+		updates[i].Ref = ref
 	}
 	var bases []gitexec.Hash
 	err = k.Repo.ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
@@ -130,11 +130,7 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	hashes := make([]gitexec.Hash, len(refs))
-	for i, ref := range refs {
-		hashes[i] = ref.Hash
-	}
-	missing, err := k.Repo.Missing(ctx, hashes)
+	missing, err := k.Repo.Missing(ctx, hashesOf(refs))
 	if err != nil {
 		return nil, err
 	}
@@ -188,4 +184,12 @@ func deletions(prefix string, ids []ID) (updates []gitexec.RefUpdate) {
 		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: prefix + id.String()}})
 	}
 	return updates
+}
+
+func hashesOf(refs []gitexec.Ref) []gitexec.Hash {
+	hashes := make([]gitexec.Hash, len(refs))
+	for i, ref := range refs {
+		hashes[i] = ref.Hash
+	}
+	return hashes
 }

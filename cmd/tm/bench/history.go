@@ -39,9 +39,14 @@ func (b *bench) history() {
 		b.compare(name, ms[0], "without tm", ms[1], same)
 	}
 	const upstreamCommit = `cd "$PWD.git"; git update-ref HEAD "$(git commit-tree -m "$1" -p HEAD HEAD^{tree})"`
+	// While the remote's commits keep their date, each fetch is like the first after the snapshots.
+	const oldUpstreamCommit = `export GIT_COMMITTER_DATE="$(git log -1 --format=%cD)"; ` + upstreamCommit
 	heading("The user's git after 5,000 snapshots, small")
 	measure("`git status`", ":", "git status -s")
-	measure("`git fetch`", upstreamCommit, "git fetch -q")
+	measure("`git fetch`, the first after them", oldUpstreamCommit, "git fetch -q")
+	ours, theirs := b.roundTrips(used, oldUpstreamCommit), b.roundTrips(plain, oldUpstreamCommit)
+	fmt.Printf("| Its rounds of negotiation | %d | without tm | %d | %.3g | 1 ×%s |\n", ours, theirs, float64(ours)/float64(theirs), b.judge(ours <= theirs))
+	measure("`git fetch`, later ones", upstreamCommit, "git fetch -q")
 	measure("`git commit`", `echo "// $1" >>dial.go`, "git commit -qam work")
 	measure("`git gc --auto`", ":", "git gc --auto")
 	// A collection that leaves many loose objects writes gc.log, which every later command prints.
@@ -49,6 +54,12 @@ func (b *bench) history() {
 	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n", loose, b.judge(strings.TrimSpace(loose) == "0"))
 	b.shell(plain.dir, "git gc -q")
 	measure("`git fetch` after `git gc`", upstreamCommit, "git fetch -q")
+}
+
+// roundTrips counts how often a fetch asks the remote which commits it has.
+func (b *bench) roundTrips(r repo, before string) int {
+	b.shell(r.dir, before, "rounds")
+	return strings.Count(b.shell(r.dir, "GIT_TRACE_PACKET=1 git fetch -q 2>&1"), "fetch> command=fetch")
 }
 
 // play5000 records sessions of 100 calls in turns of 4. Each call changes a file.

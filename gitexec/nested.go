@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -13,6 +14,21 @@ func (r *Repo) NestedAt(dir Path) *Repo {
 	if !ok {
 		return nil
 	}
+	return nestedRepo(root, gitDir)
+}
+
+// PutAway returns the repository of a submodule whose folder `git submodule deinit` has emptied, or nil. It is only ever read.
+func (r *Repo) PutAway(dir Path) *Repo {
+	root, gitDir := r.Abs(string(dir)), filepath.Join(r.GitDir, "modules", string(dir))
+	if !isThere(gitDir) || !r.Disk().IsFolder(dir) {
+		return nil
+	} else if entries, err := os.ReadDir(root); err != nil || len(entries) > 0 {
+		return nil
+	}
+	return nestedRepo(root, gitDir)
+}
+
+func nestedRepo(root, gitDir string) *Repo {
 	return newRepo(root, gitDir, newGit(root).withEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+root))
 }
 

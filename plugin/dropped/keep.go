@@ -95,6 +95,9 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 
 // keep writes the record first, so that no ref or pack is left that nothing would expire.
 func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
+	if len(d.Items) == 0 {
+		return store.WriteJSONDurably(d.path(k.Store, ".json"), d)
+	}
 	if k.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
 		shop, err := k.Repo.Project().Workshop(ctx, k.Git.ObjectFormat(), true)
 		if err != nil {
@@ -115,8 +118,6 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
 	}
 	if k.Repo.Outside() {
 		return d.pack(ctx, k)
-	} else if len(d.Items) == 0 {
-		return nil
 	}
 	return hold(ctx, k, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
 }

@@ -14,6 +14,18 @@ type Shelf map[gitexec.Path][]gitexec.Hash
 // Has reports whether the version is among them.
 func (s Shelf) Has(path gitexec.Path, blob gitexec.Hash) bool { return slices.Contains(s[path], blob) }
 
+// AddSubmodules adds the committed files of those of the snapshot's submodules that git has put away since.
+func (s Shelf) AddSubmodules(ctx context.Context, k *snapshot.Keeper, before *snapshot.Snapshot) {
+	for root, head := range before.Nested {
+		if repo := k.Repo.PutAway(root); repo != nil && head != "" {
+			_ = repo.ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
+				path := root + "/" + file.Path
+				s[path] = append(s[path], file.Hash)
+			})
+		}
+	}
+}
+
 // Shelved looks for the paths in the latest stashes, and at the tips of the latest branches.
 // What git cannot show is not relied on.
 func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths []gitexec.Path) Shelf {

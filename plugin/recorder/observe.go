@@ -104,10 +104,11 @@ func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.
 		elsewhere[change.New.Hash] = true
 	}
 	lost = map[gitexec.Path]bool{}
-	var shelved dropped.Shelf
+	shelved := dropped.Shelf{}
 	if gitStirred && len(uncommitted) > 0 {
 		shelved = dropped.Shelved(ctx, k, d.Now.Head, gone)
 	}
+	shelved.AddSubmodules(ctx, k, d.Before)
 	for path, blob := range uncommitted {
 		lost[path] = !elsewhere[blob] && !shelved.Has(path, blob)
 	}

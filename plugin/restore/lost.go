@@ -39,17 +39,24 @@ func Lost(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot) (
 	if err != nil {
 		return nil, err
 	}
-	losses, err := lostHere(ctx, k, catalog, present)
+	own, removed, err := catalog.OwnAndRemoved(ctx)
 	if err != nil {
 		return nil, err
 	}
-	abandoned, err := lostElsewhere(ctx, k, catalog, present)
+	losses, err := lostHere(ctx, k, own, present)
+	if err != nil {
+		return nil, err
+	}
+	abandoned, err := lostElsewhere(ctx, k, catalog, removed, present)
 	losses = append(losses, abandoned...)
-	paths := make([]gitexec.Path, len(losses))
+	paths, holders := make([]gitexec.Path, len(losses)), map[*snapshot.Snapshot]bool{}
 	for i, loss := range losses {
-		paths[i] = loss.Path
+		paths[i], holders[loss.Last] = loss.Path, true
 	}
 	shelf := dropped.Shelved(ctx, k, present.Head, paths)
+	for holder := range holders {
+		shelf.AddSubmodules(ctx, k, holder)
+	}
 	losses = slices.DeleteFunc(losses, func(loss Loss) bool { return shelf.Has(loss.Path, loss.blob) })
 	slices.SortFunc(losses, func(a, b Loss) int {
 		return cmp.Or(cmp.Compare(b.Last.ID, a.Last.ID), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path))
@@ -96,10 +103,9 @@ func readPast(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Sna
 }
 
 // lostHere lists deleted files and discarded edits.
-func lostHere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) ([]Loss, error) {
-	snapshots, err := catalog.Own(ctx, catalog.All())
-	if err != nil || len(snapshots) == 0 {
-		return nil, err
+func lostHere(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) ([]Loss, error) {
+	if len(snapshots) == 0 {
+		return nil, nil
 	}
 	discards, err := dropped.Discards(ctx, k, snapshots[len(snapshots)-1], present)
 	if err != nil {
@@ -149,8 +155,7 @@ func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []L
 
 // lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has.
 // One that ended in a save point was put away on purpose.
-func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, present *snapshot.Snapshot) (losses []Loss, err error) {
-	snapshots, err := catalog.OfRemoved(ctx)
+func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) (losses []Loss, _ error) {
 	last := map[string]*snapshot.Snapshot{}
 	for _, s := range snapshots {
 		last[s.Worktree] = s
@@ -174,5 +179,5 @@ func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Ca
 			}
 		}
 	}
-	return losses, err
+	return losses, nil
 }

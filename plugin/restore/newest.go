@@ -21,18 +21,15 @@ func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	snapshots, err := catalog.Own(ctx, catalog.All())
+	own, removed, err := catalog.OwnAndRemoved(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := newestAmong(ctx, k, snapshots, present, path)
+	found, err := newestAmong(ctx, k, own, present, path)
 	if !errors.Is(err, ErrNeverSaved) {
 		return found, err
 	}
-	if snapshots, err = catalog.OfRemoved(ctx); err != nil {
-		return nil, err
-	}
-	return newestAmong(ctx, k, snapshots, present, path)
+	return newestAmong(ctx, k, removed, present, path)
 }
 
 func newestAmong(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {

@@ -148,18 +148,25 @@ func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step 
 // Own reads this working tree's snapshots, oldest first. Those of imprnt's plugin name none, and count.
 func (c *Catalog) Own(ctx context.Context, ids []ID) ([]*Snapshot, error) {
 	snapshots, err := c.Load(ctx, ids)
-	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool {
-		return s.Format != 0 && s.Worktree != c.keeper.Store.Worktree
-	}), err
+	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool { return !c.owns(s) }), err
 }
 
-// OfRemoved reads the snapshots of linked working trees that are gone, oldest first.
-func (c *Catalog) OfRemoved(ctx context.Context) ([]*Snapshot, error) {
+func (c *Catalog) owns(s *Snapshot) bool {
+	return s.Format == 0 || s.Worktree == c.keeper.Store.Worktree
+}
+
+// OwnAndRemoved reads all of this working tree's snapshots, and those of linked ones that are gone, oldest first.
+func (c *Catalog) OwnAndRemoved(ctx context.Context) (own, removed []*Snapshot, err error) {
 	snapshots, err := c.Load(ctx, c.All())
 	standing := c.keeper.Store.Standing()
-	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool {
-		return !strings.HasPrefix(s.Worktree, store.Linked) || standing[s.Worktree] != "" || s.Worktree == c.keeper.Store.Worktree
-	}), err
+	for _, s := range snapshots {
+		if c.owns(s) {
+			own = append(own, s)
+		} else if strings.HasPrefix(s.Worktree, store.Linked) && standing[s.Worktree] == "" {
+			removed = append(removed, s)
+		}
+	}
+	return own, removed, err
 }
 
 // Find returns the snapshot that name stands for: an id, with or without its

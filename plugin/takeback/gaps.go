@@ -61,7 +61,10 @@ func (t *taker) takeUnsaved(ctx context.Context, chosen func(*timeline.Step) boo
 			continue
 		}
 		t.planner.Want(snapshot.Change{Path: path, New: files[path]})
-		revived[path], t.sources = true, append(t.sources, before.Pin())
+		revived[path] = true
+	}
+	if len(revived) > 0 {
+		t.sources = append(t.sources, before.Pin())
 	}
 	return revived, nil
 }

@@ -94,7 +94,7 @@ func (r *Repo) BranchFiles() (paths []string, packed []byte) {
 	return paths, readPackedRefs(r.CommonDir).under("refs/heads/")
 }
 
-// PackRefs packs the loose refs in these folders, and none of the user's. The caller must be their only writer.
+// PackRefs packs the loose refs in these folders, and none of the user's. No other tm may be writing them.
 // Where the packed refs are many it does nothing: pruning a packed snapshot rewrites them all.
 func (r *Repo) PackRefs(ctx context.Context, config Config, folders ...string) error {
 	if readPackedRefs(r.Vault).stamp != nil || isThere(filepath.Join(r.Vault, "reftable")) {
@@ -121,15 +121,18 @@ func (r *Repo) PackRefs(ctx context.Context, config Config, folders ...string) e
 	return err
 }
 
-// SweepRefs removes what a crash leaves among the loose refs below prefix: lock files,
-// and files that hold no hash, which break git fetch. The caller must be their only writer.
+// SweepRefs removes what a crash leaves among the loose refs below prefix: abandoned locks,
+// and files that hold no hash, which break git fetch.
 func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
 	dir := filepath.Join(r.Vault, prefix)
 	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
 	for _, file := range files {
 		const shortestRef = 40
 		info, err := file.Info()
-		if err != nil || !info.Mode().IsRegular() || info.Size() >= shortestRef && !strings.HasSuffix(file.Name(), ".lock") {
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if isLock := strings.HasSuffix(file.Name(), ".lock"); isLock && !isAbandonedRefLock(info) || !isLock && info.Size() >= shortestRef {
 			continue
 		}
 		if err := removeIfThere(filepath.Join(dir, file.Name())); err != nil {
@@ -138,14 +141,6 @@ func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
 		removed++
 	}
 	return removed, nil
-}
-
-// UnlockRef removes the lock that a killed git left on a ref. The caller must be its only writer.
-func (r *Repo) UnlockRef(name string) error {
-	if path := filepath.Join(r.Vault, name+".lock"); isThere(path) {
-		return removeIfThere(path)
-	}
-	return nil
 }
 
 func isThere(path string) bool {

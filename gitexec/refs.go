@@ -57,7 +57,7 @@ func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	transaction, err := r.BeginRefs(ctx)
+	transaction, err := r.beginRefs(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,12 +70,16 @@ type RefTransaction struct {
 	stream *stream
 }
 
-// BeginRefs starts a transaction, which the caller must Commit or Abandon.
+// BeginRefs starts a transaction, which the caller must Commit or Abandon. It is for deletions that can be put off:
+// they need the lock on packed refs, for which it hardly waits.
 func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
+	return r.beginRefs(ctx, "core.packedRefsTimeout=100")
+}
+
+func (r *Repo) beginRefs(ctx context.Context, settings ...string) (*RefTransaction, error) {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
-	// A deletion needs the lock on packed refs, which is not worth a long wait.
-	s, err := r.vault.withConfig("hook.reference-transaction.enabled=false", "core.packedRefsTimeout=100").
-		start(ctx, "update-ref", "--no-deref", "--stdin")
+	git := r.vault.withConfig("hook.reference-transaction.enabled=false", "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
+	s, err := git.withConfig(settings...).start(ctx, "update-ref", "--no-deref", "--stdin")
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +105,7 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		}
 	}
 	script.WriteString("commit\n")
+	t.repo.awaitRefLocks(updates)
 	end := t.repo.noteTransaction()
 	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
 	_ = t.stream.session.In.Close()

@@ -140,7 +140,7 @@ func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []
 	writer := k.NewWriter()
 	defer writer.Close()
 	commit, _, err := writer.Commit(ctx, request)
-	if err = errors.Join(err, k.Repo.UnlockRef(ref)); err != nil {
+	if err != nil {
 		return err
 	}
 	return k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
@@ -175,14 +175,14 @@ func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash
 	if items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }); err != nil {
 		return err
 	} else if len(items) == 0 {
-		err = k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}})
-	} else {
-		err = hold(ctx, k, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items)
+		if k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
+			return nil // It only keeps too much until the next try.
+		}
+	} else if err := hold(ctx, k, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items); err != nil {
+		return err
 	}
-	if err == nil {
-		s.Guarded = guarded
-	}
-	return err
+	s.Guarded = guarded
+	return nil
 }
 
 // Expired lists the drops that have outlived timemachine.pinDays.

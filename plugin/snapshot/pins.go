@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -78,12 +77,8 @@ func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error)
 		if slices.ContainsFunc(pins[:i], func(earlier Pin) bool { return earlier.ID == pin.ID }) {
 			continue
 		}
-		name := pinPrefix + pin.ID.String()
-		if err := errors.Join(k.Repo.UnlockRef(name), k.Repo.UnlockRef(nestedPrefix+pin.ID.String())); err != nil {
-			return nil, err
-		}
 		lines = fmt.Appendf(lines, "%s %d\n", pin.ID, time.Now().Unix())
-		updates = append(pin.keepNested(updates), gitexec.RefUpdate{Ref: gitexec.Ref{Name: name, Hash: pin.Commit}})
+		updates = append(pin.keepNested(updates), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + pin.ID.String(), Hash: pin.Commit}})
 	}
 	if len(lines) == 0 {
 		return nil, nil

@@ -43,22 +43,20 @@ func (r *Repo) clearAbandoned(began time.Time) (cleared bool) {
 // of a git gc, which would go on to delete what tm wrote in the meantime.
 const longestRefLock = 2 * time.Second
 
-func isAbandonedRefLock(lock fs.FileInfo) bool { return time.Since(lock.ModTime()) > longestRefLock }
-
-// awaitRefLocks waits for the locks that are now on tm's own refs among the updates, and removes those that stay too long.
-func (r *Repo) awaitRefLocks(updates []RefUpdate) {
-	locks := map[string]fs.FileInfo{}
-	for _, update := range updates {
-		path := filepath.Join(r.Vault, update.Name+".lock")
-		if lock, err := os.Lstat(path); err == nil && strings.HasPrefix(update.Name, "refs/timemachine") {
-			locks[path] = lock
+// awaitRefLocks waits for the locks that are now on tm's own refs among those named, and removes those that stay too long.
+func (r *Repo) awaitRefLocks(refs []string) {
+	locks := map[string]time.Time{}
+	for _, ref := range refs {
+		path := filepath.Join(r.Vault, ref+".lock")
+		if lock, err := os.Lstat(path); err == nil && strings.HasPrefix(ref, "refs/timemachine") {
+			locks[path] = lock.ModTime()
 		}
 	}
 	for began := time.Now(); len(locks) > 0; time.Sleep(5 * time.Millisecond) {
-		for path, lock := range locks {
-			if now, err := os.Lstat(path); err != nil || !now.ModTime().Equal(lock.ModTime()) {
+		for path, taken := range locks {
+			if lock, err := os.Lstat(path); err != nil || !lock.ModTime().Equal(taken) {
 				delete(locks, path)
-			} else if isAbandonedRefLock(lock) || time.Since(began) > longestRefLock { // The clock may have gone back.
+			} else if max(time.Since(taken), time.Since(began)) > longestRefLock { // The clock may have gone back.
 				_ = os.Remove(path) // Otherwise git names it.
 				delete(locks, path)
 			}

@@ -121,26 +121,25 @@ func (r *Repo) PackRefs(ctx context.Context, config Config, folders ...string) e
 	return err
 }
 
-// SweepRefs removes what a crash leaves among the loose refs below prefix: abandoned locks,
-// and files that hold no hash, which break git fetch.
-func (r *Repo) SweepRefs(prefix string) (removed int, err error) {
+// SweepRefs clears what a crash leaves among the loose refs below prefix: locks, and files that hold no hash,
+// which break git fetch. It reports whether it met either, in which case a transaction may have been made in part.
+func (r *Repo) SweepRefs(prefix string) (met bool, err error) {
 	dir := filepath.Join(r.Vault, prefix)
 	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
+	var locked []string
 	for _, file := range files {
 		const shortestRef = 40
-		info, err := file.Info()
-		if err != nil || !info.Mode().IsRegular() {
-			continue
+		if name, isLock := strings.CutSuffix(file.Name(), ".lock"); isLock {
+			met, locked = true, append(locked, prefix+name)
+		} else if info, err := file.Info(); err == nil && info.Mode().IsRegular() && info.Size() < shortestRef {
+			if err := removeIfThere(filepath.Join(dir, name)); err != nil {
+				return met, err
+			}
+			met = true
 		}
-		if isLock := strings.HasSuffix(file.Name(), ".lock"); isLock && !isAbandonedRefLock(info) || !isLock && info.Size() >= shortestRef {
-			continue
-		}
-		if err := removeIfThere(filepath.Join(dir, file.Name())); err != nil {
-			return removed, err
-		}
-		removed++
 	}
-	return removed, nil
+	r.awaitRefLocks(locked)
+	return met, nil
 }
 
 func isThere(path string) bool {

@@ -94,7 +94,9 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 	var script strings.Builder
 	// Between start and commit, input that a kill cut short changes nothing.
 	script.WriteString("start\n")
-	for _, update := range updates {
+	names := make([]string, len(updates))
+	for i, update := range updates {
+		names[i] = update.Name
 		switch {
 		case update.Hash == "":
 			fmt.Fprintf(&script, "delete %s\n", update.Name)
@@ -105,7 +107,7 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		}
 	}
 	script.WriteString("commit\n")
-	t.repo.awaitRefLocks(updates)
+	t.repo.awaitRefLocks(names)
 	end := t.repo.noteTransaction()
 	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
 	_ = t.stream.session.In.Close()

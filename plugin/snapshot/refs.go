@@ -27,7 +27,7 @@ func (k *Keeper) ownRefFiles(c *cache) string {
 
 // syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
 func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
-	swept, err := k.Repo.SweepRefs(refPrefix)
+	disturbed, err := k.Repo.SweepRefs(refPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -45,7 +45,7 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 			return "", err
 		}
 	}
-	if swept == 0 && c.Last != nil && hashes[2] == c.Last.Commit && hashes[3] == c.Last.NestedCommit && latest == c.Latest {
+	if !disturbed && c.Last != nil && hashes[2] == c.Last.Commit && hashes[3] == c.Last.NestedCommit && latest == c.Latest {
 		return head, nil
 	}
 

@@ -175,7 +175,8 @@ func TestEveryAgentIsRecordedAndTakenBack(t *testing.T) {
 				agent.shell("echo edited >>src/app.txt; rm draft.txt"),
 				agent.shell("sh pytest"),
 			)
-			w.write("pytest", "echo '===== 2 failed, 5 passed in 0.1s ====='; exit 3")
+			// Qwen stops reading when a command exits, so on a busy machine it can miss what was printed just before.
+			w.write("pytest", "echo '===== 2 failed, 5 passed in 0.1s ====='; sleep 1; exit 3")
 			w.run(filepath.Join(w.bin, name), append(agent.args, "tidy up")...)
 			w.wantFile("draft.txt", missing)
 			w.wantFile("new.txt", "new\n")

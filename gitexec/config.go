@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // Config is git's effective configuration: each key's values, weakest first.
@@ -93,12 +95,15 @@ func ParseBool(text string) (value, ok bool) {
 	return n != 0, err == nil
 }
 
+// largestRulesKiB is the size above which git, too, passes over a file of ignore rules or attributes.
+const largestRulesKiB = 100 * regular.MiB
+
 // Excludes returns the ignore rules that live outside the working tree, the
 // user's global ones and then the repository's, as one file.
 func (r *Repo) Excludes(config Config) string {
 	var rules strings.Builder
 	for _, path := range []string{r.userFile(config, "core.excludesfile", "ignore"), filepath.Join(r.CommonDir, "info", "exclude")} {
-		content, _ := os.ReadFile(path) // To git too, a file that cannot be read holds no rules.
+		content, _ := regular.Read(path, largestRulesKiB) // To git too, a file that cannot be read holds no rules.
 		rules.WriteString(strings.TrimPrefix(string(content), "\ufeff"))
 		rules.WriteString("\n")
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // Attribute returns the value of an attribute for each of the paths that has one.
@@ -38,7 +40,7 @@ func (r *Repo) AttributesMention(config Config, files []Path, word string) bool 
 		paths = append(paths, r.Abs(string(file)))
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
-		content, _ := os.ReadFile(path)
+		content, _ := regular.Read(path, largestRulesKiB)
 		return bytes.Contains(content, []byte(word))
 	})
 }

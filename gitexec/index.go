@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // IndexPath is the user's index file, which tm only ever copies.
@@ -116,7 +118,7 @@ func (p *Private) linkSharedIndexes() error {
 
 // copyFile keeps the modification time, by which git knows the entries that it cannot trust.
 func copyFile(from, to string) error {
-	source, err := os.Open(from)
+	source, err := regular.Open(from)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,8 @@ type RefUpdate struct {
 	Ref
 	// Create requires that the ref does not exist yet.
 	Create bool
+	// Old, if set, is what a ref must still name to be deleted.
+	Old Hash
 }
 
 // UpdateRefs makes all of the updates or none.
@@ -99,7 +101,7 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		names[i] = update.Name
 		switch {
 		case update.Hash == "":
-			fmt.Fprintf(&script, "delete %s\n", update.Name)
+			fmt.Fprintln(&script, strings.TrimSpace("delete "+update.Name+" "+string(update.Old)))
 		case update.Create:
 			fmt.Fprintf(&script, "create %s %s\n", update.Name, update.Hash)
 		default:

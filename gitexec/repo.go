@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // ErrNoRepository reports a folder that is in no git working tree.
@@ -71,11 +73,14 @@ func fromEnvironment(dir string) (*Repo, error) {
 
 func newRepo(root, gitDir string, g git) *Repo {
 	common := gitDir
-	if target, err := os.ReadFile(filepath.Join(gitDir, "commondir")); err == nil {
+	if target, err := regular.Read(filepath.Join(gitDir, "commondir"), largestLinkKiB); err == nil {
 		common = resolve(gitDir, string(target))
 	}
 	return &Repo{Root: root, GitDir: gitDir, CommonDir: common, Vault: common, git: g, vault: g}
 }
+
+// largestLinkKiB bounds a file in which git has written one path or one hash.
+const largestLinkKiB = 16
 
 // GitDirOf returns the git directory of the working tree whose top is dir.
 func GitDirOf(dir string) (string, bool) {
@@ -87,7 +92,7 @@ func GitDirOf(dir string) (string, bool) {
 	if !info.Mode().IsRegular() {
 		return resolve(dir, ".git"), isGitDir(gitDir)
 	}
-	content, err := os.ReadFile(gitDir)
+	content, err := regular.Read(gitDir, largestLinkKiB)
 	target, ok := strings.CutPrefix(string(content), "gitdir: ")
 	if err != nil || !ok {
 		return "", false

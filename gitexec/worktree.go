@@ -2,8 +2,10 @@ package gitexec
 
 import (
 	"context"
-	"os"
 	"path/filepath"
+	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // quietly keeps newer git from running the hooks that its configuration declares.
@@ -24,7 +26,7 @@ func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
 // LinkedRoot is the folder of the linked working tree that git calls so, or "" if that is gone. It starts no process.
 func (r *Repo) LinkedRoot(name string) string {
 	gitDir := filepath.Join(r.CommonDir, "worktrees", name)
-	target, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	target, err := regular.Read(filepath.Join(gitDir, "gitdir"), largestLinkKiB)
 	if link := resolve(gitDir, string(target)); err == nil && isThere(link) {
 		return filepath.Dir(link)
 	}
@@ -36,4 +38,10 @@ func (r *Repo) IgnoredFiles(ctx context.Context) (paths []Path, err error) {
 	_, err = r.git.each(ctx, "", func(path string) { paths = append(paths, Path(path)) },
 		"ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory", "-z")
 	return paths, err
+}
+
+// IsCheckedOut reports whether a working tree is on the branch, which is given by its full name.
+func (r *Repo) IsCheckedOut(ctx context.Context, ref string) (bool, error) {
+	out, err := r.git.output(ctx, nil, "for-each-ref", "--format=%(worktreepath)", ref)
+	return strings.TrimSpace(out) != "", err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/recorder"
 )
@@ -34,13 +35,13 @@ type claudePayload struct {
 		// Meaning is set when the client took a non-zero exit code for success.
 		Meaning string `json:"returnCodeInterpretation"`
 	} `json:"tool_response"`
-	Calls []struct {
+	Calls list[struct {
 		claudeCall
 		Response string `json:"tool_response"`
-	} `json:"tool_calls"`
-	Tasks []struct {
+	}] `json:"tool_calls"`
+	Tasks list[struct {
 		ID string `json:"id"`
-	} `json:"background_tasks"`
+	}] `json:"background_tasks"`
 }
 
 type claudeCall struct {
@@ -145,15 +146,6 @@ func (p *claudePayload) readPrompt(e *recorder.Event) {
 	if slices.Contains([]string{"/tm", "/tm-pane", "/" + claudeCommand}, first) {
 		e.Kind = recorder.Command
 	}
-	if strings.HasPrefix(e.Prompt, "<task-notification>") {
-		for _, rest := range strings.Split(e.Prompt, "<task-id>")[1:] {
-			id, _, _ := strings.Cut(rest, "<")
-			e.Finished = append(e.Finished, id)
-		}
-		_, summary, _ := strings.Cut(e.Prompt, "<summary>")
-		summary, _, _ = strings.Cut(summary, "</summary>")
-		e.Prompt = "(" + cmp.Or(summary, "a background task ended") + ")"
-	}
 }
 
 func (c *claudeCall) tool() recorder.Tool {
@@ -208,10 +200,7 @@ func (p *claudePayload) result() recorder.Tool {
 
 // readOutput reads a command's whole output, unless that is too much for a hook.
 func readOutput(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestOutput {
-		return ""
-	}
-	content, _ := os.ReadFile(path)
+	content, _ := regular.Read(path, largestOutput>>10)
 	return string(content)
 }
 

@@ -69,6 +69,7 @@ func readRequest(agent *Agent, stream io.Reader) (r request) {
 		go func() { _, _ = io.Copy(io.Discard, in.stream.R) }() // The agent may still be writing.
 	}
 	bound(&r.event)
+	markNotice(&r.event)
 	return r
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -107,8 +109,26 @@ func (a *app) verdicts() *verdict.Ledger {
 // command is a tm command line for the session at hand.
 func (a *app) command(format string, args ...any) string {
 	line := "tm " + fmt.Sprintf(format, args...)
-	if a.Session != "" && a.Session != a.typedSession {
-		line += " --session " + text.Shell(timeline.Short(a.Session))
+	if a.Session == "" || a.Session == a.typedSession {
+		return line
 	}
-	return line
+	flag := " --session " + text.Shell(timeline.Short(a.Session))
+	if flags, paths, found := strings.Cut(line, " -- "); found {
+		return flags + flag + " -- " + paths
+	}
+	return line + flag
+}
+
+// keepSession has the commands at the ends of these lines of advice name the session at hand, where that matters.
+func (a *app) keepSession(next string) string {
+	lines := strings.Split(next, "\n")
+	for i, line := range lines {
+		purpose, command, _ := strings.Cut(line, ": tm ")
+		name, _, _ := strings.Cut(command, " ")
+		aboutSession := slices.Contains(strings.Fields("timeline summary show diff why undo rewind revert restore"), name)
+		if aboutSession && !strings.Contains(command, " --session ") {
+			lines[i] = purpose + ": " + a.command("%s", command)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -49,7 +49,7 @@ func (a *app) chooseSession(candidates []timeline.Info) (string, error) {
 	if n, _ := strconv.Atoi(a.ask(a.ctx, fmt.Sprintf("Which session? [1-%d]", len(candidates)))); n >= 1 && n <= len(candidates) {
 		return candidates[n-1].ID, nil
 	}
-	return "", advice.Errorf("Say which with "+strings.Join(options, " or ")+"; tm sessions shows them.",
+	return "", advice.Ambiguous.Errorf("Say which with "+strings.Join(options, " or ")+"; tm sessions shows them.",
 		"%d sessions were active here in the last ten minutes; nothing was changed", len(candidates))
 }
 
@@ -63,7 +63,7 @@ func (a *app) session() (*timeline.Session, error) {
 		return nil, err
 	}
 	if id == "" {
-		return nil, advice.Errorf("See whether recording works with: tm status", "no session has been recorded in this working tree")
+		return nil, advice.NotFound.Errorf("See whether recording works with: tm status", "no session has been recorded in this working tree")
 	}
 	a.loaded, err = timeline.Load(a.keeper.Store, id)
 	return a.loaded, err

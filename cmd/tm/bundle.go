@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/bundle"
@@ -55,6 +56,10 @@ func (c *bundleCmd) Run(a *app) error {
 		return err
 	}
 	defer draft.Close()
+	name := planName(path, session.Records, draft.Snapshots, draft.Suspicious)
+	if err := c.expects(name); err != nil {
+		return err
+	}
 	agreed := !c.dry(a)
 	holds := text.Count(draft.Snapshots, "snapshot") + ", " + text.Count(draft.Verdicts, "verdict")
 	if !agreed && !a.JSON {
@@ -75,7 +80,7 @@ func (c *bundleCmd) Run(a *app) error {
 		}
 	}
 	if a.JSON {
-		_ = a.printJSON(map[string]any{"applied": agreed, "path": path, "snapshots": draft.Snapshots, "verdicts": draft.Verdicts, "suspicious": orEmpty(draft.Suspicious)})
+		_ = a.printJSON(map[string]any{"applied": agreed, "plan": name, "path": path, "snapshots": draft.Snapshots, "verdicts": draft.Verdicts, "suspicious": orEmpty(draft.Suspicious)})
 	} else if agreed {
 		a.print(view.Line(view.Plain, "Wrote %s (%s): %s.", text.Name(path), text.Size(store.StampOf(path).Size), holds),
 			view.Hint("Open it in any repository", "tm import "+text.Shell(path)))
@@ -108,8 +113,9 @@ func (c *importCmd) Run(a *app) error {
 	}
 	defer checked.Close()
 	name := timeline.Short(checked.Session)
-	if c.dry(a) {
-		return c.onlyPlan(a, "The bundle is whole. It holds session %s, with %s.", text.Name(name), text.Count(checked.Snapshots, "snapshot"))
+	about := fmt.Sprintf("The bundle is whole. It holds session %s, with %s.", text.Name(name), text.Count(checked.Snapshots, "snapshot"))
+	if ends, err := c.preview(a, c.dry(a), plan{about, store.StampOf(a.abs(c.File))}); ends {
+		return err
 	}
 	switch err := checked.Import(a.ctx); {
 	case err != nil:

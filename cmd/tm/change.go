@@ -23,7 +23,7 @@ type consent struct {
 	Expect string `hidden:"" help:"Refuse unless the plan is the one that a dry run named so in its JSON."`
 }
 
-var errStalePlan = advice.Errorf("Look at the new plan first.", "things have changed since the plan was shown; nothing was changed")
+var errStalePlan = advice.StalePlan.Errorf("Look at the new plan first.", "things have changed since the plan was shown; nothing was changed")
 
 // planName sums up all that a plan rests on.
 func planName(parts ...any) string {
@@ -61,17 +61,29 @@ func (c consent) agree(a *app, question string) (agreed bool, err error) {
 	case c.Yes || !a.JSON && a.confirm(a.ctx, question):
 		return true, nil
 	}
-	return false, advice.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
+	return false, advice.NeedsYes.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
 }
 
-// onlyPlan is all that a dry run prints.
-func (c consent) onlyPlan(a *app, format string, args ...any) error {
-	if a.JSON {
-		return a.printJSON(map[string]any{"applied": false, "about": fmt.Sprintf(format, args...), "plan": planName(args...)})
+// plan is what a command is about to do, for one that changes no working file.
+type plan struct {
+	// about is one sentence. basis is all else that the plan rests on.
+	about string
+	basis any
+}
+
+// preview prints the plan if the run is dry, and otherwise holds it to --expect. It reports whether the command ends here.
+func (c consent) preview(a *app, dry bool, p plan) (ends bool, err error) {
+	name := planName(p.about, p.basis)
+	switch {
+	case !dry:
+		err = c.expects(name)
+		return err != nil, err
+	case a.JSON:
+		return true, a.printJSON(map[string]any{"applied": false, "about": p.about, "plan": name})
 	}
-	a.say(view.Plain, format, args...)
+	a.say(view.Plain, "%s", p.about)
 	c.endDryRun(a)
-	return nil
+	return true, nil
 }
 
 // changeFlags are those of every command that changes files.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"timemachine/plugin/chat"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -46,8 +47,10 @@ func (c *chatRestoreCmd) Run(a *app) error {
 		return err
 	} else if backup.Session == a.typedSession {
 		return liveSession(backup.Session)
-	} else if c.dry(a) {
-		return c.onlyPlan(a, "This would put back conversation %s with %s.", backup.Session, text.Count(backup.Messages, "message"))
+	}
+	about := fmt.Sprintf("This would put back conversation %s with %s.", backup.Session, text.Count(backup.Messages, "message"))
+	if ends, err := c.preview(a, c.dry(a), plan{about, []any{backup.ID, store.StampThrough(backup.Origin)}}); ends {
+		return err
 	}
 	session, replaced, err := backup.Restore(c.Force)
 	if err != nil {

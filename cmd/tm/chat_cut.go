@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
+
 	"timemachine/plugin/advice"
 	"timemachine/plugin/chat"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -82,8 +85,9 @@ func (c *chatForkCmd) Run(a *app) error {
 		return err
 	}
 	defer t.Close()
-	if c.DryRun {
-		return c.onlyPlan(a, "This would copy all that came before message %d into a new session.", c.K)
+	about := fmt.Sprintf("This would copy all that came before message %d into a new session.", c.K)
+	if ends, err := c.preview(a, c.DryRun, plan{about, t.ID}); ends {
+		return err
 	} else if t.PossiblyRunning() {
 		a.warn("the original is possibly running; it is only read, and goes on by itself")
 	}
@@ -118,9 +122,9 @@ func (c *chatRewindCmd) Run(a *app) error {
 		return liveSession(t.ID)
 	} else if err := t.CanRewind(cut, c.Force); err != nil {
 		return err
-	} else if c.dry(a) {
-		return c.onlyPlan(a, "This would cut off %s, from message %d on.", text.Count(t.Count()-c.K+1, "message"), c.K)
-	} else if err := c.expects(planName(text.Count(t.Count()-c.K+1, "message"), c.K)); err != nil {
+	}
+	about := fmt.Sprintf("This would cut off %s, from message %d on.", text.Count(t.Count()-c.K+1, "message"), c.K)
+	if ends, err := c.preview(a, c.dry(a), plan{about, []any{t.ID, store.StampThrough(t.Path).Size}}); ends {
 		return err
 	}
 	backup, err := t.Rewind(a.ctx, cut)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"timemachine/gitexec/proc"
+	"timemachine/plugin/advice"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
 )
@@ -37,6 +38,8 @@ type console struct {
 	typedSession string
 	// switches says that the mod runs this, and can switch to another conversation.
 	switches bool
+	// result is JSON that has not been written yet.
+	result []byte
 	// paged holds the output while it is not yet known whether it fits the screen.
 	paged        *bytes.Buffer
 	stopProgress func()
@@ -74,10 +77,35 @@ func (c *console) say(tone view.Tone, format string, args ...any) {
 	c.print(view.Wrap(tone, c.localise(fmt.Sprintf(format, args...)), c.columns)...)
 }
 
-func (c *console) printJSON(value any) error {
-	encoder := json.NewEncoder(safeJSON{c.out})
+// printJSON holds the command's one JSON object back until the next flush, so that a failure can still be added to it.
+func (c *console) printJSON(value any) (err error) {
+	c.result, err = encodeJSON(value)
+	return err
+}
+
+func encodeJSON(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	err := encoder.Encode(value)
+	return encoded.Bytes(), err
+}
+
+// errorJSON is a failure as scripts see it.
+type errorJSON struct {
+	Code    advice.Code `json:"code"`
+	Message string      `json:"message"`
+	Next    string      `json:"next"`
+}
+
+// printErrorJSON adds the key "error" to the command's object, or makes that the only key.
+func (c *console) printErrorJSON(failure errorJSON) {
+	var result map[string]json.RawMessage
+	if json.Unmarshal(c.result, &result) != nil {
+		result = map[string]json.RawMessage{}
+	}
+	result["error"], _ = encodeJSON(failure)
+	_ = c.printJSON(result)
 }
 
 // safeJSON escapes the control characters that JSON allows as they are, and a terminal obeys.
@@ -170,6 +198,8 @@ func (c *console) page() {
 }
 
 func (c *console) flush() {
+	_, _ = safeJSON{c.out}.Write(c.result)
+	c.result = nil
 	_ = c.out.Flush()
 	if c.paged == nil {
 		return

@@ -41,8 +41,9 @@ func (c *exportCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if c.DryRun {
-		return c.onlyPlan(a, "This would write %s.", text.Name(path))
+	about := fmt.Sprintf("This would write %s.", text.Name(path))
+	if ends, err := c.preview(a, c.DryRun, plan{about, []any{session.ID, session.Records}}); ends {
+		return err
 	}
 	answers, err := c.answers(a, session)
 	if err != nil {

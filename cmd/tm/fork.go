@@ -15,6 +15,7 @@ import (
 	"timemachine/plugin/chat"
 	"timemachine/plugin/fork"
 	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -82,8 +83,10 @@ func (c *forkCmd) Run(a *app) error {
 	from, err := point.Snapshot(a.ctx)
 	if err != nil {
 		return err
-	} else if c.dry(a) {
-		return c.onlyPlan(a, "This would make %s from %s, in %s.", text.Count(len(forks), "fork"), c.ID, text.Name(forks[0].Dir))
+	}
+	about := fmt.Sprintf("This would make %s from %s, in %s.", text.Count(len(forks), "fork"), c.ID, text.Name(forks[0].Dir))
+	if ends, err := c.preview(a, c.dry(a), plan{about, from.Commit}); ends {
+		return err
 	}
 	for _, f := range forks {
 		if err := f.Make(a.ctx, k, from, func() error { return f.wire(a, point) }); err != nil {
@@ -210,8 +213,8 @@ func listForks(a *app) error {
 func (c *forkCmd) remove(a *app) error {
 	f := fork.Find(a.keeper.Store, c.Remove)
 	if f == nil || f.Saved != "" {
-		return advice.Errorf("See them with: tm fork", "there is no fork called %s to remove", text.Name(c.Remove))
-	} else if f.Dir == a.keeper.Repo.Root {
+		return advice.NotFound.Errorf("See them with: tm fork", "there is no fork called %s to remove", text.Name(c.Remove))
+	} else if f.Dir == a.keeper.Repo.Root && f.Stands() {
 		return advice.Errorf("Run this in "+text.Name(a.keeper.Repo.Home())+".", "this is fork %s's own folder", f.Name)
 	}
 	unsaved, err := f.Unsaved(a.ctx, hookFiles(f.Dir))
@@ -219,9 +222,14 @@ func (c *forkCmd) remove(a *app) error {
 	case err != nil:
 		return err
 	case len(unsaved) > 0 && !c.Discard:
-		return advice.Errorf("Move them elsewhere, or add --discard to delete them.", "no snapshot holds %s in fork %s; nothing was removed", text.Names(unsaved), f.Name)
-	case c.dry(a):
-		return c.onlyPlan(a, "This would save fork %s and delete %s.", f.Name, text.Name(f.Dir))
+		return advice.NotSaved.Errorf("Move them elsewhere, or add --discard to delete them.", "no snapshot holds %s in fork %s; nothing was removed", text.Names(unsaved), f.Name)
+	}
+	about, stands := fmt.Sprintf("This would save fork %s and delete %s.", f.Name, text.Name(f.Dir)), f.Stands()
+	if !stands {
+		about = fmt.Sprintf("Fork %s is no longer at %s. This would save its last state, and delete no file.", f.Name, text.Name(f.Dir))
+	}
+	if ends, err := c.preview(a, c.dry(a), plan{about, unsaved}); ends {
+		return err
 	}
 	if err := f.Remove(a.ctx, a.keeper); err != nil {
 		return err
@@ -229,7 +237,10 @@ func (c *forkCmd) remove(a *app) error {
 		return a.printJSON(map[string]any{"removed": f, "discarded": orEmpty(unsaved)})
 	}
 	if a.say(view.Plain, "Removed fork %s. Its files are saved as %s.", f.Name, f.Saved); f.Branch != "" {
-		a.say(view.Plain, "The branch %s has new commits, and stays.", f.Branch)
+		a.say(view.Plain, "The branch %s has new commits or is checked out, and stays.", f.Branch)
+	}
+	if !stands && store.Exists(f.Dir) {
+		a.say(view.Warn, "%s is no longer that fork, and was left as it is.", text.Name(f.Dir))
 	}
 	a.print(view.Hint("Adopt them here", "tm restore "+f.Name))
 	return nil

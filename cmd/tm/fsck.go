@@ -38,7 +38,7 @@ func (*fsckCmd) Run(a *app) error {
 		}
 	}
 	if len(report.Problems) > 0 {
-		return advice.Errorf("All that is not named above can still be used; see: tm list", "found %s", text.Count(len(report.Problems), "problem"))
+		return advice.Corrupt.Errorf("All that is not named above can still be used; see: tm list", "found %s", text.Count(len(report.Problems), "problem"))
 	}
 	if !a.JSON {
 		a.say(view.Good, "No problem in %s, and %s of %s.", text.Count(report.Snapshots, "snapshot"), text.Count(report.Records, "record"), text.Count(report.Sessions, "session"))

@@ -36,6 +36,10 @@ func (c *gcCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	name := planName(garbage.Sessions, garbage.Pins, garbage.Snapshots, len(garbage.Drops))
+	if err := c.expects(name); err != nil {
+		return err
+	}
 	verb := "Would expire"
 	if !c.dry(a) {
 		if verb, err = "Expired", upkeep.Collect(a.ctx, k, garbage); err != nil {
@@ -43,7 +47,7 @@ func (c *gcCmd) Run(a *app) error {
 		}
 	}
 	if a.JSON {
-		return a.printJSON(map[string]any{"applied": !c.dry(a), "sessions": len(garbage.Sessions), "pins": len(garbage.Pins) + len(garbage.Drops), "snapshots": len(garbage.Snapshots)})
+		return a.printJSON(map[string]any{"applied": !c.dry(a), "plan": name, "sessions": len(garbage.Sessions), "pins": len(garbage.Pins) + len(garbage.Drops), "snapshots": len(garbage.Snapshots)})
 	}
 	a.say(view.Plain, "%s %s, %s, and %s of removed worktrees.", verb,
 		text.Count(len(garbage.Sessions), "session"), text.Count(len(garbage.Pins)+len(garbage.Drops), "pin"), text.Count(len(garbage.Snapshots), "snapshot"))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,11 +44,18 @@ type setup struct {
 	repo  *gitexec.Repo
 	// outside is where the record is to be kept from now on, if that changes.
 	outside string
+	// name is what --expect calls it.
+	name string
 }
 
 func (c *initCmd) Run(a *app) error {
 	s, err := c.plan(a)
 	if err != nil {
+		return err
+	}
+	items, _ := json.Marshal(s.items)
+	s.name = planName(items, s.outside)
+	if err := c.expects(s.name); err != nil {
 		return err
 	}
 	pending := s.outside != "" || slices.ContainsFunc(s.items, (*wire.Item).Changes)
@@ -170,7 +178,7 @@ func (s *setup) apply(a *app, undo bool) error {
 
 func (s *setup) report(a *app, done bool) error {
 	if a.JSON {
-		return a.printJSON(map[string]any{"applied": done, "items": s.items, "store": s.outside})
+		return a.printJSON(map[string]any{"applied": done, "plan": s.name, "items": s.items, "store": s.outside})
 	}
 	home, _ := os.UserHomeDir()
 	short := func(path string) string {

@@ -47,6 +47,9 @@ func (c *installCLICmd) install(a *app, dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.expects(planName(link)); err != nil {
+		return err
+	}
 	acts := !there && !c.dry(a)
 	if acts {
 		if err := link.Make(); err != nil {
@@ -56,7 +59,7 @@ func (c *installCLICmd) install(a *app, dir string) error {
 	onPath, hiddenBy := link.Reach()
 	switch {
 	case a.JSON:
-		return a.printJSON(map[string]any{"applied": acts, "links": []pathlink.Link{link}, "onPath": onPath, "hiddenBy": hiddenBy})
+		return a.printJSON(map[string]any{"applied": acts, "plan": planName(link), "links": []pathlink.Link{link}, "onPath": onPath, "hiddenBy": hiddenBy})
 	case there:
 		a.print(view.Line(view.Plain, "%s is this tm already.", text.Name(link.Path)))
 	case acts:
@@ -89,6 +92,9 @@ func pathSetting(dir string) (file, line string) {
 }
 
 func (c *installCLICmd) remove(a *app, links []pathlink.Link) error {
+	if err := c.expects(planName(links)); err != nil {
+		return err
+	}
 	acts, verb := len(links) > 0 && !c.dry(a), "This would remove"
 	for _, link := range links {
 		if acts {
@@ -103,7 +109,7 @@ func (c *installCLICmd) remove(a *app, links []pathlink.Link) error {
 	}
 	switch {
 	case a.JSON:
-		return a.printJSON(map[string]any{"applied": acts, "links": orEmpty(links)})
+		return a.printJSON(map[string]any{"applied": acts, "plan": planName(links), "links": orEmpty(links)})
 	case len(links) == 0:
 		a.say(view.Plain, "There is no link that tm install-cli made; nothing was changed.")
 	case !acts:

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -178,6 +179,7 @@ func parseAndRun(a *app, args []string) error {
 	args, a.afterDashes = cutPaths(parser, args)
 	parsed, err := parser.Parse(args)
 	if err != nil {
+		a.JSON = slices.Contains(args, "--json")
 		return usageError{advice.Errorf("See: "+helpCommand(err), "%w", err)}
 	}
 	if err := a.adopt(root.globals, commandName(parsed.Selected())); err != nil {
@@ -213,14 +215,19 @@ func helpCommand(err error) string {
 	return "tm --help"
 }
 
-// complain prints the cause on one line, and then the next thing to try.
+// complain prints the cause on one line, and then the next thing to try. Under --json it prints both on stdout too.
 func (a *app) complain(err error) {
-	a.flush()
-	cause, next := strings.ReplaceAll(err.Error(), "\n", "; "), advice.Next(err)
-	if a.ctx.Err() != nil {
-		cause, next = "interrupted", "See where things stand with: tm status"
-	} else if next == "" {
-		next = "See whether recording works with: tm status"
+	failure := errorJSON{Code: advice.CodeOf(err), Message: strings.ReplaceAll(err.Error(), "\n", "; "), Next: advice.Next(err)}
+	if _, usage := errors.AsType[usageError](err); usage {
+		failure.Code = advice.Usage
 	}
-	_, _ = fmt.Fprintf(a.errOut, "tm: %s\n%s\n", text.Safe(cause), text.Safe(a.localise(next)))
+	if a.ctx.Err() != nil {
+		failure = errorJSON{Code: advice.Interrupted, Message: "interrupted", Next: "See where things stand with: tm status"}
+	}
+	failure.Next = a.localise(a.keepSession(cmp.Or(failure.Next, "See whether recording works with: tm status")))
+	if a.JSON {
+		a.printErrorJSON(failure)
+	}
+	a.flush()
+	_, _ = fmt.Fprintf(a.errOut, "tm: %s\n%s\n", text.Safe(failure.Message), text.Safe(failure.Next))
 }

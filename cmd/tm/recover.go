@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"timemachine/plugin/text"
@@ -32,8 +33,9 @@ func (c *recoverCmd) Run(a *app) error {
 	} else if strings.Trim(name, "0123456789") != "" {
 		name = s.ID.String()
 	}
-	if c.DryRun {
-		return c.onlyPlan(a, "This would save the present files, and put %s on a new branch.", name)
+	about := fmt.Sprintf("This would save the present files, and put %s on a new branch.", name)
+	if ends, err := c.preview(a, c.DryRun, plan{about, s.Commit}); ends {
+		return err
 	}
 	commit, err := a.keeper.CommitAsUser(a.ctx, s, "Recover "+name+"\n")
 	if err != nil {

@@ -45,6 +45,11 @@ func (c *rerunCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if a.JSON || !c.dry(a) {
+		if ends, err := c.preview(a, c.dry(a), plan{"This would run: " + command, before.Commit}); ends {
+			return err
+		}
+	}
 	if !a.JSON {
 		a.say(view.Prompt, "Step %d ran this. In a separate checkout it still runs as you, and can reach the rest of this machine.", step.N)
 		printIndented(a, view.Plain, "  ", command)

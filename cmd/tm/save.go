@@ -126,10 +126,11 @@ func (c *saveCmd) delete(a *app) error {
 	}
 	point, ok := catalog.SavePoint(c.Delete)
 	if !ok {
-		return advice.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(c.Delete))
+		return advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(c.Delete))
 	}
-	if c.dry(a) {
-		return c.onlyPlan(a, "This would delete %s.", point.Name)
+	about := "This would delete " + point.Name + "."
+	if ends, err := c.preview(a, c.dry(a), plan{about, point.Tree}); ends {
+		return err
 	}
 	if err := catalog.Release(a.ctx, point); err != nil {
 		return err

@@ -44,9 +44,11 @@ func (c *verifyCmd) Run(a *app) error {
 			return err
 		}
 		return bisect.CheckTurn(a.ctx, k, a.Session)
-	case c.Auto == "off" && c.DryRun:
-		return c.onlyPlan(a, "This would stop checking turns in the background.")
 	case c.Auto == "off":
+		about := "This would stop checking turns in the background."
+		if ends, err := c.preview(a, c.DryRun, plan{about, nil}); ends {
+			return err
+		}
 		return setAuto(a, nil)
 	}
 	judge, err := c.judge(a)

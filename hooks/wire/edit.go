@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/store"
 )
 
@@ -40,7 +41,7 @@ func untouchedSince(path string, content []byte) (receipt, bool) {
 }
 
 func read(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
+	content, err := regular.Read(path, largestSettings>>10)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return content, err
 	}

@@ -115,7 +115,7 @@ func (s Site) byOtherMeans(agent *hooks.Agent) string {
 			}
 		}
 	case "codex":
-		content, _ := os.ReadFile(filepath.Join(path, "config.toml"))
+		content, _ := read(filepath.Join(path, "config.toml"))
 		for line := range strings.Lines(string(content)) {
 			if strings.HasPrefix(strings.TrimSpace(line), "command") && strings.Contains(line, "tm hook") {
 				return "its config.toml"

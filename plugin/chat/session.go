@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/text"
 )
@@ -122,7 +123,7 @@ func List(root string) []*Session {
 		if s.Agent == Claude {
 			describe = describeClaude
 		}
-		file, err := os.Open(s.Path)
+		file, err := regular.Open(s.Path)
 		if err != nil {
 			return true
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
@@ -66,7 +67,7 @@ func (s *Session) Read(calls ...string) (*Transcript, error) {
 
 // open returns the first bytes of a file, or with -1 all that it has now.
 func (t *Transcript) open(path string, size int64) (*io.SectionReader, error) {
-	file, err := os.Open(path)
+	file, err := regular.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/text"
 )
@@ -22,7 +23,11 @@ import (
 // File is the name of the settings, at the root of the working tree.
 const File = "timemachine.yml"
 
-const defaultTimeout = 600
+const (
+	defaultTimeout = 600
+	largestFileKiB = 64
+	mostWarnings   = 20
+)
 
 // Check is a command that says by its exit code whether a version works.
 type Check struct {
@@ -48,7 +53,7 @@ func (c Check) Sum() string {
 // Read reads the present settings. Without the file, the check has no command.
 func Read(root string) (c Check, warnings []string, err error) {
 	r := reader{check: Check{Timeout: defaultTimeout}}
-	content, err := os.ReadFile(filepath.Join(root, File))
+	content, err := regular.Read(filepath.Join(root, File), largestFileKiB)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Lstat(filepath.Join(root, "timemachine.yaml")); err == nil {
 			r.warnings = append(r.warnings, "timemachine.yaml is not read; rename it to "+File)
@@ -56,7 +61,7 @@ func Read(root string) (c Check, warnings []string, err error) {
 		return r.check, r.warnings, nil
 	}
 	if err != nil {
-		return Check{}, nil, advice.Errorf("Make it a file that you can read.", "%w", err)
+		return Check{}, nil, advice.Errorf("Make it a short text file that you can read.", "cannot read %s: %w", File, err)
 	}
 	r.lines = strings.Split(string(content), "\n")
 	if line := r.find(func(line string) bool { return strings.Contains(line, "\u00a0") }); line > 0 {
@@ -77,6 +82,9 @@ type reader struct {
 	check    Check
 	warnings []string
 	err      error
+	// line is the one that tagged last looked at, which may hold many values.
+	line       []rune
+	lineNumber int
 }
 
 // find returns the number of the first line that matches, or 0.
@@ -108,16 +116,16 @@ func (r *reader) mapping(node *yaml.Node, what string, visit func(key string, va
 		r.reject(node, "%s must hold keys, as in verify: {command: make test}", what)
 		return
 	}
-	var seen []string
+	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := strings.ToLower(pair[0].Value), pair[1]
 		if value.Alias != nil {
 			value = value.Alias
 		}
-		if slices.Contains(seen, key) {
+		if seen[key] {
 			r.reject(pair[0], "%s is set twice", text.Name(pair[0].Value))
 		}
-		if seen = append(seen, key); !visit(key, value) {
+		if seen[key] = true; !visit(key, value) && len(r.warnings) < mostWarnings {
 			r.warnings = append(r.warnings, fmt.Sprintf("%s line %d: unknown key %s is passed over", File, pair[0].Line, text.Name(pair[0].Value)))
 		}
 	}
@@ -139,8 +147,10 @@ func (r *reader) tagged(node *yaml.Node) bool {
 	if node.Line > len(r.lines) {
 		return false
 	}
-	line := []rune(strings.TrimPrefix(r.lines[node.Line-1], "\ufeff"))
-	return node.Column <= len(line) && line[node.Column-1] == '!'
+	if r.lineNumber != node.Line {
+		r.lineNumber, r.line = node.Line, []rune(strings.TrimPrefix(r.lines[node.Line-1], "\ufeff"))
+	}
+	return node.Column <= len(r.line) && r.line[node.Column-1] == '!'
 }
 
 func (r *reader) top(key string, value *yaml.Node) bool {

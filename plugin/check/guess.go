@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // Guess picks a check from the files at the root. It has no command if they give no hint.
@@ -18,7 +20,7 @@ func Guess(root string) Check {
 		})
 	}
 	var manifest struct{ Scripts map[string]string }
-	content, _ := os.ReadFile(filepath.Join(root, "package.json"))
+	content, _ := regular.Read(filepath.Join(root, "package.json"), 4*regular.MiB)
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &manifest) // A broken one gives no hint.
 	manager, install := "npm", "npm install"
 	switch {

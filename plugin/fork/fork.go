@@ -40,6 +40,11 @@ type Fork struct {
 	// Saved is the save point that holds its last state, once it is removed.
 	Saved   string    `json:"saved,omitempty"`
 	Removed time.Time `json:"removed,omitzero"`
+	// Token tells its worktree from a later one of the same name.
+	Token string `json:"token,omitempty"`
+
+	// project is the folder of the store that has its record.
+	project string
 }
 
 func recordPath(s *store.Store, name string) string { return s.Path("forks", name+".json") }
@@ -47,6 +52,8 @@ func recordPath(s *store.Store, name string) string { return s.Path("forks", nam
 // Find returns the fork of that name, or nil.
 func Find(s *store.Store, name string) *Fork {
 	if f, ok := store.ReadJSON[Fork](recordPath(s, filepath.Base(name))); ok && f.Name == name {
+		f.project = s.Dir
+		f.follow(s)
 		return &f
 	}
 	return nil
@@ -106,9 +113,11 @@ func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snap
 	if err := k.Repo.AddWorktree(ctx, f.Dir, f.Branch, f.Commit); err != nil {
 		return err
 	}
+	if err := f.claim(); err != nil {
+		return err
+	}
 	// Git's checkout has converted line endings, and knows nothing of ignored files that were saved.
 	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
-		f.Worktree = there.Store.Worktree
 		plan, err := restore.ToSnapshots(ctx, there, w.Present(), restore.Source{Snapshot: from})
 		if err != nil {
 			return err
@@ -129,8 +138,8 @@ func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snap
 }
 
 func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Keeper, *recorder.Workbench) error) error {
-	s, err := store.Open(f.Dir)
-	if err != nil || s.Repo.Root != f.Dir || f.Worktree != "" && s.Worktree != f.Worktree {
+	s := f.open()
+	if s == nil {
 		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name, "fork %s is no longer at %s: %w", f.Name, text.Name(f.Dir), fs.ErrNotExist)
 	}
 	k, err := snapshot.Open(ctx, s)
@@ -164,8 +173,10 @@ func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.S
 		return catalog.Open(ctx, point)
 	}
 	snapshots, err := catalog.Load(ctx, catalog.All())
+	added, nameInUse := f.worktreeAdded(k.Store)
+	nameReused := nameInUse && !f.ownsWorktree(k.Store)
 	for _, s := range slices.Backward(snapshots) {
-		if s.Worktree == f.Worktree && f.Saved == "" {
+		if s.Worktree == f.Worktree && f.Saved == "" && (!nameReused || s.ID.Time().Before(added)) {
 			return s, nil
 		}
 	}
@@ -222,39 +233,4 @@ func LeftBehind(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, s
 			return spare(file) || included && s.Lacks(gitexec.Path(rel)) == ""
 		})
 	}), err
-}
-
-// Remove makes a save point of the fork's files, and deletes its folder. Its branch goes too, unless it has moved on.
-func (f *Fork) Remove(ctx context.Context, k *snapshot.Keeper) error {
-	state, err := f.State(ctx, k)
-	if err != nil {
-		return err
-	}
-	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	point, err := k.Save(ctx, state, "fork "+f.Name)
-	if err != nil {
-		return err
-	}
-	if err := f.takeDown(ctx, k); err != nil {
-		return err
-	}
-	f.Saved, f.Removed = point.Name, time.Now()
-	return f.Keep(k.Store)
-}
-
-func (f *Fork) takeDown(ctx context.Context, k *snapshot.Keeper) error {
-	if err := k.Repo.RemoveWorktree(ctx, f.Dir); err != nil && f.Worktree != "" && store.Exists(f.Dir) {
-		return err
-	}
-	project, ref := k.Repo.Project(), "refs/heads/"+f.Branch
-	tip, err := project.Resolve(ctx, ref)
-	if err != nil || tip[0] != f.Commit {
-		return err
-	}
-	f.Branch = ""
-	return project.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref}})
 }

@@ -113,8 +113,13 @@ func (r *recording) isSecret(name string) bool {
 	return secret
 }
 
-// namesSecret reports whether a command names a secret-shaped path, by a glob or through a link too.
+// namesSecret reports whether a command names a secret-shaped variable, a store of secrets,
+// or a secret-shaped path, by a glob or through a link too.
 func (r *recording) namesSecret(command string) (named bool) {
+	usesStore := func(c shell.Command) bool { return secrets.UsesSecretStore(c.Words) }
+	if secrets.NamesVariable(command) || slices.ContainsFunc(slices.Concat(shell.Parse(command)...), usesStore) {
+		return true
+	}
 	shell.MapNames(command, func(name string, _ bool) string {
 		named = named || r.isSecret(strings.TrimRight(name, "*")) || r.isSecret(strings.ReplaceAll(name, "*", "x"))
 		return ""
@@ -128,14 +133,17 @@ func (r *recording) namesSecret(command string) (named bool) {
 	})
 }
 
-// withheld blanks the words of a command that names a secret-shaped path, since they may
-// be what it writes there. Programs, short flags and paths stay.
+// withheld blanks the words of a command that names a secret, since they may
+// be what it writes there. Programs, short flags, paths and the names of secret-shaped variables stay.
 func (r *recording) withheld(command string) string {
 	if !r.namesSecret(command) {
 		return clean(command, longestText)
 	}
 	return shell.MapNames(clean(command, longestText), func(name string, first bool) string {
 		const longestFlag = 4
+		if isVariableName(name) && secrets.IsSecretVariable(name) {
+			return name
+		}
 		_, missing := os.Lstat(filepath.Join(r.event.Dir, name))
 
 		if first || missing == nil || name[0] == '-' && len(name) <= longestFlag || name == "redacted" || r.isSecretName(name) {
@@ -148,4 +156,9 @@ func (r *recording) withheld(command string) string {
 // isSecretName is true of ".env" or "keys/a.pem", but not of a value that only holds "credentials".
 func (r *recording) isSecretName(name string) bool {
 	return r.isSecret(name) && !strings.Contains(strings.ToLower(name), "credentials")
+}
+
+// isVariableName is true of API_TOKEN, but not of a value such as "my-secret" or "S3CRET".
+func isVariableName(name string) bool {
+	return strings.Contains(name, "_") && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
 }

@@ -35,6 +35,8 @@ type Event struct {
 	Dir, ProjectDir        string
 	Subagent, SubagentType string
 	Prompt, PromptID       string
+	// Untyped marks a Prompt that the user did not type, such as the notice of a background task. It starts no turn.
+	Untyped bool
 	// Tool is set for BeforeTool and AfterTool, and Batch for BatchEnd.
 	Tool  Tool
 	Batch []Tool

@@ -124,7 +124,7 @@ func (op *Operation) write(w io.Writer) error {
 func Last(s *store.Store) (*Operation, error) {
 	numbers := operationNumbers(s)
 	if len(numbers) == 0 {
-		return nil, advice.Errorf("To take back the agent's work, use: tm undo", "there is nothing to redo: no change that tm made here is left to take back")
+		return nil, advice.NothingToDo.Errorf("To take back the agent's work, use: tm undo", "there is nothing to redo: no change that tm made here is left to take back")
 	}
 	op := &Operation{number: numbers[len(numbers)-1]}
 	file, err := os.Open(operationPath(s, op.number))

@@ -156,7 +156,7 @@ func (p *Planner) clearWay(path gitexec.Path, obstacles []gitexec.Path, saved ma
 			if saved[obstacle].Exists() && !p.clear {
 				why = "it is not among the changes to take back"
 			}
-			return advice.Errorf("Move it elsewhere, then run this again.",
+			return advice.Conflict.Errorf("Move it elsewhere, then run this again.",
 				"%s is in the way of %s, and %s; nothing was changed", text.Name(obstacle), text.Name(path), why)
 		}
 	}

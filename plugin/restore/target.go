@@ -70,7 +70,7 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 	}
 	for path := range named {
 		if reason := p.skipped[path]; reason != "" {
-			return advice.Errorf(fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s", target.ID, text.Shell(path)),
+			return advice.NotSaved.Errorf(fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s", target.ID, text.Shell(path)),
 				"%s is %s, so tm does not overwrite it; nothing was changed", text.Name(path), reason.Explain())
 		}
 	}
@@ -119,13 +119,13 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 			return nil, advice.Errorf("Check it out with: git submodule update --init -- "+text.Shell(path),
 				"the submodule %s was empty at snapshot %s", text.Name(path), s.ID)
 		case reason == snapshot.Secret && files[path].Exists():
-			return nil, advice.Errorf("Its committed version is in git: git show HEAD:"+text.Shell(path),
+			return nil, advice.NotSaved.Errorf("Its committed version is in git: git show HEAD:"+text.Shell(path),
 				"snapshot %s left out %s: %s", s.ID, text.Name(path), reason.Explain())
 		case reason != "":
-			return nil, advice.Errorf("Look for an earlier version with: tm list "+text.Shell(path),
+			return nil, advice.NotSaved.Errorf("Look for an earlier version with: tm list "+text.Shell(path),
 				"snapshot %s left out %s: %s", s.ID, text.Name(path), reason.Explain())
 		case !found[path]:
-			return nil, advice.Errorf("See which snapshots have it with: tm list "+text.Shell(path),
+			return nil, advice.NotFound.Errorf("See which snapshots have it with: tm list "+text.Shell(path),
 				"snapshot %s does not hold %s", s.ID, text.Name(path))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/testrun"
 	"timemachine/secrets"
 )
@@ -47,17 +48,16 @@ func (o *Output) String() string {
 // Redact removes from a job's output what looks like a secret, and the values that it was handed:
 // those of the named variables, and of the secret-shaped files that were copied in.
 func (c *Checkout) Redact(output string, variables []string) string {
-	const shortest, largestFile = 6, 1 << 20
+	const shortest = 6
 	var values []string
 	for _, name := range variables {
 		values = append(values, os.Getenv(name))
 	}
 	for _, path := range c.Copied {
-		_, secret := c.keeper.Settings.Secrets.Match(string(path), true)
-		if info, err := os.Stat(c.keeper.Repo.Abs(string(path))); !secret || err != nil || info.Size() > largestFile {
+		if _, secret := c.keeper.Settings.Secrets.Match(string(path), true); !secret {
 			continue
 		}
-		content, _ := os.ReadFile(c.keeper.Repo.Abs(string(path)))
+		content, _ := regular.Read(c.keeper.Repo.Abs(string(path)), regular.MiB)
 		for line := range strings.Lines(string(content)) {
 			values = append(values, strings.TrimSpace(line), strings.Trim(line[strings.IndexAny(line, "=:")+1:], " \t\r\n\"',"))
 		}

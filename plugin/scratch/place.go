@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +23,13 @@ const (
 type place struct {
 	dir  string
 	lock *flock.Flock
+}
+
+// isPlace reports whether newPlace could have made that name. A user's own "tm-check-notes" is none.
+func isPlace(name string) bool {
+	number, ok := strings.CutPrefix(name, placePrefix)
+	_, err := strconv.ParseUint(number, 10, 32)
+	return ok && err == nil
 }
 
 func lockOf(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
@@ -52,7 +60,7 @@ func (p *place) remove() {
 }
 
 func guard(dir string) {
-	if strings.HasPrefix(filepath.Base(dir), placePrefix) && lockOf(dir).Lock() == nil {
+	if isPlace(filepath.Base(dir)) && lockOf(dir).Lock() == nil {
 		_ = removeAll(dir)
 	}
 }
@@ -61,7 +69,7 @@ func guard(dir string) {
 func removeAbandoned() {
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), placePrefix) || !entry.IsDir() {
+		if !isPlace(entry.Name()) || !entry.IsDir() {
 			continue
 		}
 		dir := filepath.Join(os.TempDir(), entry.Name())

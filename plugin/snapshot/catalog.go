@@ -125,7 +125,7 @@ func (c *Catalog) Get(ctx context.Context, id ID) (*Snapshot, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, advice.Errorf(advice.Damaged, "snapshot %s is a %w", id, gitexec.ErrMissingObject)
+		return nil, advice.Corrupt.Errorf(advice.Damaged, "snapshot %s is a %w", id, gitexec.ErrMissingObject)
 	}
 	return found[0], found[0].CheckFormat()
 }
@@ -136,11 +136,11 @@ var ErrPruned = errors.New("has been pruned")
 // GetMarked reads the snapshot that a record names by id and tree, and refuses one that is gone or is not the same.
 func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step string) (*Snapshot, error) {
 	if !c.Has(id) {
-		return nil, advice.Errorf("Pick a step that tm timeline does not mark as pruned.", "the snapshot of step %s (%s) %w", step, id, ErrPruned)
+		return nil, advice.Pruned.Errorf("Pick a step that tm timeline does not mark as pruned.", "the snapshot of step %s (%s) %w", step, id, ErrPruned)
 	}
 	found, err := c.Get(ctx, id)
 	if err == nil && found.Tree != tree {
-		return nil, advice.Errorf(advice.Damaged, "snapshot %s %w of step %s", id, ErrAltered, step)
+		return nil, advice.Corrupt.Errorf(advice.Damaged, "snapshot %s %w of step %s", id, ErrAltered, step)
 	}
 	return found, err
 }
@@ -202,7 +202,7 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 	case 1:
 		return c.Get(ctx, matches[0])
 	}
-	return nil, advice.Errorf("Give more of the hash, or an id from: tm list",
+	return nil, advice.Ambiguous.Errorf("Give more of the hash, or an id from: tm list",
 		"%s is ambiguous: it starts the hash of snapshots %s and %s", text.Name(name), matches[0], matches[1])
 }
 

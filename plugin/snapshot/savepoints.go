@@ -85,9 +85,9 @@ func (c *Catalog) Open(ctx context.Context, point SavePoint) (found *Snapshot, e
 	case err != nil:
 		return nil, err
 	case found.Tree == "":
-		return nil, advice.Errorf(advice.Damaged, "save point %s is a %w", point.Name, gitexec.ErrMissingObject)
+		return nil, advice.Corrupt.Errorf(advice.Damaged, "save point %s is a %w", point.Name, gitexec.ErrMissingObject)
 	case point.Tree != "" && found.Tree != point.Tree:
-		return nil, advice.Errorf(advice.Damaged, "%s %w that were saved: its ref was moved", point.Name, ErrAltered)
+		return nil, advice.Corrupt.Errorf(advice.Damaged, "%s %w that were saved: its ref was moved", point.Name, ErrAltered)
 	}
 	return found, found.CheckFormat()
 }

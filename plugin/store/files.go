@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"timemachine/gitexec"
+	"timemachine/gitexec/regular"
 )
 
 // WriteFile replaces a file in one step, making its folder if need be.
@@ -153,7 +154,7 @@ func Remove(path string) error {
 
 // Copy makes a durable copy of a file, which only its owner can read.
 func Copy(from, to string) error {
-	source, err := os.Open(from)
+	source, err := regular.Open(from)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type Store struct {
 func Open(dir string) (*Store, error) {
 	repo, err := gitexec.Find(dir, OutsidePath)
 	if errors.Is(err, gitexec.ErrNoRepository) {
-		return nil, advice.Errorf("Go to your project, or make this folder one with: git init (or without git: tm init --store outside)", "%s is %w", text.Name(dir), err)
+		return nil, advice.NoRepository.Errorf("Go to your project, or make this folder one with: git init (or without git: tm init --store outside)", "%s is %w", text.Name(dir), err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -66,12 +66,12 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*Point, error) {
 		return point, err
 	}
 	if name == "latest" {
-		return nil, advice.Errorf("See whether recording works with: tm status", "there is no snapshot of this working tree yet")
+		return nil, advice.NotFound.Errorf("See whether recording works with: tm status", "there is no snapshot of this working tree yet")
 	}
 	if strings.HasPrefix(name, "cp-") {
-		return nil, advice.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(name))
+		return nil, advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(name))
 	}
-	return nil, advice.Errorf("See the snapshots with: tm list", "there is no snapshot or step called %s", text.Name(name))
+	return nil, advice.NotFound.Errorf("See the snapshots with: tm list", "there is no snapshot or step called %s", text.Name(name))
 }
 
 // Branch returns the last step of the line with that name in the newest session that has one, or nil.
@@ -126,7 +126,7 @@ func (s *Step) Pruned(catalog *snapshot.Catalog) bool {
 // StateAfter returns a step's snapshot.
 func (s *Session) StateAfter(ctx context.Context, catalog *snapshot.Catalog, step *Step) (*snapshot.Snapshot, error) {
 	if step.After.ID == 0 {
-		return nil, advice.Errorf("Pick another step from: tm timeline", "no snapshot was taken for step %d", step.N)
+		return nil, advice.NotFound.Errorf("Pick another step from: tm timeline", "no snapshot was taken for step %d", step.N)
 	}
 	return catalog.GetMarked(ctx, step.After.ID, step.After.Tree, strconv.Itoa(step.N))
 }

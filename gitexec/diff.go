@@ -176,3 +176,23 @@ func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string, w io.W
 	}
 	return err == nil, err
 }
+
+// MergeFilesWithMarkers is MergeFiles with conflict markers, which carry the labels of ours, base and theirs.
+// It reports false only for a binary file.
+func (r *Repo) MergeFilesWithMarkers(ctx context.Context, files, labels [3]string, w io.Writer) (written bool, err error) {
+	const mostConflicts, binary = 127, 255
+	err = r.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "-L", labels[0], "-L", labels[1], "-L", labels[2],
+		"--", files[0], files[1], files[2])
+	switch code := exitCode(err); {
+	case err == nil || code > 0 && code <= mostConflicts:
+		return true, nil
+	case code == binary:
+		return false, nil
+	}
+	return false, err
+}
+
+// BinaryPatch is Patch with the contents of binary files too, so that git apply takes all of it.
+func (r *Repo) BinaryPatch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
+	return r.diffOf(ctx, config, differences, w, "--patch", "--binary")
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/adler32"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -26,6 +27,8 @@ type loose struct {
 	deflating sync.Mutex
 
 	slots chan struct{}
+	// added are the objects so far.
+	added []Hash
 	// wait returns once every object that was added so far is stored, or has failed.
 	wait func() error
 }
@@ -43,7 +46,7 @@ func (l *loose) add(kind string, data []byte) Hash {
 	hash := fmt.Sprintf("%x", sum.Sum(nil))
 	path := filepath.Join(l.dir, hash[:2], hash[2:])
 	// As in git, a new time keeps an object that is there already from being pruned just now.
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 && os.Chtimes(path, time.Now(), time.Now()) == nil {
+	if l.added = append(l.added, Hash(hash)); readsBackAs(path, object) && os.Chtimes(path, time.Now(), time.Now()) == nil {
 		return Hash(hash)
 	}
 	l.slots <- struct{}{}
@@ -55,6 +58,20 @@ func (l *loose) add(kind string, data []byte) Hash {
 		<-l.slots
 	}()
 	return Hash(hash)
+}
+
+// readsBackAs reports whether the file at the path is a sound copy of the object.
+func readsBackAs(path string, object []byte) bool {
+	deflated, err := os.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	inflater, err := zlib.NewReader(bytes.NewReader(deflated))
+	if err != nil {
+		return false
+	}
+	found, err := io.ReadAll(io.LimitReader(inflater, int64(len(object))+1))
+	return err == nil && bytes.Equal(found, object)
 }
 
 // deflate gives the object the zlib wrapping that git expects. A small one is compressed only when git packs it,

@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -53,6 +54,28 @@ func (w *Writer) Blob(content io.Reader, size int64) (Hash, error) {
 	return w.loose.add("blob", data), nil
 }
 
+func (w *Writer) finishBulk() error {
+	bulk := w.bulk
+	if w.bulk = nil; bulk == nil {
+		return nil
+	}
+	return bulk.finish()
+}
+
+// Flush returns once the blobs so far are in the user's store.
+func (w *Writer) Flush() error { return errors.Join(w.finishBulk(), w.loose.wait()) }
+
+// DropBulk gives up the blobs since Bulk.
+func (w *Writer) DropBulk() {
+	if w.bulk != nil {
+		w.bulk.abort()
+		w.bulk = nil
+	}
+}
+
+// Loose are the objects that it has stored as files of their own, in order.
+func (w *Writer) Loose() []Hash { return w.loose.added }
+
 // CommitRequest describes a commit as edits to a tree.
 type CommitRequest struct {
 	Parent Hash
@@ -67,10 +90,8 @@ type CommitRequest struct {
 
 // Commit returns once the commit and all that is new in it are in the user's store. No ref names them yet.
 func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tree Hash, err error) {
-	if bulk := w.bulk; bulk != nil { // Blobs come before the trees that name them.
-		if w.bulk, err = nil, bulk.finish(); err != nil {
-			return "", "", err
-		}
+	if err := w.finishBulk(); err != nil { // Blobs come before the trees that name them.
+		return "", "", err
 	}
 	var parents []byte
 	for _, parent := range append([]Hash{request.Parent}, request.Merged...) {
@@ -93,9 +114,7 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 
 // Close drops a pack that was not committed.
 func (w *Writer) Close() {
-	if w.bulk != nil {
-		w.bulk.abort()
-	}
+	w.DropBulk()
 	if w.reader != nil {
 		w.reader.abandon()
 	}

@@ -96,6 +96,9 @@ func (d *Draft) fill(ctx context.Context, session string, recorded []byte, origi
 		if tree, copied := trees[r.Tree]; copied {
 			r.Tree = tree
 		}
+		// Where things lie around the project is nobody else's business.
+		r.Unsaved = slices.DeleteFunc(r.Unsaved, func(left snapshot.LeftOut) bool { return left.Reason == snapshot.Outside })
+		r.MovedIn = nil
 		return nil
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
@@ -14,7 +15,7 @@ import (
 )
 
 // cacheVersion changes whenever the meaning of the cache does; one of another version is dropped.
-const cacheVersion = 2
+const cacheVersion = 3
 
 // cache is what one scan leaves for the next. Lost, stale or damaged, it is rebuilt.
 type cache struct {
@@ -24,6 +25,9 @@ type cache struct {
 	// Last is this working tree's newest snapshot, and Kept are all of its ids, oldest first.
 	Last *Snapshot
 	Kept []ID
+	// LastTime is the time in Last's commit, and Recent are the latest objects that were stored loose.
+	LastTime time.Time
+	Recent   []gitexec.LooseObject
 	// Latest is where refs/timemachine/latest was. If it has moved, someone else wrote refs.
 	Latest  gitexec.Hash
 	Highest ID

@@ -24,15 +24,21 @@ type Catalog struct {
 	savePoints map[string]SavePoint
 	saveRefs   map[string]gitexec.Hash
 	saved      map[ID]string
+
+	// daily are the pins of all the days.
+	days  []day
+	daily map[ID]Pin
 }
 
 // Catalog reads the refs.
 func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix)
-	return k.catalogOf(refs), k.explain(err)
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	catalog, daysErr := k.catalogOf(ctx, refs)
+	return catalog, k.explain(cmp.Or(err, daysErr))
 }
 
-func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
+func (k *Keeper) catalogOf(ctx context.Context, refs []gitexec.Ref) (_ *Catalog, err error) {
+	var days []string
 	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}, nested: map[ID]gitexec.Hash{}}
 	saveRefs := map[string]gitexec.Hash{}
 	for _, ref := range refs {
@@ -47,10 +53,19 @@ func (k *Keeper) catalogOf(refs []gitexec.Ref) *Catalog {
 			saveRefs[pin] = ref.Hash
 		} else if ref.Name == latestRef {
 			c.latest = ref.Hash
+		} else if strings.HasPrefix(ref.Name, dailyPrefix) {
+			days = append(days, ref.Name)
 		}
 	}
 	c.addSavePoints(saveRefs)
-	return c
+	c.daily = map[ID]Pin{}
+	c.days, err = k.readDays(ctx, days)
+	for _, d := range c.days {
+		for _, pin := range d.pins {
+			c.daily[pin.ID] = pin
+		}
+	}
+	return c, err
 }
 
 func parseID(name string) (ID, bool) {
@@ -61,12 +76,13 @@ func parseID(name string) (ID, bool) {
 // Listed are the snapshots that have not been pruned, oldest first.
 func (c *Catalog) Listed() []ID { return slices.Sorted(maps.Keys(c.listed)) }
 
-// Pinned are the snapshots that have a pin, oldest first.
+// Pinned are the snapshots that have a pin with a ref of its own, oldest first.
 func (c *Catalog) Pinned() []ID { return slices.Sorted(maps.Keys(c.pinned)) }
 
 // All are the snapshots that are listed or pinned, oldest first.
 func (c *Catalog) All() []ID {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(append(c.Listed(), c.Pinned()...), maps.Keys(c.saved)))))
+	ids := slices.AppendSeq(append(c.Listed(), c.Pinned()...), maps.Keys(c.saved))
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(ids, maps.Keys(c.daily)))))
 }
 
 // orphans are the ids whose nested files no snapshot needs any more.
@@ -76,12 +92,12 @@ func (c *Catalog) orphans() []ID {
 			return nil
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.nested)), c.Has)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.nested)), func(id ID) bool { return c.commitByRef(id) != "" })
 }
 
 // KeepsNested reports whether a ref keeps the snapshot's nested files, if it has any.
 func (c *Catalog) KeepsNested(s *Snapshot) bool {
-	return s.NestedCommit == "" || c.nested[s.ID] == s.NestedCommit
+	return s.NestedCommit == "" || c.nested[s.ID] == s.NestedCommit || c.daily[s.ID].nested == s.NestedCommit
 }
 
 func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
@@ -89,7 +105,9 @@ func (c *Catalog) highest() ID { return slices.Max(append(c.All(), 0)) }
 // Has reports whether the snapshot is listed or pinned.
 func (c *Catalog) Has(id ID) bool { return c.commit(id) != "" }
 
-func (c *Catalog) commit(id ID) gitexec.Hash {
+func (c *Catalog) commit(id ID) gitexec.Hash { return cmp.Or(c.commitByRef(id), c.daily[id].Commit) }
+
+func (c *Catalog) commitByRef(id ID) gitexec.Hash {
 	return cmp.Or(c.listed[id], c.pinned[id], c.saveRefs[c.saved[id]])
 }
 
@@ -99,6 +117,8 @@ func (c *Catalog) ref(id ID) string {
 		return refPrefix + id.String()
 	case c.pinned[id] != "":
 		return pinPrefix + id.String()
+	case c.saved[id] == "":
+		return string(c.daily[id].Commit)
 	}
 	return pinPrefix + c.saved[id]
 }
@@ -213,5 +233,5 @@ func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
 
 // Pin is the pin that would keep the snapshot, if the catalog has it.
 func (c *Catalog) Pin(id ID) (Pin, bool) {
-	return Pin{ID: id, Commit: c.commit(id), nested: c.nested[id]}, c.Has(id)
+	return Pin{ID: id, Commit: c.commit(id), nested: cmp.Or(c.nested[id], c.daily[id].nested)}, c.Has(id)
 }

@@ -26,6 +26,9 @@ func (c Change) Verb() string {
 	return "changed"
 }
 
+// Reversed is the change that takes this one back.
+func (c Change) Reversed() Change { return Change{Path: c.Path, Old: c.New, New: c.Old} }
+
 // Paths lists the paths of those changes that keep accepts, or of all if it is nil.
 func Paths(changes []Change, keep func(Change) bool) (paths []gitexec.Path) {
 	for _, change := range changes {
@@ -50,12 +53,24 @@ func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexe
 	return found, err
 }
 
+// Differences lists the paths at which two snapshots differ, within the paths if there are any, whatever the cause.
+// Both sides are equal for a file that differs in its permission bits alone.
+func (k *Keeper) Differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]gitexec.Difference, error) {
+	found, err := k.differences(ctx, a, b, paths)
+	if err != nil {
+		return nil, err
+	}
+	return k.withPermChanges(ctx, a, b, paths, found)
+}
+
 // vouchedFor keeps the differences at paths that neither snapshot left out.
 func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
 	changes := make([]Change, 0, len(differences))
 	for _, d := range differences {
-		if d = d.OfFiles(); a.Lacks(d.Path) == "" && b.Lacks(d.Path) == "" && d.Old != d.New {
-			changes = append(changes, Change{Path: d.Path, Old: a.File(d.Path, d.Old), New: b.File(d.Path, d.New)})
+		d = d.OfFiles()
+		change := Change{Path: d.Path, Old: a.File(d.Path, d.Old), New: b.File(d.Path, d.New)}
+		if a.Lacks(d.Path) == "" && b.Lacks(d.Path) == "" && !change.Old.Same(change.New) {
+			changes = append(changes, change)
 		}
 	}
 	return changes
@@ -64,7 +79,7 @@ func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
 // Diff lists what changed from one snapshot to another, within the paths if there are any.
 // A file that either left out, or that became ignored or un-ignored, has not changed.
 func (k *Keeper) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]Change, error) {
-	differences, err := k.differences(ctx, a, b, paths)
+	differences, err := k.Differences(ctx, a, b, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +160,11 @@ func asDifferences(changes []Change) []gitexec.Difference {
 // Patch writes the changes as a unified diff.
 func (k *Keeper) Patch(ctx context.Context, changes []Change, w io.Writer) error {
 	return k.Repo.Patch(ctx, k.Git, asDifferences(changes), w)
+}
+
+// BinaryPatch is Patch with the contents of binary files too, so that git apply takes all of it.
+func (k *Keeper) BinaryPatch(ctx context.Context, changes []Change, w io.Writer) error {
+	return k.Repo.BinaryPatch(ctx, k.Git, asDifferences(changes), w)
 }
 
 // CountLines returns the lines added and removed at each path.

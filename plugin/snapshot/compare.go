@@ -16,9 +16,18 @@ func (s *survey) compare(ctx context.Context, d *Draft, edits []gitexec.Differen
 		return nil
 	}
 	d.Touched = s.touched(before, now)
+	if edits, err = s.withPermChanges(ctx, before, now, nil, edits); err != nil {
+		return err
+	}
 	changes := vouchedFor(before, now, edits)
 	// A file that left the tree and is still on disk has become ignored.
-	changes = slices.DeleteFunc(changes, func(change Change) bool { return !change.New.Exists() && s.isFile(change.Path) })
+	changes = slices.DeleteFunc(changes, func(change Change) bool {
+		hidden := Deleted(change) && s.isFile(change.Path)
+		if hidden {
+			d.Hidden = append(d.Hidden, change.Path)
+		}
+		return hidden
+	})
 	newRules := before.Rules != now.Rules || slices.ContainsFunc(edits, func(edit gitexec.Difference) bool { return edit.Path.Base() == ignoreFile })
 	var ignored map[gitexec.Path]bool
 	if newRules || newPathsTracked {

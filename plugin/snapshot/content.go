@@ -78,6 +78,15 @@ func (s *survey) readAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	large := s.takeLarge(filters)
+	if err := s.readEach(ctx, filters); err != nil {
+		return err
+	}
+	return s.readLarge(ctx, large)
+}
+
+func (s *survey) readEach(ctx context.Context, filters map[gitexec.Path]string) (err error) {
+	s.unreadBytes = 0
 	for _, path := range s.unread {
 		s.unreadBytes += s.items[path].Stamp.Size
 	}

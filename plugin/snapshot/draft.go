@@ -23,6 +23,8 @@ type Draft struct {
 	Touched []LeftOut
 	// Unignored are files that Before passed over as ignored. They are not among the Changes.
 	Unignored []gitexec.Path
+	// Hidden are files that Before holds and that git now ignores. They are not among the Changes either.
+	Hidden []gitexec.Path
 	// KeepAll has Publish leave the pruning to the next snapshot.
 	KeepAll bool
 
@@ -30,6 +32,8 @@ type Draft struct {
 	cache  *cache
 	loaded cache
 	policy string
+	// committed is the time in Now's commit.
+	committed time.Time
 }
 
 // Draft scans the working tree and stores what is new. The caller must Close the result.
@@ -40,8 +44,12 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.NewWriter()}}
 	d.cache = loadCache(k.Store)
 	d.loaded = *d.cache
-	d.survey.writer.Recall(d.cache.Trees)
-	if err := d.prepare(ctx, subject); err != nil {
+	err := k.checkRecentObjects(ctx, d.cache)
+	if err == nil {
+		d.survey.writer.Recall(d.cache.Trees)
+		err = d.prepare(ctx, subject)
+	}
+	if err != nil {
 		d.Close()
 		return nil, k.explain(err)
 	}
@@ -67,6 +75,7 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 	d.Before = c.Last
 	d.Now = &Snapshot{Head: c.Seed.Head, Subject: subject, Format: store.Format, Worktree: s.Store.Worktree, Rules: rules.name()}
 	s.describe(d.Now)
+	s.describePerms(d.Now, d.Before, c.Seed.Tracked)
 	edits, err := d.commit(ctx)
 	if err != nil {
 		return err
@@ -86,11 +95,14 @@ func (s *survey) expectCommit(ctx context.Context) {
 	}
 }
 
+const nestedMessage = "The files of a snapshot, with those of its nested repositories\n"
+
 // commit gives the draft its tree and, unless it is plainly the last state, its commit.
 // It returns how the tree differs from the last snapshot's.
 func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err error) {
 	s, now := d.survey, d.Now
-	whole := gitexec.CommitRequest{Parent: now.Head, Time: time.Now(), Message: "The files of a snapshot, with those of its nested repositories\n"}
+	d.committed = time.Now()
+	whole := gitexec.CommitRequest{Parent: now.Head, Time: d.committed, Message: nestedMessage}
 	outer, old := whole, overlay(nil)
 	onLast := s.old != nil && d.Before.Head == now.Head
 	if onLast {
@@ -116,13 +128,16 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	if onLast || d.Before == nil {
 		return whole.Edits, nil
 	}
-	return s.differences(ctx, d.Before, now, nil)
+	if edits, err = s.differences(ctx, d.Before, now, nil); err != nil && ctx.Err() == nil && s.CheckIntact(ctx, d.Before) != nil {
+		d.Before, err = nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
+	}
+	return edits, err
 }
 
 // Publish names the snapshot if it is new, makes the pins and prunes, in one transaction.
 func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	s, c := d.survey, d.cache
-	updates, err := s.pinUpdates(pins)
+	updates, err := s.pinUpdates(ctx, pins)
 	if err != nil {
 		return s.explain(err)
 	}
@@ -144,6 +159,8 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
 		c.OwnFiles, c.Budget, c.Taken, c.Trees = s.ownRefFiles(c), s.budget, c.Taken+1, s.writer.Remember()
+		c.LastTime = d.committed
+		s.noteObjects(c, s.writer.Loose())
 		if d.Now.NestedCommit != "" {
 			c.LastNested = d.Now.ID
 		}
@@ -170,7 +187,8 @@ func (d *Draft) Close() {
 	}
 	c, old := d.cache, &d.loaded
 	changed := c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
-		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex
+		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex ||
+		c.Seed.Tracked.Seen != old.Seed.Tracked.Seen || len(c.Recent) != len(old.Recent)
 	// These grow with the number of changed files, and writing the cache takes as much again.
 	d.Changes, d.survey.old, d.survey.items, d.survey.unread, old.Overlay = nil, nil, nil, nil, nil
 	if changed {
@@ -198,4 +216,19 @@ func (d *Draft) UncommittedBefore(ctx context.Context, paths []gitexec.Path) (ma
 		}
 	}
 	return blobs, nil
+}
+
+// Between stores a state that lay between Before and Now: Before with these changes. The result keeps it.
+func (d *Draft) Between(ctx context.Context, subject string, changes []Change) (Pin, error) {
+	base := *d.Before
+	base.Head, base.Subject = d.Now.Head, subject
+	between, err := d.survey.Compose(ctx, &base, changes)
+	if err != nil {
+		return Pin{}, err
+	}
+	// It takes Now's id, and Now the next.
+	between.ID = d.Now.ID
+	d.Now.ID++
+	d.Now.Ref = refPrefix + d.Now.ID.String()
+	return between.Pin().Daily(), nil
 }

@@ -107,9 +107,7 @@ func (r *revision) setTracked(path gitexec.Path, base gitexec.Entry) bool {
 	if gone {
 		return !r.seed.Sparse // There, a file's absence may be no change.
 	}
-	_, secret := r.Settings.Secrets.Match(string(path), true)
-	_, excluded := r.Settings.Exclude.Match(string(path))
-	return err == nil && modeOf(info) != "" && !secret && !excluded && info.Size() <= r.Settings.MaxFileSize
+	return err == nil && r.savesAsItIs(path, info)
 }
 
 // addCommitted lists what HEAD has at the unknown paths. What was not listed is the same in the index.

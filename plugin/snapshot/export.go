@@ -132,7 +132,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 
 // Compose is a snapshot with some changes made to it. It has no id, and no ref keeps it.
 func (k *Keeper) Compose(ctx context.Context, base *Snapshot, changes []Change) (_ *Snapshot, err error) {
-	s := &Snapshot{Head: base.Head, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules, LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{}}
+	s := &Snapshot{Head: base.Head, Subject: base.Subject, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules, LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{}}
 	maps.Copy(s.Filtered, base.Filtered)
 	request := gitexec.CommitRequest{Parent: base.Head, Tree: base.Tree, Edits: asDifferences(changes), Time: time.Now()}
 	for _, change := range changes {

@@ -23,9 +23,17 @@ type Keeper struct {
 	Settings config.Settings
 	// ExpectChange has git made ready to write while the scan runs.
 	ExpectChange bool
+	// Named are the absolute paths that the call at hand names.
+	Named []string
+	// Thorough has the next snapshot look at every file, for new hard links and permission bits too.
+	Thorough bool
+	// LargeUntil, if set, is when a snapshot gives up on large files.
+	LargeUntil time.Time
 
 	private *gitexec.Private
 	forHook bool
+	// stored are the files that StorePending has read.
+	stored overlay
 	// lastUnfetched is the latest answer of unfetched.
 	lastUnfetched struct {
 		head    gitexec.Hash

@@ -8,16 +8,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
 )
-
-// TemporaryPrefix starts the name of a file that a restore is about to move into place.
-const TemporaryPrefix = ".tm-restore-"
 
 // overlay is a snapshot as its differences from HEAD.
 type overlay map[gitexec.Path]item
@@ -79,6 +75,8 @@ type survey struct {
 	old        overlay
 	samePolicy bool
 	started    time.Time
+	// heard are the paths that the watcher named. A write through a memory map may leave their stamps as they were.
+	heard map[gitexec.Path]bool
 
 	items overlay
 	// leftDirs are folders left out whole.
@@ -111,7 +109,7 @@ func (s *survey) judgeEach(ctx context.Context, status *gitexec.Status, blank fu
 	left := &Snapshot{LeftOut: s.leftDirs}
 	for _, path := range slices.Sorted(maps.Keys(status.Dirty)) {
 		dirty := status.Dirty[path]
-		if !dirty.Base.Exists() && (left.Lacks(path) != "" || strings.HasPrefix(path.Base(), TemporaryPrefix)) {
+		if !dirty.Base.Exists() && (left.Lacks(path) != "" || isTemporary(path.Base())) {
 			continue
 		}
 		if ctx.Err() != nil {
@@ -144,7 +142,7 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 		return s.folder(ctx, path, it, dirty.Gitlink)
 	}
 	it.Stamp = store.StampFrom(info)
-	if old := s.old[path]; s.unchanged(old, it) && (old.Left == "" || old.Left == OverBudget && s.overBudget(info.Size())) &&
+	if old := s.old[path]; s.unchanged(old, it) && !s.heard[path] && (old.Left == "" || old.Left == OverBudget && s.overBudget(info.Size())) &&
 		old.Base.Exists() == it.Base.Exists() && old.Inner == it.Inner && old.Committed == it.Committed {
 		old.Base = it.Base
 		return old, nil
@@ -157,7 +155,11 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 	case info.Size() > s.Settings.MaxFileSize:
 		it.Left = TooLarge
 	}
-	if it = s.byName(path, it); it.Left == "" {
+	it = s.byName(path, it)
+	if stored := s.stored[path]; it.Left == "" && stored.File.Exists() && stored.Settled && stored.Stamp == it.Stamp {
+		it.File, it.Settled = stored.File, true
+		s.budget.Bytes += it.Stamp.Size
+	} else if it.Left == "" {
 		s.unread = append(s.unread, path)
 	}
 	return it, nil

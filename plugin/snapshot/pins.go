@@ -17,6 +17,7 @@ type Pin struct {
 	ID     ID
 	Commit gitexec.Hash
 	nested gitexec.Hash
+	daily  bool
 }
 
 // keepNested adds the ref of the snapshot's nested files, which may have been pruned a moment ago.
@@ -39,7 +40,7 @@ func (k *Keeper) unneededNested(ctx context.Context, c *cache, pruned []ID, pins
 		return nil
 	}
 	for _, id := range pruned {
-		if !slices.ContainsFunc(pins, func(pin Pin) bool { return pin.ID == id }) {
+		if !slices.ContainsFunc(pins, func(pin Pin) bool { return pin.ID == id && !pin.daily }) {
 			delete(catalog.listed, id)
 		}
 	}
@@ -55,7 +56,7 @@ func (k *Keeper) pinLog() string { return k.Store.Path("pins.log") }
 
 // Pin makes the pins, or renews them.
 func (k *Keeper) Pin(ctx context.Context, pins ...Pin) error {
-	updates, err := k.pinUpdates(pins)
+	updates, err := k.pinUpdates(ctx, pins)
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,14 @@ func (k *Keeper) PinID(ctx context.Context, id ID) error {
 	return k.Pin(ctx, Pin{ID: id, Commit: commits[0]})
 }
 
-func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error) {
+func (k *Keeper) pinUpdates(ctx context.Context, all []Pin) (updates []gitexec.RefUpdate, err error) {
+	pins := slices.DeleteFunc(slices.Clone(all), func(pin Pin) bool { return pin.daily })
+	daily := slices.DeleteFunc(slices.Clone(all), func(pin Pin) bool {
+		return !pin.daily || slices.ContainsFunc(pins, func(other Pin) bool { return other.ID == pin.ID })
+	})
+	if updates, err = k.addToToday(ctx, daily); err != nil {
+		return nil, err
+	}
 	var lines []byte
 	for i, pin := range pins {
 		if slices.ContainsFunc(pins[:i], func(earlier Pin) bool { return earlier.ID == pin.ID }) {
@@ -81,7 +89,7 @@ func (k *Keeper) pinUpdates(pins []Pin) (updates []gitexec.RefUpdate, err error)
 		updates = append(pin.keepNested(updates), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + pin.ID.String(), Hash: pin.Commit}})
 	}
 	if len(lines) == 0 {
-		return nil, nil
+		return updates, nil
 	}
 	return updates, store.AppendFile(k.pinLog(), lines)
 }
@@ -91,7 +99,9 @@ type Expired struct {
 	Pins []ID
 	// Snapshots are those of working trees that have been removed, which nothing else would prune.
 	Snapshots []ID
-	log       []byte
+	// Days are the refs of daily pins.
+	Days []string
+	log  []byte
 }
 
 // HasExpired reports whether t is longer ago than timemachine.pinDays. While a setting is bad, nothing is.
@@ -121,6 +131,11 @@ func (k *Keeper) FindExpired(ctx context.Context, catalog *Catalog) (*Expired, e
 			expired.log = fmt.Appendf(expired.log, "%s %d\n", id, since.Unix())
 		}
 	}
+	for _, d := range catalog.days {
+		if k.HasExpired(d.written) {
+			expired.Days = append(expired.Days, d.ref)
+		}
+	}
 	old, err := catalog.Load(ctx, slices.DeleteFunc(catalog.Listed(), func(id ID) bool { return !k.HasExpired(id.Time()) }))
 	worktrees := k.Store.Worktrees()
 	for _, snapshot := range old {
@@ -133,7 +148,7 @@ func (k *Keeper) FindExpired(ctx context.Context, catalog *Catalog) (*Expired, e
 
 // Expire deletes the refs.
 func (k *Keeper) Expire(ctx context.Context, expired *Expired) error {
-	if err := k.deleteRefs(ctx, expired.Snapshots, expired.Pins); err != nil {
+	if err := k.deleteRefs(ctx, expired.Snapshots, expired.Pins, expired.Days...); err != nil {
 		return err
 	}
 	return store.WriteFile(k.pinLog(), expired.log)

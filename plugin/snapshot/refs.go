@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"timemachine/gitexec"
 )
@@ -95,16 +96,25 @@ func (k *Keeper) takeInHead(ctx context.Context, before gitexec.Hash) (gitexec.H
 
 // CopyTo copies every ref of tm's, and all that it needs, into a new vault.
 func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
-	if _, err := k.Repair(ctx); err != nil {
-		return err
-	}
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix)
+	catalog, err := k.Repair(ctx)
 	if err != nil {
 		return err
 	}
-	commits, updates := hashesOf(refs), make([]gitexec.RefUpdate, len(refs))
+	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	if err != nil {
+		return err
+	}
+	var commits, days []gitexec.Hash
+	updates := make([]gitexec.RefUpdate, len(refs))
 	for i, ref := range refs {
-		updates[i].Ref = ref
+		if updates[i].Ref = ref; strings.HasPrefix(ref.Name, dailyPrefix) {
+			days = append(days, ref.Hash)
+		} else {
+			commits = append(commits, ref.Hash)
+		}
+	}
+	for _, pin := range catalog.daily {
+		commits = append(commits, pin.Commit, pin.whole())
 	}
 	var bases []gitexec.Hash
 	err = k.Repo.ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
@@ -112,7 +122,7 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 			bases = append(bases, commit.Parent)
 		}
 	})
-	if err := errors.Join(err, vault.TakeIn(ctx, commits, bases, "")); err != nil {
+	if err := errors.Join(err, vault.TakeIn(ctx, append(commits, days...), bases, "")); err != nil {
 		return err
 	}
 	return vault.UpdateRefs(ctx, updates...)
@@ -141,8 +151,15 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 		}
 		return missing[ref.Hash] && ref.Name != latestRef
 	})
-	catalog := k.catalogOf(refs)
-	updates = append(updates, deletions(nestedPrefix, catalog.orphans())...)
+	catalog, err := k.catalogOf(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	days, err := catalog.repairDays(ctx)
+	if err != nil {
+		return nil, err
+	}
+	updates = slices.Concat(updates, days, deletions(nestedPrefix, catalog.orphans()))
 	var newest gitexec.Hash
 	if listed := catalog.Listed(); len(listed) > 0 {
 		newest = catalog.listed[listed[len(listed)-1]]
@@ -163,7 +180,7 @@ func (k *Keeper) Wipe(ctx context.Context) error {
 	if err := errors.Join(k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()), k.deleteSavePoints(ctx, catalog.SavePoints()...)); err != nil {
 		return err
 	}
-	dropped, err := k.Repo.Refs(ctx, DroppedPrefix)
+	dropped, err := k.Repo.Refs(ctx, DroppedPrefix, dailyPrefix)
 	updates := make([]gitexec.RefUpdate, len(dropped))
 	for i, ref := range dropped {
 		updates[i].Name = ref.Name
@@ -175,8 +192,12 @@ func (k *Keeper) Wipe(ctx context.Context) error {
 	return err
 }
 
-func (k *Keeper) deleteRefs(ctx context.Context, snapshots, pins []ID) error {
-	return k.Repo.UpdateRefs(ctx, append(deletions(refPrefix, snapshots), deletions(pinPrefix, pins)...)...)
+func (k *Keeper) deleteRefs(ctx context.Context, snapshots, pins []ID, others ...string) error {
+	updates := append(deletions(refPrefix, snapshots), deletions(pinPrefix, pins)...)
+	for _, name := range others {
+		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: name}})
+	}
+	return k.Repo.UpdateRefs(ctx, updates...)
 }
 
 func deletions(prefix string, ids []ID) (updates []gitexec.RefUpdate) {

@@ -22,7 +22,7 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 		return nil, err
 	}
 	intact := !reconfigured && !movedHead && s.intact(c.Seed)
-	found, err := s.watched(ctx, c, intact, func() (*gitexec.Status, error) { return s.scan(ctx, c, intact) })
+	found, err := s.watched(ctx, c, intact, func(thorough bool) (*gitexec.Status, error) { return s.scan(ctx, c, intact, thorough) })
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +34,11 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 		dirty.Base = entry
 		status.Dirty[path] = dirty
 	}
+	for path, entry := range c.Seed.Tracked.Linked {
+		if _, listed := status.Dirty[path]; !listed && c.Cursor.Token != "" {
+			status.Dirty[path] = gitexec.Dirty{Base: entry}
+		}
+	}
 	for path, entry := range c.Seed.Gitlinks {
 		if _, listed := status.Dirty[path]; !listed {
 			status.Dirty[path] = gitexec.Dirty{Base: entry, Trusted: true}
@@ -42,8 +47,13 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 	return &status, s.addIncluded(ctx, &status)
 }
 
-// scan has git look at every file.
-func (k *Keeper) scan(ctx context.Context, c *cache, intact bool) (status *gitexec.Status, err error) {
+// scan has git look at every file. With thorough, it renews what is known of the tracked ones too.
+func (k *Keeper) scan(ctx context.Context, c *cache, intact, thorough bool) (status *gitexec.Status, err error) {
+	seeded, tracked := c.Seed.Head, c.Seed.Tracked
+	waitForTracked := func() (trackedFiles, error) { return tracked, nil }
+	if thorough && intact {
+		waitForTracked = background(func() (trackedFiles, error) { return k.surveyTracked(ctx, seeded) })
+	}
 	// HEAD has seldom moved, so the scan starts before git has said where it is.
 	waitForHead := background(func() (gitexec.Hash, error) { return k.head(ctx, c) })
 	if intact && c.Seed.UserIndex == store.StampOf(k.Repo.IndexPath()) {
@@ -59,6 +69,9 @@ func (k *Keeper) scan(ctx context.Context, c *cache, intact bool) (status *gitex
 		if intact = k.sameShape(ctx, &c.Seed); intact {
 			status, err = k.private.Status(ctx)
 		}
+	}
+	if intact && err == nil {
+		c.Seed.Tracked, err = waitForTracked()
 	}
 	if !intact || err != nil || !slices.Equal(k.embedded(status), c.Seed.Embedded) {
 		if status, err = k.reseed(ctx, &c.Seed, head); err != nil {

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"timemachine/gitexec"
@@ -26,6 +25,7 @@ type seed struct {
 	Gitlinks map[gitexec.Path]gitexec.Entry
 	// Embedded are folders with a .git that git scans as ordinary ones.
 	Embedded []gitexec.Path
+	Tracked  trackedFiles
 }
 
 // intact reports whether the private index is the one that the seed describes.
@@ -61,8 +61,9 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 		return nil, err
 	}
 	empty, gitlinks := map[gitexec.Path]bool{}, map[gitexec.Path]gitexec.Entry{}
+	tracked := k.newTrackedSurvey()
 	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) {
-		return k.findHidden(ctx, head, index.Unmerged, empty, gitlinks)
+		return k.findHidden(ctx, head, index.Unmerged, empty, gitlinks, tracked)
 	})
 	status, err := k.private.Status(ctx)
 	hidden, hiddenErr := waitForHidden()
@@ -80,14 +81,17 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 			hidden[path] = gitexec.Entry{}
 		}
 	}
-	*s = seed{Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse, Hidden: hidden, Gitlinks: gitlinks, Embedded: k.embedded(status)}
+	*s = seed{
+		Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse,
+		Hidden: hidden, Gitlinks: gitlinks, Embedded: k.embedded(status), Tracked: tracked.result(),
+	}
 	return status, nil
 }
 
 // findHidden looks for files that the user's index calls clean although their bytes are
 // not their blob's. Line endings show in the size; a filter or an encoding may not.
-// On the way it notes HEAD's empty files and submodules.
-func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool, gitlinks map[gitexec.Path]gitexec.Entry) (map[gitexec.Path]gitexec.Entry, error) {
+// On the way it notes HEAD's empty files and submodules, and has tracked look at each file.
+func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool, gitlinks map[gitexec.Path]gitexec.Entry, tracked *trackedSurvey) (map[gitexec.Path]gitexec.Entry, error) {
 	hidden := map[gitexec.Path]gitexec.Entry{}
 	if head == "" {
 		return hidden, nil
@@ -103,7 +107,7 @@ func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, em
 		if file.Mode == gitexec.Gitlink {
 			gitlinks[file.Path] = file.Entry
 		}
-		info, err := os.Lstat(k.Repo.Root + "/" + string(file.Path))
+		info, err := tracked.add(file)
 		if unmerged[file.Path] || err == nil && file.Mode != gitexec.Gitlink && info.Size() != file.Size {
 			hidden[file.Path] = file.Entry
 		}

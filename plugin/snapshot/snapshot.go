@@ -20,12 +20,16 @@ const (
 	pinPrefix = "refs/timemachine-pins/"
 	// nestedPrefix keeps, by a snapshot's id, the commit that has its nested repositories' files.
 	nestedPrefix = "refs/timemachine-nested/"
+	// dailyPrefix has a ref for each day's daily pins.
+	dailyPrefix = "refs/timemachine-turns/"
 	// DroppedPrefix keeps what git commands have dropped.
 	DroppedPrefix = "refs/timemachine-dropped/"
 	latestRef     = refPrefix + "latest"
 )
 
-func allPrefixes() []string { return []string{refPrefix, pinPrefix, nestedPrefix, DroppedPrefix} }
+func allPrefixes() []string {
+	return []string{refPrefix, pinPrefix, nestedPrefix, dailyPrefix, DroppedPrefix}
+}
 
 // ID is the time of a snapshot in unix milliseconds, raised where need be to stay above the last.
 type ID int64
@@ -60,10 +64,13 @@ const (
 	Unfiltered Reason = "filter-failed"
 	Encrypted  Reason = "encrypted"
 	OverBudget Reason = "daily-limit"
+	Pending    Reason = "out-of-time"
 	// Unfetched is only in the trailers of a copy that was made to be rebuilt or to travel.
 	Unfetched Reason = "not-fetched"
 	// Ignored is in no trailer: a snapshot does not list what git ignores.
 	Ignored Reason = "ignored"
+	// Outside is in no trailer either. Its path starts with "../".
+	Outside Reason = "outside"
 )
 
 // Explain is the reason in words.
@@ -79,6 +86,10 @@ func (r Reason) Explain() string {
 		return "encrypted by a nested repository's filter"
 	case OverBudget:
 		return "large, and past the daily limit"
+	case Pending:
+		return "too large to save in time"
+	case Outside:
+		return "outside the project"
 	case Unfetched:
 		return "never fetched into this partial clone"
 	case BadName:
@@ -105,6 +116,7 @@ type File struct {
 	gitexec.Entry
 	// Filter names the git filter that turns the blob back into the file. Without one they are the same.
 	Filter string `json:"filter,omitempty"`
+	Perm   Perm   `json:"perm,omitempty"`
 }
 
 // asCheckout is the Filter of a blob that `git add` stored, under whatever conversions applied.
@@ -113,7 +125,7 @@ const asCheckout = "*"
 // Snapshot is one saved state of a working tree.
 type Snapshot struct {
 	ID ID
-	// Ref is the snapshot's own ref or, once that is pruned, its pin's.
+	// Ref is the snapshot's own ref or, once that is pruned, its pin's. With only a daily pin, it is the commit's hash.
 	Ref string
 	// Tree has the files of nested repositories where Commit has their gitlinks.
 	Commit, Tree, Head gitexec.Hash
@@ -128,6 +140,9 @@ type Snapshot struct {
 	Rules    string
 	LeftOut  map[gitexec.Path]Reason
 	Filtered map[gitexec.Path]string
+	// UsualPerm is the permission bits of the files that Perms does not list. There, a folder's path ends in a slash.
+	UsualPerm Perm
+	Perms     map[gitexec.Path]Perm
 }
 
 // ShortRef is the name by which plain git knows the snapshot.
@@ -136,6 +151,9 @@ func (s *Snapshot) ShortRef() string { return strings.TrimPrefix(s.Ref, "refs/")
 // RefFor is the name by which plain git finds a path of the snapshot.
 func (s *Snapshot) RefFor(path gitexec.Path) string {
 	if s.NestedRoot(path) != "" && s.NestedCommit != "" {
+		if s.Ref == string(s.Commit) {
+			return string(s.NestedCommit)
+		}
 		return strings.TrimPrefix(nestedPrefix, "refs/") + s.ID.String()
 	}
 	return s.ShortRef()
@@ -174,7 +192,7 @@ func (s *Snapshot) File(path gitexec.Path, entry gitexec.Entry) File {
 	case s.Format == 0:
 		return File{Entry: entry, Filter: asCheckout}
 	}
-	return File{Entry: entry, Filter: s.Filtered[path]}
+	return File{Entry: entry, Filter: s.Filtered[path], Perm: s.permAt(path, entry.Mode == gitexec.Executable)}
 }
 
 // CheckFormat refuses a snapshot that a later version of tm wrote.
@@ -194,6 +212,12 @@ func (s *Snapshot) message() string {
 	trailer("Format", s.Format)
 	trailer("Worktree", s.Worktree)
 	trailer("Rules", s.Rules)
+	if s.UsualPerm != "" {
+		trailer("Usual-Permissions", s.UsualPerm)
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.Perms)) {
+		trailer("Permissions", string(s.Perms[path])+" "+gitexec.Quote(string(path)))
+	}
 	for _, left := range s.LeftOutList() {
 		trailer("Left-Out", string(left.Reason)+" "+gitexec.Quote(string(left.Path)))
 	}
@@ -216,6 +240,7 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 	s := &Snapshot{
 		ID: id, Ref: ref, Commit: commit.Hash, Tree: commit.Tree, Head: commit.Parent, Subject: text.Line(subject),
 		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{}, Nested: map[gitexec.Path]gitexec.Hash{},
+		Perms: map[gitexec.Path]Perm{},
 	}
 	for line := range strings.SplitSeq(body, "\n") {
 		key, value, _ := strings.Cut(line, ": ")
@@ -228,6 +253,10 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 			s.Worktree = value
 		case trailerPrefix + "Rules":
 			s.Rules = value
+		case trailerPrefix + "Usual-Permissions":
+			s.UsualPerm = Perm(value)
+		case trailerPrefix + "Permissions":
+			s.Perms[gitexec.Path(path)] = Perm(word)
 		case trailerPrefix + "Left-Out":
 			s.LeftOut[gitexec.Path(path)] = Reason(word)
 		case trailerPrefix + "Filtered":
@@ -238,11 +267,15 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 			s.NestedCommit, s.Tree = gitexec.Hash(word), gitexec.Hash(quoted)
 		}
 	}
+	if s.Worktree == Imported { // A bundle must not make a file setuid, or open it to all.
+		s.UsualPerm, s.Perms = "", nil
+	}
 	return s
 }
 
 // sameState reports whether two snapshots record the same thing.
 func (s *Snapshot) sameState(other *Snapshot) bool {
 	return other != nil && s.Tree == other.Tree && s.Head == other.Head && s.Rules == other.Rules &&
+		s.UsualPerm == other.UsualPerm && maps.Equal(s.Perms, other.Perms) &&
 		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered) && maps.Equal(s.Nested, other.Nested)
 }

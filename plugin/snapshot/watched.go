@@ -3,6 +3,8 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -22,16 +24,19 @@ func (k *Keeper) scanDueMarker() string { return k.Store.WorktreePath("scan-due"
 
 func (k *Keeper) mayWatch() bool { return k.Settings.Watch && !watch.Stopped(k.Store) }
 
-// ScanSoon has the next snapshot look at every file, for what raises no event. It reports false
-// where every snapshot does so anyway.
+// ScanSoon makes the next snapshot Thorough, in whichever process it is taken. It reports whether a watcher is relied
+// on here, so that such a snapshot takes far longer than others.
 func (k *Keeper) ScanSoon() bool {
 	c := loadCache(k.Store)
-	return (c.Cursor.Token != "" || c.Seed.Files >= watchFrom) && k.mayWatch() && store.WriteFile(k.scanDueMarker(), nil) == nil
+	if c.Last == nil || store.WriteCache(k.scanDueMarker(), func(io.Writer) error { return nil }) != nil {
+		return false
+	}
+	return (c.Cursor.Token != "" || c.Seed.Files >= watchFrom) && k.mayWatch()
 }
 
 // watched lists from the watcher's events where that is sure to equal a scan, and otherwise scans.
 // Only the hook does so: before a command changes files, every file is looked at.
-func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func() (*gitexec.Status, error)) (*gitexec.Status, error) {
+func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func(thorough bool) (*gitexec.Status, error)) (*gitexec.Status, error) {
 	var news watch.Answer
 	var askErr error
 	if s.forHook && s.mayWatch() {
@@ -45,7 +50,16 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func()
 	if s.ExpectChange && (!news.Complete || len(news.Paths) > 0) {
 		s.expectCommit(ctx)
 	}
-	if news.Complete && intact && s.trustsEvents(ctx, c) {
+	thorough := s.Thorough || !s.forHook || store.Exists(s.scanDueMarker()) || s.namedAreNew(c)
+	s.heard = make(map[gitexec.Path]bool, len(news.Paths))
+	for _, path := range news.Paths {
+		s.heard[path] = true
+		// Its other names have changed with it, and have raised no event.
+		if info, err := os.Lstat(s.Repo.Abs(string(path))); err == nil && c.Seed.Tracked.hasNewLink(path, info) {
+			thorough = true
+		}
+	}
+	if news.Complete && intact && !thorough && s.trustsEvents(ctx, c) {
 		if status := s.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
 			c.Listing = status
 			return status, nil
@@ -55,7 +69,7 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func()
 	if err := store.Remove(s.scanDueMarker()); err != nil {
 		return nil, err
 	}
-	status, err := scan()
+	status, err := scan(thorough)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +86,7 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func()
 
 // trustsEvents reports whether nothing that the last scan rested on has changed, other than working files.
 func (k *Keeper) trustsEvents(ctx context.Context, c *cache) bool {
-	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor || store.Exists(k.scanDueMarker()) {
+	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor {
 		return false
 	}
 	head, err := k.head(ctx, c)

@@ -55,3 +55,13 @@ func (s Stamp) SettledBy(t time.Time) bool {
 	}
 	return time.Unix(0, s.Changed).Add(tick).Before(t)
 }
+
+// FileTime is the present by the clock that dates files, in unix nanoseconds. That clock lags the system's by up to
+// a tick, and on a network it is another machine's. Whatever is written from now on has this time or a later one.
+func (s *Store) FileTime() int64 {
+	path := s.lockPath(JournalLock)
+	if os.Chtimes(path, time.Now(), time.Now()) != nil {
+		return 0
+	}
+	return StampOf(path).Changed
+}

@@ -106,7 +106,7 @@ func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot
 	if from.Entry == net.New.Entry || from.Entry == net.Old.Entry {
 		return net.Old, true, nil
 	}
-	merged, clean, err := merge(ctx, t.Keeper, net.Path, from, net.New, net.Old)
+	merged, clean, err := t.Keeper.Merge(ctx, from, net.Reversed())
 	switch {
 	case err != nil:
 		return from, false, err

@@ -2,9 +2,7 @@ package upkeep
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"timemachine/gitexec"
@@ -116,11 +114,17 @@ func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots
 	if err != nil {
 		return err
 	}
-	// Git stops at an object that it cannot unpack, so the check starts again after it.
-	for len(versions) > 0 && ctx.Err() == nil {
-		versions = versions[r.checkBlobs(ctx, k, versions):]
+	blobs := make([]gitexec.Hash, len(versions))
+	for i, v := range versions {
+		blobs[i] = v.blob
 	}
-	return context.Cause(ctx)
+	faults, err := k.Repo.CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
+	for _, v := range versions {
+		if fault := faults[v.blob]; fault != nil {
+			r.problem("snapshot %s: %s is a %s (%s)", v.snapshot.ID, text.Name(v.path), fault, v.blob)
+		}
+	}
+	return err
 }
 
 func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) (versions []version, err error) {
@@ -145,31 +149,4 @@ func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.S
 		}
 	}
 	return versions, nil
-}
-
-// checkBlobs returns how many of the versions it has dealt with.
-func (r *Report) checkBlobs(ctx context.Context, k *snapshot.Keeper, versions []version) (checked int) {
-	blobs := make([]gitexec.Hash, len(versions))
-	for i, v := range versions {
-		blobs[i] = v.blob
-	}
-	report := func(v version, what string) {
-		r.problem("snapshot %s: %s is a %s object (%s)", v.snapshot.ID, text.Name(v.path), what, v.blob)
-	}
-	err := k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
-		if content == nil {
-			report(versions[i], "missing")
-		} else if hash, err := k.Git.ObjectFormat().HashBlob(content, content.N); err != nil {
-			return errors.Join(io.ErrUnexpectedEOF, err)
-		} else if hash != blobs[i] {
-			report(versions[i], "damaged")
-		}
-		checked = i + 1
-		return nil
-	})
-	if err != nil && checked < len(versions) {
-		report(versions[checked], "damaged")
-		checked++
-	}
-	return checked
 }

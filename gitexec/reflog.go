@@ -1,0 +1,75 @@
+package gitexec
+
+import (
+	"context"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"timemachine/gitexec/regular"
+)
+
+// ReflogEntry is one move of HEAD.
+type ReflogEntry struct {
+	// To is where HEAD went.
+	To Hash
+	// When is the entry's time, in git's spelling. Message starts with the command, as in "pull: Fast-forward".
+	When, Message string
+}
+
+// HeadReflog lists the latest n moves of HEAD, newest first. It is empty where git keeps no such log.
+func (r *Repo) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) {
+	logged, _ := r.log(ctx, "", "%gd %gs", "--walk-reflogs", "--date=unix", "--max-count="+strconv.Itoa(n), "HEAD")
+	for _, commit := range logged {
+		when, message, _ := strings.Cut(commit.Subject, " ")
+		entries = append(entries, ReflogEntry{To: commit.Hash, When: when, Message: message})
+	}
+	return entries
+}
+
+// HeadReflogFiles are files of which one changes whenever HeadReflog does.
+func (r *Repo) HeadReflogFiles() []string {
+	return []string{filepath.Join(r.GitDir, "logs", "HEAD"), filepath.Join(r.GitDir, "reftable", "tables.list")}
+}
+
+// Merging returns the commit whose merge has begun and is not committed yet, or "". It starts no process.
+func (r *Repo) Merging() Hash {
+	if content, err := regular.Read(filepath.Join(r.GitDir, "MERGE_HEAD"), largestLinkKiB); err == nil {
+		first, _, _ := strings.Cut(string(content), "\n")
+		return validOrNone(first)
+	}
+	// A squashed merge names its commits only in the message that it prepares, the newest first.
+	content, _ := regular.Read(filepath.Join(r.GitDir, "SQUASH_MSG"), 16*regular.MiB)
+	_, rest, _ := strings.Cut(string(content), "\ncommit ")
+	first, _, _ := strings.Cut(rest, "\n")
+	return validOrNone(first)
+}
+
+func validOrNone(text string) Hash {
+	if hash := Hash(strings.TrimSpace(text)); hash.Valid() {
+		return hash
+	}
+	return ""
+}
+
+// MergeBase returns the best common ancestor of two commits, or "" if git knows none.
+func (r *Repo) MergeBase(ctx context.Context, a, b Hash) Hash {
+	out, _ := r.git.output(ctx, nil, "merge-base", string(a), string(b))
+	return validOrNone(out)
+}
+
+// Unmerged returns the paths at which the user's index has a conflict.
+func (r *Repo) Unmerged(ctx context.Context) (map[Path]bool, error) {
+	paths := map[Path]bool{}
+	_, err := r.git.each(ctx, "", func(line string) {
+		_, path, _ := strings.Cut(line, "\t")
+		paths[Path(path)] = true
+	}, "ls-files", "--unmerged", "-z")
+	return paths, err
+}
+
+// TreesBetween returns the trees of the commits that tip reaches and base does not.
+func (r *Repo) TreesBetween(ctx context.Context, base, tip Hash) ([]Hash, error) {
+	out, err := r.git.output(ctx, nil, "rev-list", "--no-commit-header", "--format=%T", string(tip), "^"+string(base), "--")
+	return hashesIn(out), err
+}

@@ -25,6 +25,7 @@ type claudePayload struct {
 	CommandArgs   string `json:"command_args"`
 	CursorVersion string `json:"cursor_version"`
 	Timestamp     string `json:"timestamp"`
+	Reason        string `json:"reason"`
 	claudeCall
 	Error    string `json:"error"`
 	Response struct {
@@ -133,7 +134,7 @@ func readClaude(in *input) (request request) {
 			}
 		}
 	case "SessionEnd":
-		e.Kind = recorder.SessionEnd
+		e.Kind, e.Cleared = recorder.SessionEnd, p.Reason == "clear"
 	default:
 		request.ignored = true
 	}

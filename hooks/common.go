@@ -26,6 +26,7 @@ type payload struct {
 	Prompt     string          `json:"prompt"`
 	PromptID   string          `json:"prompt_id"`
 	Turn       string          `json:"turn_id"`
+	Reason     string          `json:"reason"`
 
 	Subagent     string `json:"agent_id"`
 	SubagentType string `json:"agent_type"`
@@ -117,6 +118,7 @@ func (p *payload) request(agent string, t tools, result func(*recorder.Tool)) re
 	e := recorder.Event{
 		Kind: kind, Agent: agent, Session: identifier(p.Session), Dir: p.Cwd, Prompt: p.Prompt, PromptID: identifier(cmp.Or(p.PromptID, p.Turn)),
 		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, Stamp: string(p.Timestamp), TakesContext: kind == recorder.Prompt,
+		Cleared: p.Reason == "clear",
 	}
 	if kind == recorder.BeforeTool || kind == recorder.AfterTool {
 		e.Tool = t.describe(p.Tool, p.Input)

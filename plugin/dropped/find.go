@@ -61,10 +61,32 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 		items[i].Count, items[i].Subject = countFrom(commits, it.Hash), cleaned(commits[it.Hash].Subject)
 	}
 	return slices.DeleteFunc(items, func(it Item) bool {
+		if it.Kind == Commits && it.Count > 0 && f.reworded(ctx, it) {
+			return true
+		}
 		// A branch of tm's own is no loss while it has no commit but the one that started a fork.
 		ours, onlyOurs := strings.HasPrefix(string(it.Branch), "tm/"), it.Count == 1 && strings.HasPrefix(it.Subject, ForkSubject)
 		return it.Count == 0 && (it.Kind == Commits || ours) || ours && onlyOurs
 	}), err
+}
+
+// reworded reports whether each of the item's commits has been replaced by one with the same files,
+// as when a message is amended.
+func (f *finder) reworded(ctx context.Context, it Item) bool {
+	tip := f.now.Branches[it.Branch]
+	if it.Branch == "" {
+		tip = f.now.Worktrees[f.keeper.Store.Worktree].Head
+	}
+	if tip == "" {
+		return false
+	}
+	gone, goneErr := f.repo.TreesBetween(ctx, tip, it.Hash)
+	gained, gainedErr := f.repo.TreesBetween(ctx, it.Hash, tip)
+	kept := make(map[gitexec.Hash]bool, len(gained))
+	for _, tree := range gained {
+		kept[tree] = true
+	}
+	return goneErr == nil && gainedErr == nil && !slices.ContainsFunc(gone, func(tree gitexec.Hash) bool { return !kept[tree] })
 }
 
 func countFrom(commits map[gitexec.Hash]gitexec.Logged, tip gitexec.Hash) int {

@@ -29,6 +29,8 @@ const (
 	End    Type = "end"
 	// Seen notes a snapshot in which no file changed.
 	Seen Type = "seen"
+	// Notice is a prompt that the user did not type. It starts no turn.
+	Notice Type = "notice"
 	// Finished ends the background command that Step started.
 	Finished Type = "finished"
 	// Tell queues a line for the agent, and Told empties the queue.
@@ -114,6 +116,10 @@ type Record struct {
 	Files     []snapshot.Change  `json:"files,omitempty"`
 	Unsaved   []snapshot.LeftOut `json:"unsaved,omitempty"`
 	Uncertain bool               `json:"uncertain,omitempty"`
+	// Unexpected says that the call was not expected to write these Files.
+	Unexpected bool `json:"unexpected,omitempty"`
+	// MovedIn are those of the Files whose content is older than the call.
+	MovedIn []MovedIn `json:"movedIn,omitempty"`
 	// Lost counts the deleted files whose last version git never had.
 	Lost int `json:"lost,omitempty"`
 	// Dropped is what git let go of during a call.
@@ -124,6 +130,11 @@ type Record struct {
 	// Of an Outside: the session that made the changes, or the step whose background command may have.
 	By     string `json:"by,omitempty"`
 	During int    `json:"during,omitempty"`
+	// Git is the command by which a call brought the changes from other commits, such as "pull".
+	Git string `json:"git,omitempty"`
+
+	// Cleared says of a Close that the user goes on at once, in a new session.
+	Cleared bool `json:"cleared,omitempty"`
 
 	Action *Action `json:"action,omitempty"`
 
@@ -139,6 +150,15 @@ type Record struct {
 	Output string `json:"output,omitempty"`
 }
 
+// MovedIn is a file that a call brought from a place that no snapshot holds.
+type MovedIn struct {
+	Path gitexec.Path `json:"path"`
+	// From is what it was copied from. It is empty if the file itself was moved.
+	From gitexec.Path `json:"from,omitempty"`
+	// Born is when the original was made, in unix nanoseconds, or 0 if that is not known.
+	Born int64 `json:"born,omitempty"`
+}
+
 // Action is what a Restore did to the timeline.
 type Action struct {
 	// Replaced holds the state from before it.
@@ -149,6 +169,11 @@ type Action struct {
 	Keeps bool `json:"keeps,omitempty"`
 	// Steps are those that it took back whole.
 	Steps []int `json:"steps,omitempty"`
+	// Partly are steps of which it took back the changes within Only.
+	Partly []int          `json:"partly,omitempty"`
+	Only   []gitexec.Path `json:"only,omitempty"`
+	// Left are the paths that it left as they were, since they may not be the agent's work.
+	Left []gitexec.Path `json:"left,omitempty"`
 	// Redo is the Replaced of the action that it took back.
 	Redo snapshot.ID `json:"redo,omitzero"`
 	// Branch names the line that starts with it.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 )
 
@@ -29,6 +30,8 @@ type State struct {
 	// Steps is the last number given out.
 	Steps    int    `json:"steps"`
 	PromptID string `json:"promptId,omitempty"`
+	// NoticeID is the id of a prompt since then that the user did not type.
+	NoticeID string `json:"noticeId,omitempty"`
 	Open     []Call `json:"open,omitempty"`
 	// Running are the calls whose commands go on in the background.
 	Running []Call `json:"running,omitempty"`
@@ -41,6 +44,13 @@ type State struct {
 	Heard   []uint32 `json:"heard,omitempty"`
 	HeardAt int64    `json:"heardAt,omitempty"`
 	InTurn  bool     `json:"inTurn,omitempty"`
+	// Closed says that the session has ended, and Cleared that the user went on at once in a new one.
+	Closed  bool `json:"closed,omitempty"`
+	Cleared bool `json:"cleared,omitempty"`
+	// TurnPinned is the working tree in which the start of this turn has been pinned. It is in no record.
+	TurnPinned string `json:"turnPinned,omitempty"`
+	// LastEnd is the snapshot at the end of the latest call that had one.
+	LastEnd snapshot.ID `json:"lastEnd,omitzero"`
 	// AtPrompt says that no call has started since the last prompt.
 	AtPrompt bool `json:"atPrompt,omitempty"`
 	// LastOutside is the latest step, while that is an outside one that can take in more.
@@ -61,6 +71,7 @@ type Origin struct {
 	Worktree string `json:"worktree"`
 	By       string `json:"by,omitempty"`
 	During   int    `json:"during,omitempty"`
+	Git      string `json:"git,omitempty"`
 }
 
 // Call is a tool call that may still change files.
@@ -81,8 +92,31 @@ type Call struct {
 	Unprotected bool `json:"unprotected,omitempty"`
 	// Ended marks a call that is over, but whose changes no snapshot has shown yet.
 	Ended bool `json:"ended,omitempty"`
-	// Watched fingerprints paths that no snapshot may hold. It is in no record.
+	// Command is a shell command as it was recorded, and Dir where it started.
+	Command string       `json:"command,omitempty"`
+	Dir     gitexec.Path `json:"dir,omitempty"`
+	// Before is the snapshot from just before it.
+	Before snapshot.ID `json:"before,omitzero"`
+
+	// The rest is what was seen just before it, and is in no record.
+
+	// Watched fingerprints paths that no snapshot may hold.
 	Watched map[gitexec.Path]uint32 `json:"watched,omitempty"`
+	// Began is the time by the file system's clock, in unix nanoseconds.
+	Began   int64    `json:"began,omitempty"`
+	Sources []Source `json:"sources,omitempty"`
+	// Reflog are the newest entries of HEAD's, and Merging the commit whose merge was under way.
+	Reflog  []gitexec.ReflogEntry `json:"reflog,omitempty"`
+	Merging gitexec.Hash          `json:"merging,omitempty"`
+}
+
+// Source is a file or folder that a call may copy or move. Its paths start at the root, with "../" if they are outside.
+type Source struct {
+	From gitexec.Path `json:"from"`
+	// To is the copy or, with Into, the folder that gets it. Without either, the place is not known.
+	To   gitexec.Path `json:"to,omitempty"`
+	Into bool         `json:"into,omitempty"`
+	Born int64        `json:"born,omitempty"`
 }
 
 // SignOf is the Sign of a call of the tool with this text.
@@ -124,12 +158,16 @@ func (s *State) apply(r *Record) {
 		s.Active[r.Worktree], s.PromptID, s.LastOutside = r.Time, r.PromptID, nil
 		s.InTurn, s.AtPrompt, s.Lapsed = true, true, nil
 		s.Title = cmp.Or(s.Title, text.Cut(r.Text, longestTitle))
+		s.Closed, s.TurnPinned = false, ""
+	case Notice:
+		s.Active[r.Worktree], s.NoticeID = r.Time, r.PromptID
+		s.InTurn, s.AtPrompt, s.Closed = true, true, false
 	case Start:
 		s.start(r)
 	case End:
 		s.end(r)
 	case Outside:
-		s.LastOutside = &Origin{Worktree: r.Worktree, By: r.By, During: r.During}
+		s.LastOutside = &Origin{Worktree: r.Worktree, By: r.By, During: r.During, Git: r.Git}
 	case Seen:
 		s.LastOutside = nil
 	case Restore:
@@ -141,17 +179,21 @@ func (s *State) apply(r *Record) {
 	case Told:
 		s.ToTell = nil
 	case Close:
-		s.Running = nil
+		s.Running, s.Closed, s.Cleared = nil, true, r.Cleared
 	}
 }
 
 func (s *State) start(r *Record) {
 	s.Active[r.Worktree] = r.Time
-	s.Calls, s.AtPrompt = s.Calls+1, false
+	s.Calls, s.AtPrompt, s.Closed = s.Calls+1, false, false
 	s.Open = append(s.Open, Call{
 		Step: r.Step, ID: r.Call, Tool: r.Tool, Class: r.Class, Paths: r.Paths, Subagent: r.Subagent,
 		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected, Sign: SignOf(r.Tool, r.Text),
+		Dir: r.Dir, Before: r.ID,
 	})
+	if r.Command {
+		s.Open[len(s.Open)-1].Command = r.Text
+	}
 	if r.Call != "" {
 		s.Recent = append(s.Recent[max(0, len(s.Recent)+1-RecentCalls):], r.Call)
 	}
@@ -164,6 +206,9 @@ func (s *State) end(r *Record) {
 	}
 	if r.Status != Unreported {
 		s.Active[r.Worktree] = r.Time
+	}
+	if r.ID != 0 {
+		s.LastEnd = r.ID
 	}
 	if call.Watched = nil; r.Status == Unreported && call.ID == "" {
 		const mostLapsed = 16

@@ -3,9 +3,11 @@ package recorder
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/dropped"
+	"timemachine/plugin/internal/effect"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 )
@@ -18,12 +20,29 @@ type claim struct {
 	step       int
 	background bool
 	uncertain  bool
+	// unexpected says that none of the calls that were running should have written the path.
+	unexpected bool
+	// git is the command that brought the change from other commits, which makes it nobody's here.
+	git string
 }
 
 // suspect is a call that may be changing files.
 type suspect struct {
 	log  *journal.Log
 	call journal.Call
+	// scope is worked out when it is first needed.
+	scope func() *effect.Scope
+}
+
+func newSuspect(repo *gitexec.Repo, log *journal.Log, call journal.Call) suspect {
+	return suspect{log, call, sync.OnceValue(func() *effect.Scope { return scopeOf(repo, call) })}
+}
+
+func scopeOf(repo *gitexec.Repo, call journal.Call) *effect.Scope {
+	if call.Command == "" {
+		return effect.OfTool(call.Tool)
+	}
+	return effect.OfCommand(call.Command, repo.Abs(string(call.Dir)))
 }
 
 // referee decides who made each change.
@@ -32,6 +51,8 @@ type referee struct {
 	edits, shells, background []suspect
 	restored                  map[gitexec.Path]bool
 	ignoreCase                bool
+	// mixed are paths at which a call's change cannot be told from what git brought.
+	mixed map[gitexec.Path]bool
 }
 
 func (l *ledger) referee(k *snapshot.Keeper) *referee {
@@ -50,14 +71,14 @@ func (l *ledger) referee(k *snapshot.Keeper) *referee {
 			switch {
 			case call.Worktree != l.store.Worktree || !own && !recent(call.Time) && l.rank(log, call) == 0:
 			case call.Class == journal.Edit:
-				r.edits = append(r.edits, suspect{log, call})
+				r.edits = append(r.edits, newSuspect(k.Repo, log, call))
 			case call.Class == journal.Shell:
-				r.shells = append(r.shells, suspect{log, call})
+				r.shells = append(r.shells, newSuspect(k.Repo, log, call))
 			}
 		}
 		for _, call := range log.Running {
 			if call.Worktree == l.store.Worktree {
-				r.background = append(r.background, suspect{log, call})
+				r.background = append(r.background, newSuspect(k.Repo, log, call))
 			}
 		}
 	}
@@ -79,7 +100,7 @@ func (l *ledger) endOf(log *journal.Log, step int) *journal.Record {
 }
 
 // claim gives an edit tool the path that it declared, and a shell call whatever else changed while it ran.
-func (r *referee) claim(path gitexec.Path) claim {
+func (r *referee) claim(path gitexec.Path, created bool) claim {
 	if r.restored[path] {
 		return claim{log: r.ledger.own}
 	}
@@ -91,17 +112,49 @@ func (r *referee) claim(path gitexec.Path) claim {
 			editors = append(editors, s)
 		}
 	}
-	switch {
-	case len(editors) > 0:
+	if len(editors) > 0 {
 		return last(editors, len(editors) > 1)
-	case len(r.shells) > 0:
-		return last(r.shells, len(r.shells) > 1 || len(r.background) > 0)
-	case len(r.background) > 0:
-		c := last(r.background, true)
-		c.background = true
-		return c
 	}
-	return claim{}
+	unlikely := func(s suspect) bool {
+		return path != gitPath && !s.scope().Includes(r.ledger.store.Repo.Abs(string(path)), created)
+	}
+	shells, background := slices.DeleteFunc(slices.Clone(r.shells), unlikely), slices.DeleteFunc(slices.Clone(r.background), unlikely)
+	unexpected := len(shells)+len(background) == 0
+	if unexpected {
+		shells, background = r.shells, r.background
+	}
+	var c claim
+	switch {
+	case len(shells) > 0:
+		c = last(shells, len(shells) > 1 || len(background) > 0)
+	case len(background) > 0:
+		c = last(background, true)
+		c.background = true
+	default:
+		return claim{}
+	}
+	c.unexpected = unexpected || r.mixed[path]
+	return c
+}
+
+// gitCall is the shell call that is likeliest to have run git, if any was running.
+func (r *referee) gitCall() (call journal.Call, found bool) {
+	for _, s := range slices.Concat(r.background, r.shells) {
+		if len(s.call.Reflog) > 0 || len(call.Reflog) == 0 {
+			call, found = s.call, true
+		}
+	}
+	return call, found
+}
+
+// callOf is the shell call that has a claim, if it is one's.
+func (r *referee) callOf(c claim) (journal.Call, bool) {
+	for _, s := range slices.Concat(r.shells, r.background) {
+		if s.log == c.log && s.call.Step == c.step {
+			return s.call, true
+		}
+	}
+	return journal.Call{}, false
 }
 
 func last(suspects []suspect, contested bool) claim {
@@ -115,11 +168,11 @@ type share struct {
 	files   []snapshot.Change
 	unsaved []snapshot.LeftOut
 	dropped []dropped.Item
+	movedIn []journal.MovedIn
 }
 
 func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item) (shares []*share) {
-	shareOf := func(path gitexec.Path) *share {
-		c := r.claim(path)
+	shareOf := func(c claim) *share {
 		if i := slices.IndexFunc(shares, func(s *share) bool { return s.claim == c }); i >= 0 {
 			return shares[i]
 		}
@@ -128,18 +181,18 @@ func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut, 
 	}
 	for _, change := range changes {
 		if !r.restored[change.Path] {
-			s := shareOf(change.Path)
+			s := shareOf(r.claim(change.Path, snapshot.Created(change)))
 			s.files = append(s.files, change)
 		}
 	}
 	for _, left := range touched {
-		if c := r.claim(left.Path); c.step != 0 && !c.background {
-			s := shareOf(left.Path)
+		if c := r.claim(left.Path, true); c.step != 0 && !c.background && !c.unexpected {
+			s := shareOf(c)
 			s.unsaved = append(s.unsaved, left)
 		}
 	}
-	if c := r.claim(gitPath); len(drops) > 0 && c.step != 0 && !c.background {
-		shareOf(gitPath).dropped = drops
+	if c := r.claim(gitPath, false); len(drops) > 0 && c.step != 0 && !c.background {
+		shareOf(c).dropped = drops
 	}
 	return shares
 }

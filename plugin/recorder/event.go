@@ -42,6 +42,8 @@ type Event struct {
 	Batch []Tool
 	// Finished are background tasks that have ended. If Running is not nil, all but those have.
 	Finished, Running []string
+	// Cleared says of a SessionEnd that the user goes on at once, in a new session.
+	Cleared bool
 	// Stamp is the agent's own time of the event, by which one that comes through two hooks is known.
 	Stamp string
 	// TakesContext says that the answer to this event can carry a line for the model.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"timemachine/gitexec"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
@@ -26,6 +27,8 @@ type roster struct {
 	Watchers []journal.Key `json:"watchers"`
 	// Owner is the session that made the last changes, if one alone did.
 	Owner journal.Key `json:"owner,omitempty"`
+	// Hidden are files and folders that were saved until git began to ignore them, the latest first.
+	Hidden []gitexec.Path `json:"hidden,omitempty"`
 }
 
 // ledger is the journals that one snapshot bears on. It needs store.JournalLock.
@@ -36,6 +39,8 @@ type ledger struct {
 	subagent string
 	// afterOnly says that own's calls come with no snapshot from just before them.
 	afterOnly bool
+	// starting says that the event starts a call that can write.
+	starting bool
 	// ending are the End records of own's calls that the event closes.
 	ending []*journal.Record
 	// restored, if set, is tm's own step that made some of the changes.

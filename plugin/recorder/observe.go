@@ -14,10 +14,13 @@ import (
 // every journal concerned: in one as its own call's, in the others as an outside step.
 func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) error {
 	l.gather(d.Before)
-	l.now = journal.MarkOf(d.Now)
 	judge := l.referee(k)
 	git := l.watchGit(ctx, k, d)
-	shares := judge.divide(d.Changes, d.Touched, git.Dropped)
+	shares, err := l.divide(ctx, k, d, judge, git.Dropped)
+	if err != nil {
+		return err
+	}
+	l.now = journal.MarkOf(d.Now)
 	if err := l.addIgnoredChanges(ctx, k, d); err != nil {
 		return err
 	}
@@ -26,6 +29,8 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 		return err
 	}
 	owner := l.pinHandover(d, shares)
+	turnsBegun := l.pinTurnEnds(d)
+	l.pinHidden(d)
 
 	views := make([][]*share, len(l.logs))
 	for i, log := range l.logs {
@@ -45,6 +50,9 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 			return err
 		}
 	}
+	for _, log := range turnsBegun {
+		log.TurnPinned, log.Touched = l.store.Worktree, true
+	}
 	if r := l.readRoster(); r.Owner != owner {
 		r.Owner, l.rosterChanged = owner, true
 	}
@@ -55,6 +63,38 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 		l.join()
 	}
 	return nil
+}
+
+// divide says who made each of the draft's changes. What git brought from other commits comes first.
+func (l *ledger) divide(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, judge *referee, drops []dropped.Item) ([]*share, error) {
+	call, running := judge.gitCall()
+	if !running || l.restored != nil {
+		return judge.divide(d.Changes, d.Touched, drops), nil
+	}
+	in, err := findIncoming(ctx, k, d, call)
+	if err != nil {
+		return nil, err
+	}
+	judge.mixed = in.mixed
+	touched := slices.DeleteFunc(slices.Clone(d.Touched), func(left snapshot.LeftOut) bool { return in.moved[left.Path] })
+	shares := judge.divide(in.others(), touched, drops)
+	for _, s := range shares {
+		if call, ok := judge.callOf(s.claim); ok {
+			s.sortOutOldFiles(k, call)
+		}
+	}
+	if len(in.fromGit) == 0 {
+		return shares, nil
+	}
+	fromGit := &share{claim: claim{git: in.command}, files: sortedChanges(in.fromGit)}
+	if in.hasNewVersions() {
+		between, err := d.Between(ctx, "after git "+in.command, fromGit.files)
+		if err != nil {
+			return nil, err
+		}
+		l.pins = append(l.pins, between)
+	}
+	return append([]*share{fromGit}, shares...), nil
 }
 
 // watchGit keeps what git has let go of, and pins edits that it has discarded.
@@ -76,75 +116,11 @@ func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *s
 		if end.Worktree != l.store.Worktree {
 			continue
 		}
-		if end.Unsaved, err = ignoredChanges(ctx, k, d, l.own.Call(end.Step).Watched); err != nil {
+		if end.Unsaved, err = unsavedChanges(ctx, k, d, *l.own.Call(end.Step)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// pinLosses pins the last version of files that git never had and that no snapshot
-// holds from now on. It returns those that were deleted, and not just moved or stashed.
-func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
-	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
-	for _, left := range d.Touched {
-		if d.Before.Lacks(left.Path) == "" {
-			gone = append(gone, left.Path)
-		}
-	}
-	if len(gone) == 0 {
-		return nil, nil
-	}
-	uncommitted, err := d.UncommittedBefore(ctx, gone)
-	if err != nil {
-		return nil, err
-	}
-	elsewhere := map[gitexec.Hash]bool{}
-	for _, change := range d.Changes {
-		elsewhere[change.New.Hash] = true
-	}
-	lost = map[gitexec.Path]bool{}
-	shelved := dropped.Shelf{}
-	if gitStirred && len(uncommitted) > 0 {
-		shelved = dropped.Shelved(ctx, k, d.Now.Head, gone)
-	}
-	shelved.AddSubmodules(ctx, k, d.Before)
-	for path, blob := range uncommitted {
-		lost[path] = !elsewhere[blob] && !shelved.Has(path, blob)
-	}
-	if len(lost) > 0 {
-		l.pins = append(l.pins, d.Before.Pin())
-	}
-	return lost, nil
-}
-
-// pinHandover pins the states at which the changes pass from one maker to another: taking a
-// session back needs those and no others. It returns the session that made these changes.
-func (l *ledger) pinHandover(d *snapshot.Draft, shares []*share) (owner journal.Key) {
-	previous := l.readRoster().Owner
-	var makers []journal.Key
-	for _, s := range shares {
-		maker := journal.Key("")
-		// A call that was denied or interrupted may have been credited with the user's edits.
-		if end := l.endOf(s.log, s.step); s.log != nil && !s.background && (end == nil || end.Status != journal.Unreported && !end.Uncertain) && (!s.uncertain || !l.afterOnly) {
-			maker = s.log.Key
-		}
-		if len(s.files) > 0 && !slices.Contains(makers, maker) {
-			makers = append(makers, maker)
-		}
-	}
-	switch {
-	case len(makers) == 0:
-		return previous
-	case len(makers) == 1:
-		owner = makers[0]
-	}
-	if owner == "" && len(l.logs) > 0 {
-		l.pins = append(l.pins, d.Before.Pin(), d.Now.Pin())
-	} else if previous != "" && previous != owner {
-		l.pins = append(l.pins, d.Before.Pin())
-	}
-	return owner
 }
 
 // catchUp works out what changed since a session last heard of the tree.
@@ -159,6 +135,9 @@ func (l *ledger) catchUp(ctx context.Context, k *snapshot.Keeper, judge *referee
 		return nil, err
 	}
 	changes, err := k.Diff(ctx, then[0], now, nil)
+	if err != nil && ctx.Err() == nil && k.CheckIntact(ctx, then[0]) != nil {
+		return nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
+	}
 	l.pins = append(l.pins, then[0].Pin())
 	shares := judge.divide(changes, nil, nil)
 	for _, s := range shares {
@@ -180,12 +159,14 @@ func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]
 		record := journal.Record{Type: journal.Change, Worktree: worktree, Step: s.step, Mark: l.now, Files: s.files}
 		if s.log == log {
 			record.Uncertain, record.Unsaved, record.Dropped = s.uncertain, s.unsaved, s.dropped
+			record.Unexpected, record.MovedIn = s.unexpected, s.movedIn
 			record.Lost = len(snapshot.Paths(s.files, func(c snapshot.Change) bool { return lost[c.Path] && snapshot.Deleted(c) }))
 		}
 		switch end := l.endOf(log, s.step); {
 		case s.log != log || s.background:
 			l.enterOutside(log, s.claim, record)
-		case end != nil && end.Files == nil:
+		case end != nil && end.Files == nil && !s.unexpected:
+			end.MovedIn = record.MovedIn
 			end.Files, end.Uncertain, end.Lost, deferred = record.Files, end.Uncertain || record.Uncertain, record.Lost, true
 			end.Unsaved, end.Dropped = append(end.Unsaved, record.Unsaved...), append(end.Dropped, record.Dropped...)
 		default:
@@ -208,7 +189,7 @@ func (l *ledger) enterOutside(log *journal.Log, c claim, record journal.Record) 
 	if len(record.Files) == 0 {
 		return
 	}
-	origin := journal.Origin{Worktree: record.Worktree}
+	origin := journal.Origin{Worktree: record.Worktree, Git: c.git}
 	if c.log == log {
 		origin.During = c.step
 	} else if c.log != nil {
@@ -218,6 +199,7 @@ func (l *ledger) enterOutside(log *journal.Log, c claim, record journal.Record) 
 		record.Type, record.Step = journal.Change, log.Steps
 	} else {
 		record.Type, record.Step, record.By, record.During = journal.Outside, log.NextStep(), origin.By, origin.During
+		record.Git = origin.Git
 	}
 	log.Add(record)
 }

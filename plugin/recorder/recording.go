@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/restore"
+	"timemachine/plugin/shell"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
+	"timemachine/plugin/text"
 	"timemachine/plugin/upkeep"
 	"timemachine/secrets"
 )
@@ -24,6 +27,8 @@ type recording struct {
 	// visiting says that the agent works elsewhere, so this repository hears of no prompts.
 	visiting bool
 	all      []*store.Store
+	// finishing says that this is the background process, which has no agent waiting for it.
+	finishing bool
 
 	// keeper is nil for an event that needs no git process.
 	keeper  *snapshot.Keeper
@@ -48,6 +53,9 @@ func (r *recording) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if e.Kind == Prompt {
+		r.repairObjects(ctx)
+	}
 	if e.Kind == Prompt && r.keeper.ScanSoon() && !wanted {
 		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
 	}
@@ -55,6 +63,9 @@ func (r *recording) run(ctx context.Context) error {
 		return r.record(ctx, nil, nil)
 	}
 	r.warnOfUnfinishedRestore()
+	if r.finishing {
+		_ = r.keeper.StorePending(ctx) // What it could not store, the snapshot tries again.
+	}
 	unlock, err := r.lockSnapshots(ctx)
 	if err != nil {
 		return errors.Join(err, r.record(ctx, nil, err))
@@ -62,7 +73,7 @@ func (r *recording) run(ctx context.Context) error {
 	defer unlock()
 	ignored := r.startIgnoreCheck(ctx)
 	defer ignored()
-	r.keeper.ExpectChange = e.Kind == AfterTool
+	r.adviseKeeper()
 	draft, err := r.keeper.Draft(ctx, r.subject())
 	if err != nil {
 		return errors.Join(err, r.record(ctx, nil, err))
@@ -72,6 +83,10 @@ func (r *recording) run(ctx context.Context) error {
 		return err
 	}
 	r.warnOfUnsaved(ctx, draft, ignored)
+	if pending := draft.Now.Pending(); len(pending) > 0 && !r.finishing {
+		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
+		r.notify("pending", "there was no time to save "+text.Names(pending)+". All smaller files are saved, and tm is finishing in the background.")
+	}
 	for _, waste := range draft.Waste() {
 		r.notify(waste.Cause, sentence(waste.Text, waste.Next))
 	}
@@ -79,6 +94,27 @@ func (r *recording) run(ctx context.Context) error {
 		r.outcome.Unpacked = append(r.outcome.Unpacked, r.store.Repo.Root)
 	}
 	return store.Remove(r.store.FailurePath())
+}
+
+// adviseKeeper passes on what the event says about the snapshot to come.
+func (r *recording) adviseKeeper() {
+	e, k := r.event, r.keeper
+	k.ExpectChange, k.Named = e.Kind == AfterTool, r.named()
+	k.Thorough = e.Kind == AfterTool && (strings.Contains(e.Tool.Command, "chmod") || shell.Mentions(e.Tool.Command, "ln"))
+	if !r.finishing {
+		k.LargeUntil = e.Received.Add(k.Settings.Timeout * 2 / 5)
+	}
+}
+
+// repairObjects makes good what a crash has done to the last snapshot, before the agent can delete the files too.
+func (r *recording) repairObjects(ctx context.Context) {
+	if !store.Exists(snapshot.CachePath(r.store)) {
+		return
+	}
+	if unlock, _ := r.store.TryLock(store.SnapshotLock); unlock != nil {
+		defer unlock()
+		_ = r.keeper.RepairObjects(ctx) // A failure comes again with the next snapshot, which reports it.
+	}
 }
 
 // wantsSnapshot reports whether files may have changed, or be about to.
@@ -131,6 +167,7 @@ func (r *recording) notify(cause, message string) {
 
 func (r *recording) startSession(ctx context.Context) error {
 	r.warnOfUnfinishedRestore()
+	r.repairObjects(ctx)
 	unlock, err := r.store.TryLock(store.SnapshotLock)
 	if unlock == nil {
 		return err
@@ -174,7 +211,7 @@ func Finish(ctx context.Context, dir string) error {
 		return err
 	}
 	defer done()
-	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}}
+	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}, finishing: true}
 	if err := r.run(ctx); err != nil {
 		r.report(err)
 	}

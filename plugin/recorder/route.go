@@ -26,6 +26,9 @@ var ErrTimeout = errors.New("out of time")
 // what went wrong is among the notices.
 func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outcome {
 	var outcome Outcome
+	if event.Received.IsZero() {
+		event.Received = time.Now()
+	}
 	event.Tool.Paths = realPaths(event.Dir, event.Tool.Paths)
 	stores, err := route(&event)
 	if event.ProjectDir == "" && len(stores) > 0 {
@@ -51,7 +54,7 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 	}
 	if len(stores) > 0 {
 		for _, s := range reachedWorktrees(stores[0], &event) {
-			r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: s.Repo.Root}, outcome: &outcome, setLimit: setLimit}
+			r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: s.Repo.Root, Received: event.Received}, outcome: &outcome, setLimit: setLimit}
 			if err := r.run(ctx); err != nil {
 				r.report(err)
 			}

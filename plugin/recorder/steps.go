@@ -45,6 +45,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 	if log != nil {
 		log.Begin(e.Session, e.Agent)
 		start = r.prepare(l)
+		l.starting = start != nil && start.Class != journal.Read
 	}
 	if draft != nil {
 		failed = l.observe(ctx, r.keeper, draft)
@@ -53,7 +54,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 		}
 	}
 	if log != nil {
-		r.conclude(l, start, draft != nil && failed == nil, failed != nil)
+		r.conclude(ctx, l, start, draft != nil && failed == nil, failed != nil)
 		if e.Kind == SessionEnd {
 			err = errors.Join(err, l.leave(ctx, r.keeper))
 		}
@@ -82,8 +83,10 @@ func (r *recording) prepare(l *ledger) (start *journal.Record) {
 	if e.Kind != BeforeTool && e.Kind != AfterTool {
 		return nil
 	}
-	if r.visiting && e.Subagent == "" && e.PromptID != log.PromptID {
-		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: e.PromptID, Text: "(a prompt in another repository)"})
+	if r.visiting && e.Subagent == "" {
+		if id := r.typedPromptID(); id != log.PromptID {
+			log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: id, Text: "(a prompt in another repository)"})
+		}
 	}
 	if e.MissedPrompt != nil && !log.InTurn {
 		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, Text: clean(e.MissedPrompt(), longestText)})
@@ -110,8 +113,17 @@ func (r *recording) prepare(l *ledger) (start *journal.Record) {
 	return nil
 }
 
+// typedPromptID is the id of the prompt that started the event's turn, which a notice has not replaced.
+func (r *recording) typedPromptID() string {
+	home, err := journal.Open(r.all[0], journal.KeyOf(r.event.Session))
+	if err == nil && home.NoticeID == r.event.PromptID {
+		return home.PromptID
+	}
+	return r.event.PromptID
+}
+
 // conclude writes the event's own records, after those of the changes that its snapshot showed.
-func (r *recording) conclude(l *ledger, start *journal.Record, saved, failed bool) {
+func (r *recording) conclude(ctx context.Context, l *ledger, start *journal.Record, saved, failed bool) {
 	e, log, worktree := r.event, l.own, r.store.Worktree
 	var mark journal.Mark
 	if saved {
@@ -135,15 +147,17 @@ func (r *recording) conclude(l *ledger, start *journal.Record, saved, failed boo
 		start.Step, start.Mark, start.Unprotected, start.Cost = log.NextStep(), mark, failed, cost
 		log.Add(*start)
 		if start.Class != journal.Read {
-			log.Call(start.Step).Watched = r.watch()
+			r.lookBefore(ctx, log.Call(start.Step), l.readRoster().Hidden)
 			l.join()
 		}
+	case e.Kind == Prompt && e.Untyped:
+		log.Add(journal.Record{Type: journal.Notice, Worktree: worktree, PromptID: e.PromptID})
 	case e.Kind == Prompt:
 		log.Add(journal.Record{Type: journal.Prompt, Worktree: worktree, PromptID: e.PromptID, Text: clean(e.Prompt, longestText)})
 	case e.Kind == BatchEnd:
 		r.addRejected(log)
 	case e.Kind == SessionEnd:
-		log.Add(journal.Record{Type: journal.Close, Worktree: worktree})
+		log.Add(journal.Record{Type: journal.Close, Worktree: worktree, Cleared: e.Cleared})
 	}
 	if (e.Kind == Prompt || e.Kind == BeforeTool) && e.TakesContext && e.Subagent == "" && len(log.ToTell) > 0 {
 		r.outcome.Context = strings.Join(log.ToTell, "\n")

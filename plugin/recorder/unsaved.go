@@ -3,104 +3,16 @@ package recorder
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/journal"
-	"timemachine/plugin/shell"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 )
-
-// mostWatched bounds the paths that are looked at around one call.
-const mostWatched = 200
-
-// Fingerprints of what is not a file. A folder's own times change too often to mean anything.
-const (
-	absent   = 0
-	isFolder = 1
-)
-
-func fingerprint(path string) uint32 {
-	switch stamp := store.StampOf(path); {
-	case stamp == store.Stamp{}:
-		return absent
-	case stamp.Mode.IsDir():
-		return isFolder
-	default:
-		return max(isFolder+1, crc32.ChecksumIEEE(fmt.Append(nil, stamp.Size, stamp.Modified, stamp.Inode)))
-	}
-}
-
-// watch fingerprints the paths that a call is likely to touch: those that it names,
-// what is directly in those, and the top of the tree. Ignored files are in no scan,
-// so this is how tm can say that a step changed one.
-func (r *recording) watch() map[gitexec.Path]uint32 {
-	tool, repo := &r.event.Tool, r.store.Repo
-	paths := tool.Paths
-	if tool.Class == journal.Shell {
-		dir, _ := gitexec.RealPath(r.event.Dir)
-		paths = shell.Paths(tool.Command, dir, mostWatched/2)
-		for _, folder := range append([]string{repo.Root}, paths...) {
-			if _, inside := repo.Relative(folder); !inside || len(paths) >= mostWatched {
-				continue
-			}
-			for _, name := range shell.FirstNames(folder, mostWatched-len(paths)) {
-				paths = append(paths, filepath.Join(folder, name))
-			}
-		}
-	}
-	watched := map[gitexec.Path]uint32{}
-	for _, path := range paths {
-		// A word that names nothing may be anything, a password too.
-		if rel, _ := repo.Relative(path); gitexec.Path(rel).Storable(gitexec.Regular) {
-			if print := fingerprint(path); print != absent || tool.Class == journal.Edit {
-				watched[gitexec.Path(rel)] = print
-			}
-		}
-	}
-	return watched
-}
-
-// ignoredChanges returns the ignored paths among the watched ones that have changed.
-func ignoredChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, watched map[gitexec.Path]uint32) ([]snapshot.LeftOut, error) {
-	// A rule for a folder matches only what is inside it, now that the folder may be gone.
-	const inside = "/_"
-	changed := map[gitexec.Path]gitexec.Path{}
-	for path, before := range watched {
-		if fingerprint(k.Repo.Abs(string(path))) == before || d.Now.Lacks(path) != "" || d.Before != nil && d.Before.Lacks(path) != "" {
-			continue
-		}
-		if changed[path] = path; before == isFolder {
-			changed[path] += inside
-		}
-	}
-	for _, change := range d.Changes {
-		for path := change.Path; path != "" && len(changed) > 0; path = path.Dir() {
-			delete(changed, path)
-		}
-	}
-	if len(changed) == 0 || d.Before == nil {
-		return nil, nil
-	}
-	ignored, err := k.IgnoredAt(ctx, d.Before, slices.Collect(maps.Values(changed)))
-	reasons := map[gitexec.Path]snapshot.Reason{}
-	for path, asked := range changed {
-		if _, secret := k.Settings.Secrets.Match(string(path), false); secret && ignored[asked] {
-			reasons[path] = snapshot.Secret
-		} else if ignored[asked] {
-			reasons[path] = snapshot.Ignored
-		}
-	}
-	return snapshot.SortedLeftOut(reasons), err
-}
 
 // startIgnoreCheck asks git, beside the scan, whether the paths about to be edited are ignored.
 func (r *recording) startIgnoreCheck(ctx context.Context) (wait func() map[gitexec.Path]bool) {

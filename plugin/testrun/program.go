@@ -16,10 +16,28 @@ type program struct {
 	variables  []string // NAME=value
 	timed      bool     // timeout may have killed it without a word
 	redirected bool
+	outputs    []string
+}
+
+// Program is one command of a command line, less what only launches it.
+type Program struct {
+	// Name has no folder. It is empty for a group, or for variables alone.
+	Name string
+	// Variables are NAME=value, and Outputs the files that it is redirected to.
+	Args, Variables, Outputs []string
+	RunsTests                bool
+}
+
+// Programs lists the commands of a command line in order, with those of an inline script.
+func Programs(command string) (programs []Program) {
+	for _, p := range slices.Concat(programsOf(command, 0)...) {
+		programs = append(programs, Program{Name: p.name, Args: p.args, Variables: p.variables, Outputs: p.outputs, RunsTests: p.runsTests()})
+	}
+	return programs
 }
 
 func unwrap(c shell.Command) program {
-	p := program{redirected: c.Redirected}
+	p := program{redirected: c.Redirected, outputs: c.Outputs}
 	for words := c.Words; len(words) > 0; {
 		if name, _, ok := strings.Cut(words[0], "="); ok && !strings.ContainsAny(name, "/-") {
 			p.variables, words = append(p.variables, words[0]), words[1:]
@@ -185,7 +203,7 @@ func programsOf(command string, nesting int) [][]program {
 		isInline := isOneOf(outer.name, "sh", "bash", "zsh", "dash") && outer.hasArg("-c", "-lc", "-ec")
 		if isInline && nesting < maxNesting {
 			all = append(all, programsOf(first(skipFlags(outer.args, "-o")), nesting+1)...)
-			programs[0] = program{timed: outer.timed, redirected: outer.redirected}
+			programs[0] = program{timed: outer.timed, redirected: outer.redirected, outputs: outer.outputs}
 		}
 		all = append(all, programs)
 	}

@@ -1,0 +1,138 @@
+package recorder
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/internal/effect"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/shell"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// sourcesOf lists what a command may copy or move, as far as that exists before it runs.
+func sourcesOf(repo *gitexec.Repo, command, dir string) (sources []journal.Source) {
+	for _, c := range effect.Copies(command, dir) {
+		if !store.Exists(c.From) {
+			continue
+		}
+		source := journal.Source{From: fromRoot(repo, c.From), Born: store.Born(c.From)}
+		if c.To != "" {
+			source.To = fromRoot(repo, c.To)
+			info, err := os.Stat(c.To)
+			source.Into = err == nil && info.IsDir()
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}
+
+// fromRoot spells any absolute path from the root of the working tree. One outside starts with "../".
+func fromRoot(repo *gitexec.Repo, path string) gitexec.Path {
+	if dir, err := gitexec.RealPath(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	if rel, inside := repo.Relative(path); inside {
+		return gitexec.Path(rel)
+	}
+	rel, _ := filepath.Rel(repo.Root, path) // Both are absolute.
+	return gitexec.Path(filepath.ToSlash(rel))
+}
+
+func isOutside(path gitexec.Path) bool { return path.Within("..") }
+
+// ageCheck finds, among a shell call's changes, the files whose content is older than the call.
+type ageCheck struct {
+	repo *gitexec.Repo
+	call journal.Call
+	// saved are the blobs that the changes replace, and so were in the snapshot before.
+	saved      map[gitexec.Hash]bool
+	deletesAny bool
+}
+
+// sortOutOldFiles takes the files that only stopped being ignored out of a share, and notes those that were moved in.
+func (s *share) sortOutOldFiles(k *snapshot.Keeper, call journal.Call) {
+	if call.Began == 0 {
+		return
+	}
+	check := ageCheck{repo: k.Repo, call: call, saved: map[gitexec.Hash]bool{k.Git.ObjectFormat().EmptyBlob(): true}}
+	for _, change := range s.files {
+		check.saved[change.Old.Hash] = true
+		if snapshot.Deleted(change) { // It was saved, so whatever came from it has another copy.
+			check.call.Sources = slices.DeleteFunc(slices.Clone(check.call.Sources), func(source journal.Source) bool {
+				return change.Path.Within(source.From)
+			})
+		}
+		check.deletesAny = check.deletesAny || snapshot.Deleted(change)
+	}
+	s.files = slices.DeleteFunc(s.files, func(change snapshot.Change) bool {
+		if snapshot.Deleted(change) || check.saved[change.New.Hash] {
+			return false
+		} else if snapshot.Created(change) && check.stoodStill(change.Path) {
+			return true
+		}
+		if moved, ok := check.movedIn(change); ok {
+			s.movedIn = append(s.movedIn, moved)
+		}
+		return false
+	})
+}
+
+// precedes reports whether a file's time is surely before the call. Some file systems round down to two seconds.
+func (c ageCheck) precedes(fileTime int64) bool {
+	if fileTime%int64(time.Second) == 0 {
+		fileTime += int64(2 * time.Second)
+	}
+	return fileTime < c.call.Began
+}
+
+// stoodStill reports whether the call left a file, and the folders above it, where they were.
+func (c ageCheck) stoodStill(path gitexec.Path) bool {
+	if !c.precedes(store.StampOf(c.repo.Abs(string(path))).Changed) {
+		return false
+	}
+	for dir := path.Dir(); dir != ""; dir = dir.Dir() {
+		// A rename changes only the one time, while adding or removing a file changes both.
+		if stamp := store.StampOf(c.repo.Abs(string(dir))); !c.precedes(stamp.Changed) && stamp.Changed != stamp.Modified {
+			return false
+		}
+	}
+	_, copied := c.sourceOf(path)
+	return !copied
+}
+
+func (c ageCheck) movedIn(change snapshot.Change) (_ journal.MovedIn, ok bool) {
+	abs := c.repo.Abs(string(change.Path))
+	info, err := os.Lstat(abs)
+	if err != nil || store.HasHardLinks(info) {
+		return journal.MovedIn{}, false
+	}
+	moved, unwritten := journal.MovedIn{Path: change.Path, Born: store.Born(abs)}, c.precedes(info.ModTime().UnixNano())
+	older := moved.Born != 0 && c.precedes(moved.Born) || moved.Born == 0 && unwritten && shell.Mentions(c.call.Command, "mv")
+	// A file that was also written to may be a saved one, edited in place or under a new name.
+	if older && (unwritten || snapshot.Created(change) && !c.deletesAny) {
+		return moved, true
+	}
+	if snapshot.Created(change) && c.call.Watched[change.Path] > isFolder { // It was there, and ignored.
+		return journal.MovedIn{Path: change.Path}, true
+	}
+	source, copied := c.sourceOf(change.Path)
+	return journal.MovedIn{Path: change.Path, From: source.From, Born: source.Born}, copied
+}
+
+// sourceOf finds what the call may have copied to the path.
+func (c ageCheck) sourceOf(path gitexec.Path) (journal.Source, bool) {
+	for _, source := range c.call.Sources {
+		named := slices.Contains(strings.Split(string(path), "/"), source.From.Base())
+		known := source.To != "" || source.Into
+		if known && path.Within(source.To) && (named || !source.Into) || !known && named && isOutside(source.From) {
+			return source, true
+		}
+	}
+	return journal.Source{}, false
+}

@@ -1,0 +1,171 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/internal/effect"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/shell"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+)
+
+// mostWatched bounds the paths that are looked at around one call.
+const mostWatched = 200
+
+// Fingerprints of what is not a file. A folder's own times change too often to mean anything.
+const (
+	absent   = 0
+	isFolder = 1
+)
+
+func fingerprint(path string) uint32 {
+	switch stamp := store.StampOf(path); {
+	case stamp == store.Stamp{}:
+		return absent
+	case stamp.Mode.IsDir():
+		return isFolder
+	default:
+		return max(isFolder+1, crc32.ChecksumIEEE(fmt.Append(nil, stamp.Size, stamp.Modified, stamp.Inode)))
+	}
+}
+
+// named are the absolute paths that the event's call names.
+func (r *recording) named() []string {
+	if tool := &r.event.Tool; tool.Class != journal.Shell {
+		return tool.Paths
+	}
+	dir, _ := gitexec.RealPath(r.event.Dir)
+	return shell.Paths(r.event.Tool.Command, dir, mostWatched/2)
+}
+
+// lookBefore notes in a call what no snapshot shows of the moment before it runs. Hidden are more paths to watch.
+func (r *recording) lookBefore(ctx context.Context, call *journal.Call, hidden []gitexec.Path) {
+	repo, command := r.store.Repo, r.event.Tool.Command
+	named := r.named()
+	if call.Class != journal.Shell {
+		call.Watched = watch(repo, nil, named)
+		return
+	}
+	// Ignored files are in no scan, so this is how tm can say that a step changed one.
+	likely := slices.Clone(named)
+	for _, folder := range append([]string{repo.Root}, named...) {
+		if _, inside := repo.Relative(folder); inside && len(likely) < mostWatched {
+			for _, name := range shell.FirstNames(folder, mostWatched-len(likely)) {
+				likely = append(likely, filepath.Join(folder, name))
+			}
+		}
+	}
+	for _, path := range hidden {
+		likely = append(likely, repo.Abs(string(path)))
+	}
+	dir, _ := gitexec.RealPath(r.event.Dir)
+	call.Watched, call.Sources = watch(repo, likely, effect.Outputs(command, dir)), sourcesOf(repo, command, dir)
+	noteGit(ctx, repo, call)
+	call.Began = r.store.FileTime()
+}
+
+// watch fingerprints those of the likely paths that exist, and all the certain ones.
+// A word that names nothing may be anything, a password too.
+func watch(repo *gitexec.Repo, likely, certain []string) map[gitexec.Path]uint32 {
+	watched := map[gitexec.Path]uint32{}
+	for i, abs := range slices.Concat(likely, certain) {
+		print := fingerprint(abs)
+		if print == absent && i < len(likely) {
+			continue
+		}
+		if rel, inside := repo.Relative(abs); inside && gitexec.Path(rel).Storable(gitexec.Regular) {
+			watched[gitexec.Path(rel)] = print
+		} else if !inside && !isScratch(repo, abs) {
+			if path := fromRoot(repo, abs); isOutside(path) {
+				watched[path] = print
+			}
+		}
+	}
+	return watched
+}
+
+// isScratch reports whether a path outside the project is a device or a temporary file, which nobody would miss.
+func isScratch(repo *gitexec.Repo, path string) bool {
+	within := func(path, dir string) bool { return strings.HasPrefix(path, dir+"/") }
+	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
+		// Around a project that is there itself, only the files at the top are.
+		if filepath.Dir(path) == temp || within(path, temp) && !within(repo.Root, temp) {
+			return true
+		}
+	}
+	return within(path, "/dev") || within(path, "/proc") || within(path, "/sys")
+}
+
+// unsavedChanges returns those of a call's watched paths that have changed, and that are ignored or outside.
+func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) ([]snapshot.LeftOut, error) {
+	changed := changedUnseen(k, d, call)
+	if len(changed) == 0 || d.Before == nil {
+		return nil, nil
+	}
+	reasons, asked := map[gitexec.Path]snapshot.Reason{}, map[gitexec.Path]gitexec.Path{}
+	for path, before := range changed {
+		switch exists := store.Exists(k.Repo.Abs(string(path))); {
+		case isOutside(path):
+			reasons[path] = snapshot.Outside
+		case before > isFolder && !exists && call.Before == d.Before.ID:
+			reasons[path] = snapshot.Ignored // Or its deletion would be among the changes.
+		case before == isFolder || store.StampOf(k.Repo.Abs(string(path))).Mode.IsDir():
+			asked[path] = path + "/_" // A rule for a folder matches only what is inside it, now that the folder may be gone.
+		default:
+			asked[path] = path
+		}
+	}
+	if len(asked) > 0 {
+		paths := slices.Collect(maps.Values(asked))
+		then, err := k.IgnoredAt(ctx, d.Before, paths)
+		if err != nil {
+			return nil, err
+		}
+		// A .gitignore that ignores itself is in no snapshot. Git cannot answer for a path in a nested repository.
+		now, _ := k.Repo.Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
+			_, included := k.Settings.Include.Match(string(path))
+			return included || then[path] || d.Now.NestedRoot(path) != ""
+		}))
+		for path, question := range asked {
+			if then[question] || now[question] {
+				reasons[path] = snapshot.Ignored
+			}
+		}
+	}
+	for path, reason := range reasons {
+		if _, secret := k.Settings.Secrets.Match(string(path), false); secret && reason == snapshot.Ignored {
+			reasons[path] = snapshot.Secret
+		}
+	}
+	return snapshot.SortedLeftOut(reasons), nil
+}
+
+// changedUnseen returns the old fingerprints of the watched paths that the call has changed and the draft does not account for.
+func changedUnseen(k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
+	changed := map[gitexec.Path]uint32{}
+	for path, before := range call.Watched {
+		leftOut := d.Now.Lacks(path) != "" || d.Before != nil && d.Before.Lacks(path) != ""
+		if !leftOut && fingerprint(k.Repo.Abs(string(path))) != before {
+			changed[path] = before
+		}
+	}
+	for _, change := range d.Changes {
+		for path := change.Path; path != "" && len(changed) > 0; path = path.Dir() {
+			delete(changed, path)
+		}
+	}
+	if len(changed) > 0 && call.Class == journal.Shell {
+		scope := scopeOf(k.Repo, call)
+		maps.DeleteFunc(changed, func(path gitexec.Path, _ uint32) bool { return !scope.Includes(k.Repo.Abs(string(path)), true) })
+	}
+	return changed
+}

@@ -2,6 +2,7 @@ package gitexec
 
 import (
 	"context"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +69,13 @@ func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logge
 
 // Staged lists the files that the index has and that differ from those of a commit, which may be "".
 func (r *Repo) Staged(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
+	staged, err := r.StagedChanges(ctx, format, head)
+	maps.DeleteFunc(staged, func(_ Path, entry Entry) bool { return !entry.Exists() })
+	return staged, err
+}
+
+// StagedChanges is Staged with the deletions, which have the zero Entry.
+func (r *Repo) StagedChanges(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
 	if head == "" {
 		head = format.EmptyTree()
 	}
@@ -77,7 +85,7 @@ func (r *Repo) Staged(ctx context.Context, format ObjectFormat, head Hash) (map[
 			about = strings.Fields(field) // ":<mode> <mode> <hash> <hash> <status>"
 			return
 		}
-		if entry := parseEntry(about[1], about[3]); entry.Exists() && entry.Mode != Gitlink {
+		if entry := parseEntry(about[1], about[3]); entry.Mode != Gitlink && about[4] != "U" {
 			staged[Path(field)] = entry
 		}
 		about = nil

@@ -27,11 +27,6 @@ func (r *Repo) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) {
 	return entries
 }
 
-// HeadReflogFiles are files of which one changes whenever HeadReflog does.
-func (r *Repo) HeadReflogFiles() []string {
-	return []string{filepath.Join(r.GitDir, "logs", "HEAD"), filepath.Join(r.GitDir, "reftable", "tables.list")}
-}
-
 // Merging returns the commit whose merge has begun and is not committed yet, or "". It starts no process.
 func (r *Repo) Merging() Hash {
 	if content, err := regular.Read(filepath.Join(r.GitDir, "MERGE_HEAD"), largestLinkKiB); err == nil {

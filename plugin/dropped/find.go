@@ -77,7 +77,8 @@ func (f *finder) reworded(ctx context.Context, it Item) bool {
 	if it.Branch == "" {
 		tip = f.now.Worktrees[f.keeper.Store.Worktree].Head
 	}
-	if tip == "" {
+	// A commit that a branch had already replaces nothing.
+	if tip == "" || slices.Contains(slices.Collect(maps.Values(f.old.Branches)), tip) {
 		return false
 	}
 	gone, goneErr := f.repo.TreesBetween(ctx, tip, it.Hash)

@@ -38,6 +38,7 @@ func Begin(ctx context.Context, k *snapshot.Keeper, session, command string) (*W
 		return nil, err
 	}
 	w := &Workbench{keeper: k, session: session, command: text.Cut(text.Line(command), longestSubject), unlock: unlock}
+	_ = k.RepairObjects(ctx) // What stays damaged is found where it is needed.
 	if w.draft, err = k.Draft(ctx, "before tm "+w.command); err != nil {
 		unlock()
 		return nil, cannotSave(err)

@@ -27,6 +27,8 @@ type Operation struct {
 	Before snapshot.ID `json:"before"`
 	// Session is the one that has it as a step, if any.
 	Session string `json:"session,omitempty"`
+	// Origins are where a restore without an id found each path.
+	Origins []origin `json:"origins,omitempty"`
 
 	number  int
 	changes []snapshot.Change
@@ -70,23 +72,36 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 		return settle(s, takesBack)
 	}
 	op.number, op.changes = slices.Max(append(operationNumbers(s), 0))+1, plan.Changes
+	op.Origins = plan.origins
 	if err := store.WriteDurably(operationPath(s, op.number), op.write); err != nil {
 		return err
 	}
 	err := store.WriteBytesDurably(s.WorktreePath(unfinishedFile), []byte(op.Command))
 	if err == nil {
-		err = apply(ctx, k, plan.Changes)
+		err = apply(ctx, k, plan)
 	}
 	if errors.Is(err, errRollback) {
 		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
 	}
 	if err != nil {
-		return errors.Join(advice.Errorf("Put that right, then run this again.", "cannot write %w; nothing was changed", err), settle(s, &op))
+		return errors.Join(explainFailure(ctx, k, plan, err), settle(s, &op))
 	}
 	if takesBack != nil {
 		return settle(s, &op, takesBack)
 	}
 	return settle(s)
+}
+
+// explainFailure words an error of apply that left every file as it was.
+func explainFailure(ctx context.Context, k *snapshot.Keeper, plan *Plan, err error) error {
+	const format = "cannot write %w; nothing was changed"
+	switch {
+	case errors.Is(err, ErrChanged):
+		return errors.Join(advice.StalePlan.Errorf("Run this again.", format, err), k.RereadStale(ctx, plan.Changes))
+	case errors.Is(err, errNoSoundCopy) || errors.Is(err, gitexec.ErrDamagedObject) || errors.Is(err, gitexec.ErrMissingObject):
+		return advice.Corrupt.Errorf(advice.Damaged, format, err)
+	}
+	return advice.Errorf("Put that right, then run this again.", format, err)
 }
 
 // settle notes that no command is half done, and drops operations that are no longer in effect.
@@ -100,14 +115,14 @@ func settle(s *store.Store, void ...*Operation) error {
 	return err
 }
 
-// checkObjects makes sure that git has both what is to be written and what it replaces.
+// checkObjects makes sure that git has what is to be written.
 func checkObjects(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) error {
 	missing, err := k.Missing(ctx, changes)
-	paths := snapshot.Paths(changes, missing)
+	paths := snapshot.Paths(changes, func(c snapshot.Change) bool { return missing(snapshot.Change{New: c.New}) })
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	return advice.Errorf("Look for another version with: tm list "+text.Shell(paths[0]),
+	return advice.Corrupt.Errorf("Look for another version with: tm list "+text.Shell(paths[0]),
 		"git's objects are missing a version of %s; nothing was changed", text.Names(paths))
 }
 
@@ -126,7 +141,11 @@ func Last(s *store.Store) (*Operation, error) {
 	if len(numbers) == 0 {
 		return nil, advice.NothingToDo.Errorf("To take back the agent's work, use: tm undo", "there is nothing to redo: no change that tm made here is left to take back")
 	}
-	op := &Operation{number: numbers[len(numbers)-1]}
+	return readOperation(s, numbers[len(numbers)-1])
+}
+
+func readOperation(s *store.Store, number int) (*Operation, error) {
+	op := &Operation{number: number}
 	file, err := os.Open(operationPath(s, op.number))
 	if err != nil {
 		return nil, err
@@ -138,46 +157,9 @@ func Last(s *store.Store) (*Operation, error) {
 		err = decoder.Decode(&op.changes[len(op.changes)-1])
 	}
 	if err != nil {
-		return nil, advice.Errorf("Find the state from before it with: tm list", "%s is damaged: %w", text.Name(file.Name()), err)
+		return nil, advice.Corrupt.Errorf("Find the state from before it with: tm list", "%s is damaged: %w", text.Name(file.Name()), err)
 	}
 	return op, nil
-}
-
-// Reverse plans to take the operation back. Without force, it refuses over a later edit.
-func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, force bool) (*Plan, error) {
-	entries, err := k.Files(ctx, present, snapshot.Paths(op.changes, nil))
-	if err != nil {
-		return nil, err
-	}
-	p := NewPlanner(k, present)
-	var edited []gitexec.Path
-	for _, change := range op.changes {
-		current, unsaved, err := p.Current(ctx, change.Path, entries[change.Path], change.New, change.Old)
-		switch {
-		case err != nil:
-			return nil, err
-		case !force && (unsaved != "" || current.Entry != change.New.Entry && current.Entry != change.Old.Entry) && !holdsAny(ctx, k, change.Path, change.New, change.Old):
-			edited = append(edited, change.Path)
-		case unsaved != "":
-			p.Skip(change.Path, unsaved)
-		default:
-			p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.Old})
-		}
-	}
-	if len(edited) > 0 {
-		return nil, advice.Errorf(
-			fmt.Sprintf("See what would be lost with: tm diff %s -- %s\nTo overwrite it, saving it first: tm redo --force", op.Before, text.Shell(edited[0])),
-			"%s changed after `tm %s`; nothing was changed", text.Names(edited), op.Command)
-	}
-	return p.Plan(ctx)
-}
-
-// holdsAny sees through a filter, under which one file can have several blobs.
-func holdsAny(ctx context.Context, k *snapshot.Keeper, path gitexec.Path, versions ...snapshot.File) bool {
-	return slices.ContainsFunc(versions, func(file snapshot.File) bool {
-		same, err := k.Holds(ctx, path, file)
-		return same && err == nil
-	})
 }
 
 // Unfinished warns of a command that was killed while it changed files, or returns "".

@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,7 @@ import (
 var ErrNeverSaved = errors.New("no snapshot holds")
 
 // Newest finds the newest snapshot that holds the path in a version other than the present one.
+// If the present one is what it found the last time, it looks only further back.
 // Where this working tree never had the path, one that has been removed may have.
 func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	catalog, err := k.Catalog(ctx)
@@ -25,11 +27,61 @@ func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot,
 	if err != nil {
 		return nil, err
 	}
+	if from := restoredFrom(ctx, k, present, path); from != 0 {
+		return olderThan(ctx, k, from, append(removed, own...), present, path)
+	}
 	found, err := newestAmong(ctx, k, own, present, path)
 	if !errors.Is(err, ErrNeverSaved) {
 		return found, err
 	}
 	return newestAmong(ctx, k, removed, present, path)
+}
+
+// origin is the snapshot from which a restore without an id took a path.
+type origin struct {
+	Path     gitexec.Path `json:"path"`
+	Snapshot snapshot.ID  `json:"snapshot"`
+}
+
+// restoredFrom returns the snapshot from which such a restore took the path, if nothing has changed it since, or 0.
+func restoredFrom(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) snapshot.ID {
+	const mostOperations = 20
+	numbers := operationNumbers(k.Store)
+	for _, number := range slices.Backward(numbers[max(0, len(numbers)-mostOperations):]) {
+		op, err := readOperation(k.Store, number)
+		if err != nil {
+			return 0
+		}
+		changes := slices.DeleteFunc(op.changes, func(c snapshot.Change) bool { return !c.Path.Within(path) })
+		if len(changes) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(op.Origins, func(o origin) bool { return o.Path == path })
+		now, err := k.Files(ctx, present, []gitexec.Path{path})
+		changedSince := func(c snapshot.Change) bool { return now[c.Path].Entry != c.New.Entry }
+		if i < 0 || err != nil || slices.ContainsFunc(changes, changedSince) {
+			return 0
+		}
+		return op.Origins[i].Snapshot
+	}
+	return 0
+}
+
+// olderThan looks among the snapshots from before one, of the same working tree.
+func olderThan(ctx context.Context, k *snapshot.Keeper, from snapshot.ID, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
+	worktree := present.Worktree
+	if i := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == from }); i >= 0 {
+		worktree = cmp.Or(snapshots[i].Worktree, worktree)
+	}
+	snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
+		return s.ID >= from || cmp.Or(s.Worktree, present.Worktree) != worktree
+	})
+	found, err := newestAmong(ctx, k, snapshots, present, path)
+	if advice.CodeOf(err) == advice.NothingToDo {
+		next := "See its history with: tm list " + text.Shell(path) + "\nGo forward again with: tm redo"
+		return nil, advice.NothingToDo.Errorf(next, "no snapshot holds an older version of %s", text.Name(path))
+	}
+	return found, err
 }
 
 func newestAmong(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
@@ -54,10 +106,10 @@ func newestAmong(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.
 	case found != nil:
 		return found, found.CheckFormat()
 	case reason != "":
-		return nil, advice.Errorf("If it was committed, git has that version: git show HEAD:"+text.Shell(path),
+		return nil, advice.NotSaved.Errorf("If it was committed, git has that version: git show HEAD:"+text.Shell(path),
 			"no snapshot holds another version of %s: %s", text.Name(path), reason.Explain())
 	case saved:
-		return nil, advice.Errorf("See its history with: tm list "+text.Shell(path), "no snapshot holds another version of %s", text.Name(path))
+		return nil, advice.NothingToDo.Errorf("See its history with: tm list "+text.Shell(path), "no snapshot holds another version of %s", text.Name(path))
 	}
-	return nil, advice.Errorf("See the deleted files that tm has with: tm lost", "%w %s", ErrNeverSaved, text.Name(path))
+	return nil, advice.NotFound.Errorf("See the deleted files that tm has with: tm lost", "%w %s", ErrNeverSaved, text.Name(path))
 }

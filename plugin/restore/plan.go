@@ -24,6 +24,12 @@ type Plan struct {
 	Sources []snapshot.Pin
 	// Notes are things that the user should know. A second line is a command.
 	Notes []string
+	// Staged are the paths at which git's index still has what the plan takes back.
+	Staged []gitexec.Path
+
+	// folders are the permission bits of the folders that it has to make.
+	folders map[gitexec.Path]fs.FileMode
+	origins []origin
 }
 
 // Planner turns wanted versions into a Plan that loses nothing.
@@ -35,6 +41,11 @@ type Planner struct {
 	changes map[gitexec.Path]snapshot.Change
 	skipped map[gitexec.Path]snapshot.Reason
 	disk    gitexec.Disk
+	// folders and takenBack are what UseFolders and TakesBack were given.
+	folders   []*snapshot.Snapshot
+	takenBack map[gitexec.Path][]gitexec.Entry
+	// older are files that a whole tree does not delete.
+	older []gitexec.Path
 }
 
 // NewPlanner plans changes to the working tree, which the present snapshot holds.
@@ -42,11 +53,17 @@ func NewPlanner(k *snapshot.Keeper, present *snapshot.Snapshot) *Planner {
 	return &Planner{
 		keeper: k, present: present, disk: k.Repo.Disk(),
 		changes: map[gitexec.Path]snapshot.Change{}, skipped: map[gitexec.Path]snapshot.Reason{},
+		takenBack: map[gitexec.Path][]gitexec.Entry{},
 	}
 }
 
 // Skip names a path that cannot be brought back.
 func (p *Planner) Skip(path gitexec.Path, reason snapshot.Reason) { p.skipped[path] = reason }
+
+// UseFolders has folders that must be made get the permission bits that they have in these snapshots.
+func (p *Planner) UseFolders(snapshots ...*snapshot.Snapshot) {
+	p.folders = append(p.folders, snapshots...)
+}
 
 // Current is what is on disk at the path, given the present snapshot's entry for it.
 // Where that snapshot does not hold the file, it may still be one of the known versions;
@@ -79,7 +96,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 func (p *Planner) Want(change snapshot.Change) {
 	_, secret := p.keeper.Settings.Secrets.Match(string(change.Path), true)
 	switch {
-	case change.Old == change.New:
+	case change.Old.Same(change.New) && change.Old.Filter == change.New.Filter:
 	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink: // A submodule's folder is no file.
 	case !change.Path.Storable(change.New.Mode):
 		p.Skip(change.Path, snapshot.BadName)
@@ -118,7 +135,28 @@ func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
 		}
 	}
 	changes := slices.SortedFunc(maps.Values(p.changes), func(a, b snapshot.Change) int { return cmp.Compare(a.Path, b.Path) })
-	return &Plan{Changes: changes, Skipped: snapshot.SortedLeftOut(p.skipped)}, nil
+	return &Plan{
+		Changes: changes, Skipped: snapshot.SortedLeftOut(p.skipped),
+		Staged: p.stillStaged(ctx, changes), folders: p.folderModes(changes),
+	}, nil
+}
+
+// folderModes prefers a snapshot that lists a folder as unusual, since the others may not have had it at all.
+func (p *Planner) folderModes(changes []snapshot.Change) map[gitexec.Path]fs.FileMode {
+	modes, seen := map[gitexec.Path]fs.FileMode{}, map[gitexec.Path]bool{"": true}
+	if len(p.folders) == 0 {
+		return modes
+	}
+	for _, change := range changes {
+		for dir := change.Path.Dir(); snapshot.Created(change) && !seen[dir]; dir = dir.Dir() {
+			seen[dir] = true
+			lists := slices.IndexFunc(p.folders, func(s *snapshot.Snapshot) bool { return s.Perms[dir+"/"] != "" })
+			if mode, known := p.folders[max(0, lists)].FolderPerm(dir).Mode(); known {
+				modes[dir] = mode
+			}
+		}
+	}
+	return modes
 }
 
 // obstacles are the files that the plan does not remove, and that lie where the

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 )
 
@@ -16,6 +18,8 @@ import (
 type Source struct {
 	Snapshot *snapshot.Snapshot
 	Paths    []gitexec.Path
+	// Newest says that the function of that name picked the snapshot, so that it looks further back the next time.
+	Newest bool
 }
 
 // ToSnapshots plans to bring files back from the sources.
@@ -23,6 +27,7 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 	p := NewPlanner(k, present)
 	p.clear = true
 	for _, source := range sources {
+		p.UseFolders(source.Snapshot)
 		if err := p.wantFrom(ctx, source.Snapshot, source.Paths); err != nil {
 			return nil, err
 		}
@@ -34,6 +39,12 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 	for _, source := range sources {
 		plan.Sources = append(plan.Sources, source.Snapshot.Pin())
 		plan.Notes = append(plan.Notes, Unlinked(k, source.Snapshot, plan.Changes)...)
+		if source.Newest {
+			plan.origins = append(plan.origins, origin{Path: source.Paths[0], Snapshot: source.Snapshot.ID})
+		}
+	}
+	if len(p.older) > 0 {
+		plan.Notes = append(plan.Notes, "Not deleted, as it is older than that snapshot, which did not see it: "+text.Names(p.older)+".")
 	}
 	// Another working tree's HEAD, or a bundle's, was never this one's.
 	if then := sources[0].Snapshot; then.Head != present.Head && len(plan.Changes) > 0 && (then.Worktree == present.Worktree || then.Format == 0) {
@@ -55,7 +66,7 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 	if err != nil {
 		return err
 	}
-	for _, change := range wanted {
+	for _, change := range p.sparingOlder(target, wanted) {
 		if neverFetched(change) && !named[change.Path].Exists() {
 			p.Skip(change.Path, snapshot.Unfetched)
 		} else if err := p.wantUnlessUnsaved(ctx, change, named[change.Path].Exists()); err != nil {
@@ -75,6 +86,32 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 		}
 	}
 	return nil
+}
+
+// sparingOlder takes out the deletions of files that existed, unchanged, before the target was taken: they were then
+// elsewhere, or ignored by a rule that no snapshot holds. A file that only goes back to its old name is not spared.
+func (p *Planner) sparingOlder(target *snapshot.Snapshot, wanted []snapshot.Change) []snapshot.Change {
+	taken := target.ID.Time()
+	if target.Worktree != p.present.Worktree || taken.After(time.Now()) {
+		return wanted
+	}
+	older := func(fileTime int64) bool { return store.Stamp{Changed: fileTime}.SettledBy(taken) }
+	returning := map[gitexec.Hash]bool{}
+	for _, change := range wanted {
+		returning[change.New.Hash] = true
+	}
+	return slices.DeleteFunc(wanted, func(change snapshot.Change) bool {
+		if !snapshot.Deleted(change) || returning[change.Old.Hash] {
+			return false
+		}
+		abs := p.keeper.Repo.Abs(string(change.Path))
+		born := store.Born(abs)
+		if born == 0 || !older(born) || !older(store.StampOf(abs).Modified) {
+			return false
+		}
+		p.older = append(p.older, change.Path)
+		return true
+	})
 }
 
 // HeadMoved tells the user that commits were made or checked out since a snapshot.
@@ -136,14 +173,16 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 func differences(ctx context.Context, k *snapshot.Keeper, present, target *snapshot.Snapshot, paths []gitexec.Path, named map[gitexec.Path]snapshot.File) ([]snapshot.Change, error) {
 	var changes []snapshot.Change
 	differing := map[gitexec.Path]bool{}
-	err := k.Repo.DiffTrees(ctx, []gitexec.TreePair{{Old: present.Tree, New: target.Tree}}, paths, func(_ int, d gitexec.Difference) {
-		if d = d.OfFiles(); d.Old != d.New && (d.New.Exists() || len(paths) == 0) {
-			differing[d.Path] = true
-			changes = append(changes, snapshot.Change{Path: d.Path, Old: present.File(d.Path, d.Old), New: target.File(d.Path, d.New)})
-		}
-	})
+	found, err := k.Differences(ctx, present, target, paths)
 	if err != nil {
 		return nil, err
+	}
+	for _, d := range found {
+		d = d.OfFiles()
+		change := snapshot.Change{Path: d.Path, Old: present.File(d.Path, d.Old), New: target.File(d.Path, d.New)}
+		if !change.Old.Same(change.New) && (change.New.Exists() || len(paths) == 0) {
+			differing[d.Path], changes = true, append(changes, change)
+		}
 	}
 	// The trees can agree while the disk differs: at a deleted secret, outside a sparse
 	// checkout, or where one blob is read through a filter on one side only.
@@ -189,7 +228,7 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 		p.Want(change)
 	case unsaved != "":
 		p.Skip(change.Path, unsaved)
-	case current.Entry == change.New.Entry && current != change.New && holdsAny(ctx, p.keeper, change.Path, change.New):
+	case current.Same(change.New) && current.Filter != change.New.Filter && holdsAny(ctx, p.keeper, change.Path, change.New):
 	case named || !outsideSparseCheckout:
 		p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.New})
 	}

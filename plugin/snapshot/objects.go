@@ -148,22 +148,26 @@ func (k *Keeper) unsoundOld(ctx context.Context, changes []Change) (unsound []Ch
 	return unsound, err
 }
 
-// Reread has the next snapshot read a file again although its size and times have not changed, which a write through
-// a memory map can bring about. Other uncommitted files are read again too. Entry is what the last snapshot has for it.
-func (k *Keeper) Reread(path gitexec.Path, entry gitexec.Entry) error {
+// RereadStale finds the changes whose old side is not what is on disk, and has the next snapshot read those files
+// again although their size and times are the same. A write through a memory map can leave a file so.
+func (k *Keeper) RereadStale(ctx context.Context, changes []Change) error {
 	c := loadCache(k.Store)
-	for path, it := range c.Overlay {
-		it.Settled = false
-		c.Overlay[path] = it
-	}
-	if it, listed := c.Overlay[path]; listed {
-		entry = it.Base
-	}
 	if c.Seed.Hidden == nil {
 		c.Seed.Hidden = map[gitexec.Path]gitexec.Entry{}
 	}
-	if c.Last != nil && c.Last.NestedRoot(path) == "" && entry.Exists() { // Git status would not list it either.
-		c.Seed.Hidden[path] = entry
+	for _, change := range changes {
+		if same, _ := k.Holds(ctx, change.Path, change.Old); same || !change.Old.Exists() {
+			continue
+		}
+		committed := change.Old.Entry
+		if it, listed := c.Overlay[change.Path]; listed {
+			it.Settled, committed = false, it.Base
+			c.Overlay[change.Path] = it
+		}
+		// Git status would not list it either.
+		if c.Last != nil && c.Last.NestedRoot(change.Path) == "" && committed.Exists() {
+			c.Seed.Hidden[change.Path] = committed
+		}
 	}
 	return k.saveCache(c)
 }

@@ -66,6 +66,14 @@ func (f File) Same(other File) bool {
 	return f.Entry == other.Entry && (f.Perm == other.Perm || f.Perm == "" || other.Perm == "")
 }
 
+// PermChange says how the change alters the file's permission bits, as in "0644 to 0600", or is "".
+func (c Change) PermChange() string {
+	if c.Old.Perm == c.New.Perm || c.Old.Perm == "" || c.New.Perm == "" {
+		return ""
+	}
+	return string(c.Old.Perm + " to " + c.New.Perm)
+}
+
 func (s *Snapshot) permAt(path gitexec.Path, executable bool) Perm {
 	if perm, listed := s.Perms[path]; listed {
 		return perm

@@ -73,6 +73,22 @@ func (c *Catalog) SavePoint(name string) (SavePoint, bool) {
 	return point, ok && isName
 }
 
+// SavePointByNote finds the save point that has this note, in any letter case, and refuses a note that several have.
+func (c *Catalog) SavePointByNote(note string) (_ SavePoint, found bool, err error) {
+	points := slices.DeleteFunc(c.SavePoints(), func(p SavePoint) bool {
+		return p.Note == "" || !strings.EqualFold(p.Note, text.Line(note))
+	})
+	switch len(points) {
+	case 0:
+		return SavePoint{}, false, nil
+	case 1:
+		return points[0], true, nil
+	}
+	newest := points[len(points)-1].Name
+	return SavePoint{}, true, advice.Ambiguous.Errorf("Give a name, such as "+newest+" for the newest. See them with: tm save --list",
+		"%s is ambiguous: it is the note of %d save points", text.Name(note), len(points))
+}
+
 // SavedAs names the newest save point that holds the snapshot, or is "".
 func (c *Catalog) SavedAs(id ID) string { return c.saved[id] }
 

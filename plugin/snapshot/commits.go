@@ -1,0 +1,47 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"timemachine/gitexec"
+)
+
+// FindCommit returns the commit of the project that a name such as HEAD~2 stands for, or "".
+func (k *Keeper) FindCommit(ctx context.Context, name string) gitexec.Hash {
+	if !k.Repo.HasGit() || name == "" || strings.ContainsAny(name, ":\n") {
+		return ""
+	}
+	found, err := k.Repo.Project().Resolve(ctx, name+"^{commit}")
+	if err != nil {
+		return ""
+	}
+	return found[0]
+}
+
+// SinceCommit lists how a snapshot differs from a commit, within the paths if there are any.
+// A file that is on disk as the snapshot has it, and that git add would turn into the commit's, does not differ.
+func (k *Keeper) SinceCommit(ctx context.Context, commit gitexec.Hash, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	onCommit := *s
+	onCommit.Head = commit
+	changes, err := k.Uncommitted(ctx, &onCommit, paths)
+	if err != nil {
+		return nil, err
+	}
+	edited := Paths(changes, func(c Change) bool {
+		return c.Old.Mode == c.New.Mode && c.New.Mode.IsFile() && s.NestedRoot(c.Path) == "" && k.isFile(c.Path)
+	})
+	added := map[gitexec.Path]gitexec.Hash{}
+	hashes, _ := k.Repo.Project().HashFiles(ctx, edited) // Where git cannot say, they differ.
+	for i, hash := range hashes {
+		added[edited[i]] = hash
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		if !c.Old.Exists() || added[c.Path] != c.Old.Hash {
+			return false
+		}
+		onDisk, _ := k.Holds(ctx, c.Path, c.New)
+		return onDisk
+	}), nil
+}

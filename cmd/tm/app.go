@@ -106,6 +106,9 @@ func (a *app) verdicts() *verdict.Ledger {
 	return a.ledger
 }
 
+// hasCheck reports whether the project has a check. Without one, "not checked" goes without saying.
+func (a *app) hasCheck() bool { return a.verdicts().Check.Command != "" }
+
 // command is a tm command line for the session at hand.
 func (a *app) command(format string, args ...any) string {
 	line := "tm " + fmt.Sprintf(format, args...)

@@ -8,6 +8,7 @@ import (
 	"timemachine/plugin/advice"
 	"timemachine/plugin/fork"
 	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -90,6 +91,86 @@ func (a *app) resolve(id string) (*timeline.Point, error) {
 	return resolver.Resolve(a.ctx, id)
 }
 
+// isID reports whether an argument that may also be a path is an id. A turn, a range and a save point's note give way
+// to a file of that name; other ids do not, and the file is then spelled with ./ before it.
+func (a *app) isID(word string) (bool, error) {
+	resolver, err := a.resolver()
+	if err != nil {
+		return false, err
+	}
+	if branch, err := resolver.Branch(word); branch != nil || err != nil {
+		return true, err
+	}
+	if timeline.LooksLikeID(word) || fork.Find(a.keeper.Store, word) != nil {
+		return true, nil
+	}
+	_, isNote, _ := a.catalog.SavePointByNote(word)
+	return (isNote || timeline.LooksLikeSpan(word)) && !a.isKnownPath(word), nil
+}
+
+// isKnownPath reports whether an argument names something that is in the working tree, or in a snapshot of it.
+func (a *app) isKnownPath(arg string) bool {
+	paths, err := a.paths([]string{arg})
+	if err != nil || store.Exists(a.abs(arg)) {
+		return err == nil
+	}
+	snapshots, _ := a.catalog.Own(a.ctx, a.catalog.All())
+	versions, _ := a.keeper.Versions(a.ctx, snapshots, paths[0])
+	return len(versions) > 0
+}
+
+// steps reads an id for a command that takes a step, a turn or a range. Later advice names its session.
+func (a *app) steps(id string) (*timeline.Point, error) {
+	point, err := a.resolve(id)
+	if err == nil && point.Session == nil {
+		point, err = a.stepOf(point)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.keepTo(point.Session)
+	return point, nil
+}
+
+// keepTo has the commands in later advice name a session, unless they would mean that one anyway.
+func (a *app) keepTo(session *timeline.Session) {
+	usual, _ := timeline.Candidates(a.keeper.Store)
+	if a.Session != "" || len(usual) == 0 || usual[0].ID != session.ID || len(usual) > 1 && a.changing {
+		a.Session = session.ID
+	}
+}
+
+// earlierSession moves on to the session before the one at hand, if a command that finds no turn here should look
+// there. It returns nil if not.
+func (a *app) earlierSession(session *timeline.Session) (*timeline.Session, error) {
+	id, err := session.Predecessor()
+	if id == "" || err != nil {
+		return nil, err
+	}
+	a.Session, a.loaded = id, nil
+	return a.session()
+}
+
+// namesSession reports whether the user has said which session is meant.
+func (a *app) namesSession() bool { return a.Session != "" && a.Session != a.typedSession }
+
+// lastChanges is the agent's last turn that has changes, as a point with only those edits. It is nil if there is none.
+func (a *app) lastChanges() (*timeline.Point, []*timeline.Edit, error) {
+	asked, named := a.Session, a.namesSession()
+	session, _, err := a.sessionAndSnapshots()
+	for session != nil && err == nil {
+		if turn, edits := session.LastChanges(); len(edits) > 0 {
+			span := timeline.TurnSpan(turn)
+			return &timeline.Point{Session: session, Span: &span}, edits, nil
+		} else if named {
+			break
+		}
+		session, err = a.earlierSession(session)
+	}
+	a.Session = asked
+	return nil, nil, err
+}
+
 // state is the snapshot that an id stands for.
 func (a *app) state(id string) (*snapshot.Snapshot, error) {
 	point, err := a.resolve(id)
@@ -99,25 +180,30 @@ func (a *app) state(id string) (*snapshot.Snapshot, error) {
 	return point.Snapshot(a.ctx)
 }
 
-// step is the step that an id stands for. A snapshot stands for the step that led to it.
+// step is the step that an id stands for. A turn stands for its last.
 func (a *app) step(id string) (*timeline.Session, *timeline.Step, error) {
-	point, err := a.resolve(id)
+	point, err := a.steps(id)
+	if err == nil && point.Step == nil {
+		_, err = point.Snapshot(a.ctx) // It refuses a range.
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if point.Step != nil {
-		return point.Session, point.Step, nil
-	}
+	return point.Session, point.Step, nil
+}
+
+// stepOf is the step that led to a snapshot.
+func (a *app) stepOf(point *timeline.Point) (*timeline.Point, error) {
 	state, _ := point.Snapshot(a.ctx)
 	session, err := a.session()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, step := range session.Steps {
 		if step.After.ID == state.ID {
-			return session, step, nil
+			return &timeline.Point{Session: session, Step: step}, nil
 		}
 	}
-	return nil, nil, advice.Errorf("Give a step from tm timeline, or use: tm restore "+state.ID.String(),
+	return nil, advice.Errorf("Give a step from tm timeline, or use: tm restore "+state.ID.String(),
 		"snapshot %s is no step of session %s", state.ID, timeline.Short(session.ID))
 }

@@ -51,7 +51,7 @@ func (a *app) shown(path gitexec.Path) string {
 	if err != nil {
 		return a.keeper.Repo.Abs(string(path))
 	}
-	if strings.HasPrefix(rel, "-") || timeline.LooksLikeID(rel) {
+	if strings.HasPrefix(rel, "-") || timeline.LooksLikeID(rel) || timeline.LooksLikeSpan(rel) {
 		return "./" + rel
 	}
 	return rel

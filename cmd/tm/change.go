@@ -1,95 +1,21 @@
 package main
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"math"
+	"errors"
 	"slices"
-	"strings"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
-	"timemachine/plugin/text"
-	"timemachine/plugin/view"
 )
-
-// consent are the flags of every command that changes files or deletes records.
-type consent struct {
-	Yes    bool   `short:"y" help:"Do not ask."`
-	DryRun bool   `short:"n" help:"Only print the plan."`
-	Expect string `hidden:"" help:"Refuse unless the plan is the one that a dry run named so in its JSON."`
-}
-
-var errStalePlan = advice.StalePlan.Errorf("Look at the new plan first.", "things have changed since the plan was shown; nothing was changed")
-
-// planName sums up all that a plan rests on.
-func planName(parts ...any) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, parts...)))
-}
-
-// expects refuses a plan other than the one that --expect names.
-func (c consent) expects(name string) error {
-	if c.Expect != "" && c.Expect != name {
-		return errStalePlan
-	}
-	return nil
-}
-
-// dry reports whether the command only prints its plan. As /tm it does until --yes.
-func (c consent) dry(a *app) bool { return c.DryRun || a.typed && !c.Yes }
-
-// endDryRun says, under a plan, that it was only that.
-func (c consent) endDryRun(a *app) {
-	switch {
-	case a.JSON:
-	case c.DryRun:
-		a.say(view.Plain, "This was a dry run; nothing was changed.")
-	case c.dry(a):
-		a.say(view.Plain, "This was a dry run. To do it, add --yes.")
-	}
-}
-
-// agree asks, unless --yes has answered. After a dry run, agreed is false and there is no error.
-func (c consent) agree(a *app, question string) (agreed bool, err error) {
-	switch {
-	case c.dry(a):
-		c.endDryRun(a)
-		return false, nil
-	case c.Yes || !a.JSON && a.confirm(a.ctx, question):
-		return true, nil
-	}
-	return false, advice.NeedsYes.Errorf("To go ahead, add --yes.", "this needs a yes; nothing was changed")
-}
-
-// plan is what a command is about to do, for one that changes no working file.
-type plan struct {
-	// about is one sentence. basis is all else that the plan rests on.
-	about string
-	basis any
-}
-
-// preview prints the plan if the run is dry, and otherwise holds it to --expect. It reports whether the command ends here.
-func (c consent) preview(a *app, dry bool, p plan) (ends bool, err error) {
-	name := planName(p.about, p.basis)
-	switch {
-	case !dry:
-		err = c.expects(name)
-		return err != nil, err
-	case a.JSON:
-		return true, a.printJSON(map[string]any{"applied": false, "about": p.about, "plan": name})
-	}
-	a.say(view.Plain, "%s", p.about)
-	c.endDryRun(a)
-	return true, nil
-}
 
 // changeFlags are those of every command that changes files.
 type changeFlags struct {
 	consent
-	Tell bool `help:"Give the agent one line that says what changed."`
+	Patch bool `help:"Show the changes as a patch too. Piped, a dry run prints only that."`
+	Tell  bool `help:"Give the agent one line that says what changed."`
 
 	// chat, if set, is the conversation that goes back with the files.
 	chat *chatRewind
@@ -102,11 +28,13 @@ type proposal struct {
 	// heading says what the plan is for, as an order: "Take back step 4".
 	heading string
 	// question, if set, needs a yes.
-	question  string
-	uncertain []gitexec.Path
+	question             string
+	uncertain, conflicts []gitexec.Path
 	// evenIfEmpty has it recorded although no file changes.
 	evenIfEmpty bool
 	name        string
+	// unborn says that the repository has no commit yet.
+	unborn bool
 }
 
 // change is a command that changes files.
@@ -120,9 +48,12 @@ type change struct {
 // run plans, asks where that is needed, and applies. No lock is held while the user thinks.
 func (c *change) run(a *app) error {
 	var agreed *proposal
-	for {
+	for retried := false; ; {
 		p, applied, err := c.attempt(a, agreed)
 		switch {
+		case errors.Is(err, restore.ErrChanged) && advice.CodeOf(err) == advice.StalePlan && !retried:
+			retried = true
+			continue
 		case err != nil:
 			return err
 		case applied != nil || len(p.Changes) == 0 && !p.evenIfEmpty || c.dry(a):
@@ -150,7 +81,7 @@ func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied
 	if err != nil {
 		return nil, nil, err
 	}
-	p.name = planName(w.Present().Tree, w.Present().Head, p.Changes)
+	p.name, p.unborn = planName(w.Present().Tree, w.Present().Head, p.Changes), w.Present().Head == ""
 	if err := c.expects(p.name); err != nil {
 		return nil, nil, err
 	}
@@ -179,12 +110,14 @@ type fileJSON struct {
 	Binary  bool         `json:"binary,omitempty"`
 	Steps   []int        `json:"steps,omitempty"`
 	Patch   *string      `json:"patch,omitempty"`
+	// Permissions is set where they changed: "0644 to 0600".
+	Permissions string `json:"permissions,omitempty"`
 }
 
 func filesJSON(changes []snapshot.Change) []fileJSON {
 	files := make([]fileJSON, len(changes))
 	for i, change := range changes {
-		files[i] = fileJSON{Path: change.Path, Change: change.Verb()}
+		files[i] = fileJSON{Path: change.Path, Change: change.Verb(), Permissions: change.PermChange()}
 	}
 	return files
 }
@@ -195,64 +128,4 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-func (c *change) report(a *app, p *proposal, applied *recorder.Applied) error {
-	notes := p.Notes
-	if applied != nil {
-		notes = append(notes, applied.Notes...)
-	}
-	if a.JSON {
-		result := map[string]any{
-			"applied": applied != nil, "files": filesJSON(p.Changes), "skipped": orEmpty(p.Skipped),
-			"uncertain": orEmpty(p.uncertain), "notes": orEmpty(notes), "plan": p.name,
-		}
-		if applied != nil {
-			result["replaced"], result["step"] = applied.Replaced, applied.Step
-		}
-		if applied != nil && c.chat != nil {
-			result["chat"] = c.chat.result
-		}
-		return a.printJSON(result)
-	}
-	limit := math.MaxInt
-	if applied != nil || a.typed {
-		limit = 20
-	}
-	switch {
-	case len(p.Changes) == 0:
-		a.say(view.Plain, "%s: no file needs to change.", p.heading)
-	case applied != nil:
-		a.say(view.Prompt, "%s: %s changed.", p.heading, text.Count(len(p.Changes), "file"))
-	default:
-		a.say(view.Prompt, "%s: %s would change.", p.heading, text.Count(len(p.Changes), "file"))
-	}
-	a.print(view.Plan(p.Changes, applied != nil, limit)...)
-	a.print(view.LeftOut("Cannot be brought back, and left as they are:", p.Skipped, limit)...)
-	if len(p.uncertain) > 0 {
-		a.say(view.Warn, "Uncertain: someone other than the agent may have changed %s.", text.Names(p.uncertain))
-	}
-	for _, note := range notes {
-		sentence, command, hasCommand := strings.Cut(note, "\n")
-		if a.say(view.Warn, "%s", sentence); hasCommand {
-			a.print(view.Row{{Text: "  "}, {Text: command, Tone: view.Command}})
-		}
-	}
-	if c.chat != nil && applied == nil {
-		a.say(view.Plain, "%s", strings.Replace(c.chat.describe(), " ends ", " would end ", 1))
-	} else if c.chat != nil {
-		defer func() { _ = c.chat.result.print(a, "%s", c.chat.describe()) }()
-	}
-	switch {
-	case len(p.Changes) == 0 && (c.chat == nil || applied != nil):
-	case applied != nil && p.intent.TakesBack != nil && applied.Step > 0:
-		a.print(view.Hint("Take this back with", a.command("revert %d", applied.Step)))
-	case applied != nil && p.intent.TakesBack != nil:
-		a.print(view.Hint("Take this back with", "tm restore "+applied.Replaced.String()))
-	case applied != nil:
-		a.print(view.Hint("Take this back with", "tm redo"))
-	default:
-		c.endDryRun(a)
-	}
-	return nil
 }

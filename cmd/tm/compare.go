@@ -105,7 +105,7 @@ func (a *app) run(name string) (*fork.Run, error) {
 	}
 	point, err := a.resolve(name)
 	if err == nil && point.Step != nil {
-		return fork.RunTo(a.ctx, name, point.Session, point.Step, a.catalog, timeline.LooksLikeID(name))
+		return fork.RunTo(a.ctx, name, point.Session, point.Step, a.catalog, timeline.LooksLikeID(name) || point.Span != nil)
 	} else if err == nil {
 		s, err := point.Snapshot(a.ctx)
 		return fork.RunOf(name, s), err

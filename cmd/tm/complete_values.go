@@ -63,13 +63,21 @@ func (l *halfLine) argumentValues(word string) []offer {
 		return nil
 	}
 	switch arg := wanted[min(len(l.args), len(wanted)-1)]; arg.Name {
-	case "id", "from", "to":
+	case "id":
 		return l.ids(word)
+	case "from", "to":
+		if ids := l.ids(word); slices.ContainsFunc(ids, func(o offer) bool { return strings.HasPrefix(o.word, word) }) {
+			return ids
+		}
+		return l.projectPaths(word, "")
 	case "step":
 		return l.steps(word)
 	case "run":
 		return append(l.sessions(word, ""), l.ids(word)...)
 	case "path", "glob":
+		if command == "undo" || command == "timeline" {
+			return l.projectPaths(word, "")
+		}
 		return l.projectPaths(word, append(l.args, "")[0])
 	case "file":
 		return l.files(word)
@@ -152,6 +160,12 @@ func (l *halfLine) steps(word string) (found []offer) {
 		}
 		if step.Action != nil && step.Action.Branch != "" {
 			found = append(found, offer{prefix + step.Action.Branch, "branch"})
+		}
+	}
+	// Turns are offered once their letter is typed, so that they do not double the list.
+	for i, turn := range slices.Backward(session.Turns) {
+		if strings.HasPrefix(word, prefix+"t") {
+			found = append(found, offer{prefix + "t" + strconv.Itoa(i+1), turn.Prompt})
 		}
 	}
 	return found

@@ -100,12 +100,12 @@ type errorJSON struct {
 
 // printErrorJSON adds the key "error" to the command's object, or makes that the only key.
 func (c *console) printErrorJSON(failure errorJSON) {
-	var result map[string]json.RawMessage
-	if json.Unmarshal(c.result, &result) != nil {
-		result = map[string]json.RawMessage{}
+	start := []byte("{")
+	if keys, isObject := bytes.CutSuffix(c.result, []byte("}\n")); isObject && len(keys) > len(start) {
+		start = append(keys, ',')
 	}
-	result["error"], _ = encodeJSON(failure)
-	_ = c.printJSON(result)
+	encoded, _ := encodeJSON(map[string]errorJSON{"error": failure})
+	c.result = append(start, encoded[len("{"):]...)
 }
 
 // safeJSON escapes the control characters that JSON allows as they are, and a terminal obeys.

@@ -83,7 +83,7 @@ func (c *exportCmd) answers(a *app, session *timeline.Session) (map[string]any, 
 	}
 	sessions, err := timeline.List(a.keeper.Store)
 	sessions = slices.DeleteFunc(sessions, func(info timeline.Info) bool { return info.ID != session.ID })
-	answers := map[string]any{"sessions": sessionsJSON(sessions, session.ID), "timeline": timelineJSON(a, session)}
+	answers := map[string]any{"sessions": sessionsJSON(sessions, session.ID), "timeline": timelineJSON(a, session, session.Steps)}
 	for _, step := range session.Steps {
 		n := len(step.Files())
 		output, outputErr := session.Output(step)

@@ -162,7 +162,7 @@ func (f *forking) copyConversation(point *timeline.Point) {
 	if point.Step == nil || point.Step.Kind == timeline.Baseline || f.agent != nil && f.agent.Name != point.Session.Agent {
 		return
 	}
-	t, err := chat.ReadUpTo(point.Session, point.Step)
+	t, err := chat.ReadUpTo(point.Session, point.LastCall())
 	var copied *chat.Session
 	if err == nil {
 		defer t.Close()

@@ -36,7 +36,8 @@ func (c *gcCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	name := planName(garbage.Sessions, garbage.Pins, garbage.Snapshots, len(garbage.Drops))
+	pins := len(garbage.Pins) + len(garbage.Days) + len(garbage.Drops)
+	name := planName(garbage.Sessions, garbage.Pins, garbage.Days, garbage.Snapshots, len(garbage.Drops))
 	if err := c.expects(name); err != nil {
 		return err
 	}
@@ -47,11 +48,11 @@ func (c *gcCmd) Run(a *app) error {
 		}
 	}
 	if a.JSON {
-		return a.printJSON(map[string]any{"applied": !c.dry(a), "plan": name, "sessions": len(garbage.Sessions), "pins": len(garbage.Pins) + len(garbage.Drops), "snapshots": len(garbage.Snapshots)})
+		return a.printJSON(map[string]any{"applied": !c.dry(a), "plan": name, "sessions": len(garbage.Sessions), "pins": pins, "snapshots": len(garbage.Snapshots)})
 	}
 	a.say(view.Plain, "%s %s, %s, and %s of removed worktrees.", verb,
-		text.Count(len(garbage.Sessions), "session"), text.Count(len(garbage.Pins)+len(garbage.Drops), "pin"), text.Count(len(garbage.Snapshots), "snapshot"))
-	if c.endDryRun(a); !c.dry(a) && len(garbage.Pins)+len(garbage.Drops)+len(garbage.Snapshots) > 0 {
+		text.Count(len(garbage.Sessions), "session"), text.Count(pins, "pin"), text.Count(len(garbage.Snapshots), "snapshot"))
+	if c.endDryRun(a); !c.dry(a) && pins+len(garbage.Snapshots) > 0 {
 		a.print(view.Hint("Git frees the space in time, or with", k.Store.PlainGit()+" gc"))
 	}
 	return nil

@@ -42,21 +42,21 @@ type cli struct {
 	globals
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Timeline timelineCmd `cmd:"" group:"first" aliases:"replay" help:"Show what the agent did, step by step."`
+	Timeline timelineCmd `cmd:"" group:"first" aliases:"replay,log" help:"Show what the agent did, step by step."`
 	Undo     undoCmd     `cmd:"" group:"first" help:"Take back the agent's last turn."`
 	Restore  restoreCmd  `cmd:"" group:"first" help:"Bring back files, or the whole tree."`
 	Redo     redoCmd     `cmd:"" group:"first" help:"Take back the last tm command that changed files."`
 
 	Summary  summaryCmd  `cmd:"" group:"look" help:"Show each file that the session changed."`
-	Show     showCmd     `cmd:"" group:"look" help:"Show a step, a snapshot, or a file in one."`
-	Diff     diffCmd     `cmd:"" group:"look" help:"Compare two states, or the present files with one."`
+	Show     showCmd     `cmd:"" group:"look" help:"Show a turn, a step, a snapshot, or a file in one."`
+	Diff     diffCmd     `cmd:"" group:"look" help:"Show the agent's last changes, or compare two states."`
 	Why      whyCmd      `cmd:"" group:"look" help:"Rank the files that may have broken the tests."`
 	Lost     lostCmd     `cmd:"" group:"look" help:"List what is gone, and how to bring it back."`
 	List     listCmd     `cmd:"" group:"look" help:"List the snapshots."`
 	Sessions sessionsCmd `cmd:"" group:"look" help:"List the sessions."`
 
-	Rewind rewindCmd `cmd:"" group:"back" help:"Take back the session's steps after one."`
-	Revert revertCmd `cmd:"" group:"back" help:"Take back one step alone."`
+	Rewind rewindCmd `cmd:"" group:"back" help:"Take back all after a step or a turn."`
+	Revert revertCmd `cmd:"" group:"back" help:"Take back one step, turn or range alone."`
 	Branch branchCmd `cmd:"" group:"back" help:"Return to a step, and name the new line."`
 
 	Save     saveCmd     `cmd:"" group:"prove" help:"Make a save point, or list them."`

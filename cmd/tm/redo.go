@@ -8,13 +8,13 @@ import (
 )
 
 type redoCmd struct {
-	Force bool `help:"Overwrite later edits. They are saved first."`
+	Force bool `help:"Overwrite later edits that cannot be merged. They are saved first."`
 	changeFlags
 }
 
 func (*redoCmd) Help() string {
-	return `Run it again for the command before. It refuses over a later edit, and
-mends a command that was killed half way.
+	return `Run it again for the command before. Later edits stay, and if one would be
+overwritten it refuses. It mends a command that was killed half way.
 
 Example:
 

@@ -8,7 +8,6 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
-	"timemachine/plugin/fork"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/restore"
 	"timemachine/plugin/snapshot"
@@ -17,7 +16,7 @@ import (
 )
 
 type restoreCmd struct {
-	First *string  `arg:"" optional:"" name:"id" help:"A step or snapshot. Without one, the newest other version of each path."`
+	First *string  `arg:"" optional:"" name:"id" help:"A step, turn, snapshot or save point. Without one, the newest other version of each path."`
 	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders. Without any, the whole tree."`
 	changeFlags
 }
@@ -27,7 +26,7 @@ func (*restoreCmd) Help() string {
 
 Examples:
 
-  tm restore notes.md      its newest saved version that differs from now
+  tm restore notes.md      its newest other version; again for an older one
   tm restore 12 src/       src as of step 12; files added since stay
   tm restore 12            the whole tree as of step 12 (asks)
   tm restore -- 12         a file called 12`
@@ -43,15 +42,9 @@ func (c *restoreCmd) Run(a *app) error {
 	}
 	id := *c.First
 	args = slices.Insert(args, 0, id)
-	resolver, err := a.resolver()
-	if err != nil {
+	if isID, err := a.isID(id); err != nil {
 		return err
-	}
-	branch, err := resolver.Branch(id)
-	if err != nil {
-		return err
-	}
-	if branch == nil && fork.Find(a.keeper.Store, id) == nil && !timeline.LooksLikeID(id) && len(a.afterDashes) == 0 {
+	} else if !isID && len(a.afterDashes) == 0 {
 		return c.newest(a, args)
 	}
 	point, err := a.resolve(id)
@@ -77,8 +70,11 @@ func restoreTo(a *app, flags changeFlags, point *timeline.Point, paths []gitexec
 	}
 	source := "snapshot " + target.ID.String()
 	var intent recorder.Intent
+	if name := a.catalog.SavedAs(target.ID); name != "" {
+		source += " (" + name + ")"
+	}
 	if point.Step != nil {
-		source = fmt.Sprintf("step %d", point.Step.N)
+		source = point.Words()
 		if len(paths) == 0 && point.Step.Worktree == a.keeper.Store.Worktree {
 			session, intent.To, intent.Branch = point.Session.ID, &point.Step.N, branch
 		}
@@ -115,12 +111,12 @@ func (c *restoreCmd) newest(a *app, args []string) error {
 		for i, path := range paths {
 			if from, err = restore.Newest(a.ctx, a.keeper, w.Present(), path); err != nil {
 				if i == 0 && c.First != nil && errors.Is(err, restore.ErrNeverSaved) {
-					return nil, advice.Errorf("See the snapshots with: tm list\nSee the deleted files with: tm lost",
+					return nil, advice.NotFound.Errorf("See the snapshots with: tm list\nSee the deleted files with: tm lost",
 						"no snapshot holds %s, and none is called that", text.Name(args[0]))
 				}
 				return nil, err
 			}
-			sources[i] = restore.Source{Snapshot: from, Paths: paths[i : i+1]}
+			sources[i] = restore.Source{Snapshot: from, Paths: paths[i : i+1], Newest: true}
 		}
 		p := &proposal{heading: "Restore the newest other versions"}
 		if len(paths) == 1 {

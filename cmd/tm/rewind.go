@@ -1,17 +1,15 @@
 package main
 
 import (
-	"fmt"
-
 	"timemachine/plugin/takeback"
 )
 
 type rewindCmd struct {
-	Step  string   `arg:"" help:"The step to go back to; 0 is before the agent changed anything."`
+	Step  string   `arg:"" help:"The step or turn to go back to; 0 is before the agent changed anything."`
 	Only  []string `xor:"part" sep:"none" placeholder:"PATH" help:"Only this file or folder. Repeatable."`
 	Force bool     `help:"Overwrite later edits that cannot be merged, and take back uncertain changes. All is saved first."`
 	Chat  bool     `xor:"part" help:"Take back the conversation too, or neither. With --force, although it is possibly running."`
-	changeFlags
+	takeBackFlags
 }
 
 func (*rewindCmd) Help() string {
@@ -21,31 +19,35 @@ If one would be overwritten, it refuses and changes nothing.
 Examples:
 
   tm rewind 0              all that this session did
+  tm rewind t2             all that it did after turn 2
   tm rewind 12 --only src  what it did to src after step 12`
 }
 
 func (c *rewindCmd) Run(a *app) error {
 	a.changing = true
-	session, step, err := a.step(c.Step)
+	point, err := a.steps(c.Step)
 	if err != nil {
 		return err
+	} else if point.Step == nil {
+		_, err := point.Snapshot(a.ctx) // It refuses a range.
+		return err
 	}
-	only, err := a.paths(c.Only)
-	if err != nil {
+	t := takeBack{takeBackFlags: c.takeBackFlags, command: "rewind " + point.ID(), force: c.Force}
+	if err := t.withOnly(a, c.Only); err != nil {
 		return err
 	}
 	if c.Chat {
-		if c.chat, err = planChatRewind(a, session, step, c.Force); err != nil {
+		if t.chat, err = planChatRewind(a, point.Session, point.LastCall(), c.Force); err != nil {
 			return err
-		} else if c.chat != nil {
-			defer c.chat.transcript.Close()
+		} else if t.chat != nil {
+			defer t.chat.transcript.Close()
 		}
 	}
-	n, command := step.N, fmt.Sprintf("rewind %d", step.N)
-	for _, path := range c.Only {
-		command += " --only " + path
-	}
-	return takeBack(a, c.changeFlags, command, session.ID, c.Force, only, func(r *takeback.Request) (*takeback.Proposal, error) {
-		return r.Rewind(a.ctx, n)
+	return t.run(a, point.Session, func(r *takeback.Request) (*takeback.Proposal, error) {
+		if point.Span != nil {
+			turn, _ := point.Span.Turn()
+			return r.RewindTurn(a.ctx, turn)
+		}
+		return r.Rewind(a.ctx, point.Step.N)
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"timemachine/plugin/advice"
 	"timemachine/plugin/recorder"
@@ -21,7 +22,7 @@ type saveCmd struct {
 
 func (*saveCmd) Help() string {
 	return `A save point keeps the present files until you delete it. It is called
-cp-0001, cp-0002 and so on, which every command takes as an id.
+cp-0001, cp-0002 and so on. Every command takes that, or its note, as an id.
 
 Example:
 
@@ -110,9 +111,13 @@ func listSavePoints(a *app) error {
 		a.print(view.Hint("There are no save points. Make one", "tm save -m NOTE"))
 		return nil
 	}
+	judged := a.hasCheck() || slices.ContainsFunc(list, func(j savePointJSON) bool { return j.Verdict != verdict.NotChecked })
 	for _, j := range list {
-		v := view.Verdict(j.Verdict)
-		v.Text = view.Pad(v.Text, 11) + "  "
+		var v view.Span
+		if judged {
+			v = view.Verdict(j.Verdict)
+			v.Text = view.Pad(v.Text, 11) + "  "
+		}
 		a.print(view.Row{{Text: j.Name + "  ", Tone: view.Prompt}, v, {Text: view.Pad(text.Age(j.Time), 16), Tone: view.Dim}, {Text: view.Fit(j.Note, a.columns-25-len(v.Text))}})
 	}
 	a.print(nil, view.Hint("Find the newest that works", "tm find-good"))
@@ -125,6 +130,11 @@ func (c *saveCmd) delete(a *app) error {
 		return err
 	}
 	point, ok := catalog.SavePoint(c.Delete)
+	if !ok {
+		if point, ok, err = catalog.SavePointByNote(c.Delete); err != nil {
+			return err
+		}
+	}
 	if !ok {
 		return advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(c.Delete))
 	}

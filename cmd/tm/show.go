@@ -14,11 +14,12 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
+	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
 type showCmd struct {
-	ID    string `arg:"" help:"A step or a snapshot."`
+	ID    string `arg:"" optional:"" help:"A step, turn, range or snapshot. Without one, the agent's last turn."`
 	Path  string `arg:"" optional:"" help:"A file to print from it, or a folder to list."`
 	Patch bool   `help:"With --json, give the hunks of each file that a step changed."`
 }
@@ -26,17 +27,26 @@ type showCmd struct {
 func (*showCmd) Help() string {
 	return `Examples:
 
+  tm show                          the agent's last turn that changed files
   tm show 12                       what step 12 ran, printed and changed
   tm show latest                   how the last snapshot differs from HEAD
   tm show 12 logo.png > old.png    a file's exact bytes`
 }
 
 func (c *showCmd) Run(a *app) error {
+	if c.ID == "" && c.Path == "" {
+		return showLastTurn(a, c.Patch)
+	}
 	point, err := a.resolve(c.ID)
 	if err != nil {
 		return err
 	}
-	a.page()
+	if a.page(); point.Session != nil {
+		a.keepTo(point.Session)
+	}
+	if point.Span != nil && c.Path == "" {
+		return showSpan(a, point, point.Session.AgentEdits(*point.Span), c.Patch)
+	}
 	if point.Step != nil && c.Path == "" {
 		return showStep(a, point.Session, point.Step, c.Patch)
 	}
@@ -126,6 +136,9 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 
 func printVerdict(a *app, s *snapshot.Snapshot) {
 	v := a.verdicts().Of(s.ID, s.Tree)
+	if v == verdict.NotChecked && !a.hasCheck() {
+		return
+	}
 	row := view.Row{{Text: "Verdict: "}, view.Verdict(v)}
 	if r := a.verdicts().Record(s.Tree); r != nil && r.Verdict == v {
 		row = append(row, view.Span{Text: view.Fit(", "+text.Age(r.Time)+", by "+text.Line(r.Check.Command), a.columns-20), Tone: view.Dim})

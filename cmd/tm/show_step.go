@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"timemachine/gitexec"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
@@ -82,7 +83,7 @@ func printCall(a *app, session *timeline.Session, step *timeline.Step) {
 	}
 	a.print(append(heading, view.Span{Text: " · " + text.Age(step.Time), Tone: view.Dim}))
 	if prompt := session.Prompt(step); prompt != "" && step.Kind == timeline.Tool {
-		a.print(view.Row{{Text: view.Fit("❯ "+text.Line(prompt), a.columns), Tone: view.Dim}})
+		a.print(view.Row{{Text: view.Fit(fmt.Sprintf("t%d ❯ %s", step.Turn, text.Line(prompt)), a.columns), Tone: view.Dim}})
 	}
 	if step.Subagent != "" {
 		a.print(view.Line(view.Dim, "In a subagent: %s", text.Line(step.Subagent)))
@@ -114,13 +115,21 @@ func printCaveats(a *app, step *timeline.Step, leftOut []snapshot.LeftOut) {
 	a.print(view.LeftOut("Left out of its snapshot:", slices.DeleteFunc(leftOut, func(left snapshot.LeftOut) bool {
 		return slices.Contains(step.Unsaved, left)
 	}), most)...)
+	var unexpected []gitexec.Path
+	for _, edit := range step.Edits {
+		if edit.Unexpected {
+			unexpected = append(unexpected, edit.Path)
+		}
+	}
 	for _, caveat := range []struct {
 		applies bool
 		text    string
 	}{
-		{step.Uncertain(), "Uncertain: the call reported no end, or another ran beside it, so someone else may have made these changes."},
+		{len(unexpected) > 0, "The call neither names nor should write " + text.Names(unexpected) + ", so only --force takes that back."},
+		{step.Uncertain() && len(unexpected) < len(step.Edits), "Uncertain: the call reported no end, or another ran beside it, so someone else may have made these changes."},
 		{step.Unprotected, "Unprotected: there is no snapshot from just before it."},
-		{step.Undone && len(step.Edits) > 0, "It has been taken back."},
+		{step.Undone && len(step.Edits) > 0 && !step.PartlyUndone(), "It has been taken back."},
+		{step.PartlyUndone(), "Part of it has been taken back."},
 		{step.Pruned(a.catalog), "Its snapshot has been pruned."},
 	} {
 		if caveat.applies {

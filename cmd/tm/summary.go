@@ -23,7 +23,7 @@ Example:
 func statsJSON(stats []timeline.FileStat) []fileJSON {
 	files := make([]fileJSON, len(stats))
 	for i, stat := range stats {
-		files[i] = fileJSON{Path: stat.Path, Change: stat.Verb(), Steps: stat.Steps}
+		files[i] = fileJSON{Path: stat.Path, Change: stat.Verb(), Steps: stat.Steps, Permissions: stat.PermChange()}
 		if lines := stat.Lines; lines != nil {
 			files[i].Added, files[i].Removed, files[i].Binary = &lines.Added, &lines.Removed, lines.Binary
 		}

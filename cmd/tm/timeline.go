@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"timemachine/plugin/advice"
 	"timemachine/plugin/dropped"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
@@ -15,16 +16,21 @@ import (
 	"timemachine/plugin/view"
 )
 
-type timelineCmd struct{}
+type timelineCmd struct {
+	Paths []string `arg:"" optional:"" name:"path" help:"Only the steps that changed these files or folders."`
+	Last  *int     `placeholder:"N" help:"Only the last N steps."`
+	All   bool     `help:"Give each read-only call a line of its own."`
+}
 
 func (*timelineCmd) Help() string {
 	return `A line for each step: its tool, its target, the files that it created (+),
 changed (~) and deleted (-), and what its tests said. A line of work that
 was left by a rewind hangs off to the right.
 
-Example:
+Examples:
 
-  tm timeline --session 5a54`
+  tm timeline --last 20
+  tm log src/app.js        the steps that changed this file`
 }
 
 // stepJSON is a step in any command's JSON.
@@ -45,12 +51,14 @@ type stepJSON struct {
 	Exit        *int               `json:"exit,omitempty"`
 	Subagent    string             `json:"subagent,omitempty"`
 	By          string             `json:"by,omitempty"`
+	Git         string             `json:"git,omitempty"`
 	During      int                `json:"during,omitempty"`
 	Branch      string             `json:"branch,omitempty"`
 	Unsaved     []snapshot.LeftOut `json:"unsaved,omitempty"`
 	Dropped     []dropped.Item     `json:"dropped,omitempty"`
 	Uncertain   bool               `json:"uncertain,omitempty"`
 	Undone      bool               `json:"undone,omitempty"`
+	Partly      bool               `json:"partlyUndone,omitempty"`
 	Pruned      bool               `json:"pruned,omitempty"`
 	Unprotected bool               `json:"unprotected,omitempty"`
 	Output      string             `json:"output,omitempty"`
@@ -60,8 +68,8 @@ func newStepJSON(a *app, step *timeline.Step) stepJSON {
 	j := stepJSON{
 		Verdict: a.verdicts().Of(step.After.ID, step.After.Tree), SavePoint: a.catalog.SavedAs(step.After.ID),
 		N: step.N, Kind: step.Kind, Tool: step.Tool, Target: step.Text, Files: filesJSON(step.Files()),
-		Time: step.Time, Turn: step.Turn, Status: step.Status, Exit: step.Exit, Subagent: step.Subagent, By: step.By,
-		During: step.During, Unsaved: step.Unsaved, Uncertain: step.Uncertain(), Undone: step.Undone,
+		Time: step.Time, Turn: step.Turn, Status: step.Status, Exit: step.Exit, Subagent: step.Subagent, By: step.By, Git: step.Git,
+		During: step.During, Unsaved: step.Unsaved, Uncertain: step.Uncertain(), Undone: step.Undone, Partly: step.PartlyUndone(),
 		Pruned: step.Pruned(a.catalog), Unprotected: step.Unprotected, Dropped: step.Dropped,
 	}
 	// Counts that may hide a failure would read as a pass.
@@ -80,39 +88,67 @@ func newStepJSON(a *app, step *timeline.Step) stepJSON {
 	return j
 }
 
-func timelineJSON(a *app, session *timeline.Session) map[string]any {
-	steps, turns := make([]stepJSON, len(session.Steps)), make([]map[string]any, len(session.Turns))
-	for i, step := range session.Steps {
-		steps[i] = newStepJSON(a, step)
+func stepsJSON(a *app, steps []*timeline.Step) []stepJSON {
+	list := make([]stepJSON, len(steps))
+	for i, step := range steps {
+		list[i] = newStepJSON(a, step)
 	}
+	return list
+}
+
+func timelineJSON(a *app, session *timeline.Session, shown []*timeline.Step) map[string]any {
+	steps, turns := stepsJSON(a, shown), make([]map[string]any, len(session.Turns))
 	for i, turn := range session.Turns {
 		turns[i] = map[string]any{"turn": i + 1, "prompt": turn.Prompt, "time": turn.Time}
 	}
 	return map[string]any{"session": session.ID, "agent": session.Agent, "steps": steps, "turns": turns, "imported": session.Imported}
 }
 
-func (*timelineCmd) Run(a *app) error {
+func (c *timelineCmd) Run(a *app) (err error) {
 	defer collectSeldom()()
-	session, catalog, err := a.sessionAndSnapshots()
+	var filter timeline.Filter
+	if c.Last != nil {
+		if filter.Last = *c.Last; filter.Last < 1 {
+			return usageError{advice.Errorf("See: tm timeline --help", "--last takes a number above 0")}
+		}
+	}
+	if filter.Paths, err = a.paths(c.Paths); err != nil {
+		return err
+	}
+	session, _, err := a.sessionAndSnapshots()
 	if err != nil {
 		return err
 	}
-	if a.JSON {
-		return a.printJSON(timelineJSON(a, session))
-	}
-	if len(session.Steps)+len(session.Turns) == 0 {
+	steps := filter.Steps(session)
+	switch {
+	case a.JSON:
+		return a.printJSON(timelineJSON(a, session, steps))
+	case len(session.Steps)+len(session.Turns) == 0:
 		a.say(view.Plain, "Nothing has happened in this session yet.")
 		a.print(view.Hint("See earlier ones", "tm sessions"))
 		return nil
+	case len(steps) == 0 && len(c.Paths) > 0:
+		a.say(view.Plain, "No step of this session changed %s.", text.Names(c.Paths))
+		a.print(view.Hint("See all its saved versions", "tm list "+text.Shell(c.Paths[0])))
+		return nil
 	}
 	a.page()
+	options := a.timelineOptions(steps, c.All)
+	options.AllPrompts = len(c.Paths) == 0
 	a.print(sessionHeading(session, a.columns), nil)
-	a.print(view.Timeline(session, catalog, a.verdicts(), a.columns)...)
-	if a.print(nil); len(session.Edits) > 0 {
+	a.print(options.Draw(session)...)
+	if a.print(nil); len(session.Edits) > 0 && a.hasCheck() {
 		a.print(view.Line(view.Dim, "A step with no verdict is not checked: see tm verify --help"))
 	}
 	a.print(timelineHints(a, session)...)
 	return nil
+}
+
+// timelineOptions draw these steps. On a screen, runs of read-only calls fold unless all are wanted.
+func (a *app) timelineOptions(steps []*timeline.Step, all bool) view.TimelineOptions {
+	return view.TimelineOptions{
+		Catalog: a.catalog, Verdicts: a.verdicts(), Columns: a.columns, Steps: steps, Fold: !all && (a.terminal || a.typed),
+	}
 }
 
 func sessionHeading(session *timeline.Session, columns int) view.Row {

@@ -1,14 +1,18 @@
 package main
 
 import (
-	"timemachine/gitexec"
-	"timemachine/plugin/recorder"
+	"cmp"
+	"slices"
+	"strings"
+
+	"timemachine/plugin/advice"
 	"timemachine/plugin/takeback"
 )
 
 type undoCmd struct {
-	Force bool `help:"Overwrite later edits that cannot be merged, and take back uncertain changes. All is saved first."`
-	changeFlags
+	Paths []string `arg:"" optional:"" name:"path" help:"Only these files or folders of the turn."`
+	Force bool     `help:"Overwrite later edits that cannot be merged, and take back uncertain changes. All is saved first."`
+	takeBackFlags
 }
 
 func (*undoCmd) Help() string {
@@ -17,40 +21,33 @@ before. Your own edits stay, and if one would be overwritten it refuses.
 
 Examples:
 
-  tm undo --dry-run        see what it would do
+  tm undo -n --patch       see what it would do
+  tm undo src/app.js       only this file
   tm undo --tell           and let the agent know`
 }
 
 func (c *undoCmd) Run(a *app) error {
 	a.changing = true
+	named := a.namesSession()
 	session, err := a.session()
 	if err != nil {
 		return err
 	}
-	return takeBack(a, c.changeFlags, "undo", session.ID, c.Force, nil, func(r *takeback.Request) (*takeback.Proposal, error) {
-		return r.Undo(a.ctx)
-	})
-}
-
-// takeBack runs a command that takes steps back, once the timeline is up to the present.
-func takeBack(a *app, flags changeFlags, command, id string, force bool, only []gitexec.Path, propose func(*takeback.Request) (*takeback.Proposal, error)) error {
-	a.loaded = nil
-	return (&change{changeFlags: flags, command: command, session: id, plan: func(w *recorder.Workbench) (_ *proposal, err error) {
-		request := &takeback.Request{Keeper: a.keeper, Present: w.Present(), Only: only, Force: force, Shown: a.shown}
-		if request.Session, err = w.Timeline(a.ctx, flags.dry(a)); err != nil {
-			return nil, err
+	only, err := a.paths(c.Paths)
+	if err != nil {
+		return err
+	}
+	t := takeBack{takeBackFlags: c.takeBackFlags, command: strings.Join(slices.Insert(c.Paths, 0, "undo"), " "), force: c.Force, only: only}
+	undo := func(r *takeback.Request) (*takeback.Proposal, error) { return r.Undo(a.ctx) }
+	asked := a.Session
+	nothingHere := t.run(a, session, undo)
+	// After /clear, the turn that the user means is in the session before.
+	for err = nothingHere; advice.CodeOf(err) == advice.NothingToDo && !named; err = t.run(a, session, undo) {
+		if session, err = a.earlierSession(session); session == nil || err != nil {
+			a.Session = asked
+			return cmp.Or(err, nothingHere)
 		}
-		if request.Catalog, err = a.keeper.Catalog(a.ctx); err != nil {
-			return nil, err
-		}
-		taken, err := propose(request)
-		if err != nil {
-			return nil, err
-		}
-		p := &proposal{Plan: taken.Plan, intent: recorder.Intent{Action: taken.Action}, heading: "Take back " + taken.What, uncertain: taken.Uncertain, evenIfEmpty: taken.Spares}
-		if len(taken.Uncertain) > 0 && !force {
-			p.question = "Take back the uncertain changes too?"
-		}
-		return p, nil
-	}}).run(a)
+		t.earlier = true
+	}
+	return err
 }

@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/advice"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
@@ -78,7 +80,18 @@ func prove(a *app, session *timeline.Session, e *timeline.Explanation) error {
 
 func (c *whyCmd) failure(a *app) (*timeline.Session, *timeline.Step, error) {
 	if c.Step != "" {
-		return a.step(c.Step)
+		point, err := a.steps(c.Step)
+		if err != nil {
+			return nil, nil, err
+		} else if point.Span == nil {
+			return point.Session, point.Step, nil
+		}
+		for _, step := range slices.Backward(point.Session.Steps) {
+			if point.Span.Has(step) && step.Tests != nil && step.Tests.Red() {
+				return point.Session, step, nil
+			}
+		}
+		return nil, nil, advice.Errorf("Give a step that tm timeline shows with failed tests.", "no tests failed in %s", point.Words())
 	}
 	session, err := a.session()
 	if err != nil {

@@ -21,10 +21,14 @@ type Proposal struct {
 	Action journal.Action
 	// Uncertain are paths whose changes may not have been the session's.
 	Uncertain []gitexec.Path
+	// Conflicts are the paths that get conflict markers.
+	Conflicts []gitexec.Path
 	// What says what is taken back.
 	What string
-	// Spares says that it leaves a file which the steps made, so that it counts even if it changes none.
+	// Spares says that it leaves some of the steps' changes on purpose, so that it counts even if it changes no file.
 	Spares bool
+	// Rest is the id by which a forced revert takes those changes too.
+	Rest string
 }
 
 // Request is the setting of a take-back.
@@ -37,8 +41,20 @@ type Request struct {
 	Only []gitexec.Path
 	// Shown turns a path into the one that the user would type.
 	Shown func(gitexec.Path) string
-	// Force overwrites later changes that cannot be merged. They are saved first all the same.
+	// Force takes changes that may not be the agent's. An undo or a rewind then also overwrites later changes that
+	// cannot be merged. They are saved first all the same.
 	Force bool
+	// Merge writes conflict markers around later changes that cannot be merged.
+	Merge bool
+}
+
+// selection is what one command takes back.
+type selection struct {
+	// command is "undo", "rewind" or "revert".
+	command string
+	has     func(*timeline.Step) bool
+	// standing leaves out the edits that have been taken back already.
+	standing bool
 }
 
 // Rewind takes back the session's steps after step n.
@@ -47,37 +63,39 @@ func (r *Request) Rewind(ctx context.Context, n int) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.rewind(ctx, target, n, fmt.Sprintf("the steps after %d", n))
+}
+
+// RewindTurn takes back all that the session did after a turn.
+func (r *Request) RewindTurn(ctx context.Context, turn int) (*Proposal, error) {
+	target, err := r.Session.EndOfTurn(turn)
+	if err != nil {
+		return nil, err
+	}
+	last := target.N
+	for _, step := range r.Session.Steps {
+		if step.Turn == turn && step.ByAgent() {
+			last = max(last, step.N)
+		}
+	}
+	return r.rewind(ctx, target, last, fmt.Sprintf("the steps after turn %d", turn))
+}
+
+// rewind takes back the steps after number n, and so returns to the target's state.
+func (r *Request) rewind(ctx context.Context, target *timeline.Step, n int, what string) (*Proposal, error) {
 	then, err := r.Session.StateAfter(ctx, r.Catalog, target)
 	if err != nil {
 		return nil, err
 	}
-	p, err := r.propose(ctx, func(step *timeline.Step) bool { return step.N > n && step.Own() }, "rewind")
+	p, err := r.propose(ctx, selection{command: "rewind", has: func(step *timeline.Step) bool { return step.N > n && step.Own() }})
 	if err != nil {
 		return nil, err
 	}
-	if p.What = fmt.Sprintf("the steps after %d", n); len(r.Only) == 0 {
-		p.Action = journal.Action{To: &n, Keeps: true}
+	if p.What = what; len(r.Only) == 0 {
+		p.Action.Steps, p.Action.To, p.Action.Keeps = nil, &n, true
 	}
 	r.noteHead(p, then)
 	return p, nil
-}
-
-// noteHead says so if HEAD was elsewhere in the state that is returned to, which may be nil.
-func (r *Request) noteHead(p *Proposal, then *snapshot.Snapshot) {
-	if then != nil && then.Worktree == r.Present.Worktree && then.Head != r.Present.Head {
-		p.Notes = append(p.Notes, restore.HeadMoved(then.Head, r.Present.Head))
-	}
-}
-
-// stateBefore is the snapshot from just before the first of the chosen calls here, or nil if there is none any more.
-func (r *Request) stateBefore(ctx context.Context, chosen func(*timeline.Step) bool) *snapshot.Snapshot {
-	for _, step := range r.Session.Steps {
-		if chosen(step) && step.Before.ID != 0 && step.Worktree == r.Present.Worktree {
-			state, _ := r.Catalog.GetMarked(ctx, step.Before.ID, step.Before.Tree, "")
-			return state
-		}
-	}
-	return nil
 }
 
 // Revert takes back step n alone, with whatever its background command went on to change.
@@ -93,111 +111,132 @@ func (r *Request) Revert(ctx context.Context, n int) (*Proposal, error) {
 		_, err := r.Session.StateAfter(ctx, r.Catalog, target)
 		return nil, err
 	}
-	chosen := func(step *timeline.Step) bool { return step.N == n || step.During == n }
-	p, err := r.propose(ctx, chosen, "")
+	chosen := selection{command: "revert", has: func(step *timeline.Step) bool { return step.N == n || step.During == n }}
+	return r.revert(ctx, chosen, fmt.Sprintf("step %d", n))
+}
+
+// RevertSpan takes back what the agent did within a turn or a range, and no one else's changes there.
+func (r *Request) RevertSpan(ctx context.Context, span timeline.Span) (*Proposal, error) {
+	within := func(step *timeline.Step) bool {
+		if starter, err := r.Session.Step(step.During); step.During != 0 && err == nil && span.Has(starter) {
+			return true
+		}
+		return step.ByAgent() && span.Has(step)
+	}
+	return r.revert(ctx, selection{command: "revert", has: within, standing: true}, span.Words())
+}
+
+func (r *Request) revert(ctx context.Context, chosen selection, what string) (*Proposal, error) {
+	p, err := r.propose(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
-	p.What, p.Action.Steps = fmt.Sprintf("step %d", n), r.numbers(chosen)
+	p.What = what
 	r.noteHead(p, r.stateBefore(ctx, chosen))
 	return p, nil
 }
 
-// Undo takes back the last turn that changed files and is not yet undone.
-func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
-	pending := func(step *timeline.Step) bool {
-		return step.Own() && step.Kind != timeline.Restore && step.Kind != timeline.Baseline && !step.Undone && step.Worktree == r.Keeper.Store.Worktree
+// noteHead says so if HEAD was elsewhere in the state that is returned to, which may be nil.
+func (r *Request) noteHead(p *Proposal, then *snapshot.Snapshot) {
+	if then != nil && then.Worktree == r.Present.Worktree && then.Head != r.Present.Head {
+		p.Notes = append(p.Notes, restore.HeadMoved(then.Head, r.Present.Head))
 	}
-	var unsaved []snapshot.LeftOut
-	done := -1
-	for _, step := range slices.Backward(r.Session.Steps) {
-		if step.Turn == done || !pending(step) || len(step.Edits) == 0 && len(step.Unsaved) == 0 {
-			continue
-		}
-		done = step.Turn
-		chosen := func(s *timeline.Step) bool { return s.Turn == step.Turn && pending(s) }
-		p, err := r.propose(ctx, chosen, "undo")
-		if err != nil {
-			return nil, err
-		}
-		// A turn that left nothing to take back is passed over, but what it destroyed is still named.
-		if unsaved = append(unsaved, p.Skipped...); len(p.Changes) == 0 && !p.Spares {
-			continue
-		}
-		p.Skipped, p.Action.Steps = unsaved, r.numbers(chosen)
-		p.What = text.Steps(p.Action.Steps)
-		r.noteHead(p, r.stateBefore(ctx, chosen))
-		if prompt := r.Session.Prompt(step); prompt != "" {
-			const longestPrompt = 44
-			p.What += fmt.Sprintf(" (“%s”)", text.Cut(text.Line(prompt), longestPrompt))
-		}
-		return p, nil
-	}
-	if len(unsaved) > 0 {
-		return nil, advice.Errorf("See what the agent did with: tm timeline",
-			"there is nothing to undo: no snapshot holds %s (%s)", text.Name(unsaved[0].Path), unsaved[0].Reason.Explain())
-	}
-	next := "See what the agent did with: tm timeline"
-	if slices.ContainsFunc(r.Session.Steps, func(step *timeline.Step) bool { return len(step.Dropped) > 0 }) {
-		next = "Bring back what git dropped with: tm lost"
-	}
-	return nil, advice.Errorf(next, "there is nothing to undo in session %s", timeline.Short(r.Session.ID))
 }
 
-func (r *Request) numbers(chosen func(*timeline.Step) bool) (numbers []int) {
+func (r *Request) here(step *timeline.Step) bool { return step.Worktree == r.Keeper.Store.Worktree }
+
+// stateBefore is the snapshot from just before the first of the chosen calls here, or nil if there is none any more.
+func (r *Request) stateBefore(ctx context.Context, chosen selection) *snapshot.Snapshot {
 	for _, step := range r.Session.Steps {
-		if chosen(step) {
+		if chosen.has(step) && step.Before.ID != 0 && r.here(step) {
+			state, _ := r.Catalog.GetMarked(ctx, step.Before.ID, step.Before.Tree, "")
+			return state
+		}
+	}
+	return nil
+}
+
+func (r *Request) numbers(has func(*timeline.Step) bool) (numbers []int) {
+	for _, step := range r.Session.Steps {
+		if has(step) {
 			numbers = append(numbers, step.N)
 		}
 	}
 	return numbers
 }
 
-// propose plans to take back the chosen steps. Forceable names the command whose --force would overrule a conflict.
-func (r *Request) propose(ctx context.Context, chosen func(*timeline.Step) bool, forceable string) (*Proposal, error) {
-	if r.Session.Imported {
-		return nil, advice.Errorf("Bring back its files with: tm restore <step> [path]", "session %s was imported, so its steps were not made here", timeline.Short(r.Session.ID))
-	}
-	k, within := r.Keeper, gitexec.Within(r.Only)
-	edits := slices.DeleteFunc(r.Session.Select(chosen), func(e *timeline.Edit) bool {
-		return e.Step.Worktree != k.Store.Worktree || !within(e.Path)
+// edits are those of the chosen steps that the request covers.
+func (r *Request) edits(chosen selection) []*timeline.Edit {
+	within := gitexec.Within(r.Only)
+	return slices.DeleteFunc(r.Session.Select(chosen.has), func(e *timeline.Edit) bool {
+		return !r.here(e.Step) || !within(e.Path) || chosen.standing && e.Undone
 	})
-	t := &taker{Request: r, planner: restore.NewPlanner(k, r.Present), overwrite: r.Force && forceable != ""}
-	if !r.Force {
-		t.findMovedIn(chosen)
+}
+
+// propose plans to take back the chosen steps.
+func (r *Request) propose(ctx context.Context, chosen selection) (*Proposal, error) {
+	if r.Session.Imported {
+		return nil, advice.Errorf("Bring back its files with: tm restore <step> [path]",
+			"session %s was imported, so its steps were not made here", timeline.Short(r.Session.ID))
 	}
-	p := &Proposal{}
-	notes := t.describeGaps(chosen)
-	if err := r.checkOnly(edits); err != nil {
+	if err := r.checkOnly(chosen); err != nil {
 		return nil, err
 	}
-	revived, err := t.takeUnsaved(ctx, chosen, within)
+	t := &taker{Request: r, chosen: chosen, planner: restore.NewPlanner(r.Keeper, r.Present)}
+	edits := r.edits(chosen)
+	revived, err := t.takeUnsaved(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.takeAll(ctx, slices.DeleteFunc(timeline.ByFile(edits), func(h timeline.History) bool { return revived[h.Path()] })); err != nil {
+	histories := slices.DeleteFunc(timeline.ByFile(edits), func(h timeline.History) bool { return revived[h.Path()] })
+	if err := t.takeAll(ctx, t.withoutDoubtful(histories)); err != nil {
 		return nil, err
 	}
 	if len(t.conflicts) > 0 {
-		return nil, t.refusal(forceable)
+		return nil, t.refusal(ctx)
 	}
+	before := r.statesBeforeDeletions(ctx, edits)
+	t.planner.UseFolders(before...)
+	p := &Proposal{Uncertain: t.uncertain, Conflicts: slices.Compact(t.marked)}
 	if p.Plan, err = t.planner.Plan(ctx); err != nil {
 		return nil, err
 	}
-	p.Uncertain, p.Sources, p.Notes, p.Spares = t.uncertain, t.sources, append(notes, t.notes()...), len(t.spared) > 0
-	p.Notes = append(p.Notes, r.unlinked(ctx, edits, p.Changes)...)
+	p.Sources, p.Notes = t.sources, slices.Concat(t.describeGaps(), t.notes(), r.unlinked(before, p.Changes))
+	if p.Action.Left = t.left(); len(p.Action.Left) > 0 {
+		p.Spares, p.Rest = true, t.restID()
+	}
+	if len(r.Only) == 0 {
+		p.Action.Steps = r.numbers(chosen.has)
+	} else {
+		p.Action.Partly, p.Action.Only = r.numbers(chosen.has), r.Only
+	}
 	return p, nil
 }
 
-// unlinked names the nested repositories that the edits deleted whole.
-func (r *Request) unlinked(ctx context.Context, edits []*timeline.Edit, changes []snapshot.Change) (notes []string) {
+// statesBeforeDeletions are the snapshots that have the folders from which the edits deleted files, as far as they
+// are left. A failure costs only a note, and those folders' permission bits.
+func (r *Request) statesBeforeDeletions(ctx context.Context, edits []*timeline.Edit) []*snapshot.Snapshot {
 	var ids []snapshot.ID
 	for _, edit := range edits {
-		if snapshot.Deleted(edit.Change) && edit.Path.Dir() != "" {
-			ids = append(ids, edit.Step.Before.ID)
+		if !snapshot.Deleted(edit.Change) || edit.Path.Dir() == "" {
+			continue
+		}
+		step := edit.Step
+		switch {
+		case step.Action != nil:
+			ids = append(ids, step.Action.Replaced)
+		case step.Before.ID == 0 && step.Parent != nil:
+			ids = append(ids, step.Parent.After.ID)
+		default:
+			ids = append(ids, step.Before.ID)
 		}
 	}
-	before, _ := r.Catalog.Load(ctx, slices.Compact(ids)) // A failure costs only the note.
+	before, _ := r.Catalog.Load(ctx, slices.Compact(ids))
+	return before
+}
+
+// unlinked names the nested repositories whose files come back without their .git.
+func (r *Request) unlinked(before []*snapshot.Snapshot, changes []snapshot.Change) (notes []string) {
 	for _, s := range before {
 		notes = append(notes, restore.Unlinked(r.Keeper, s, changes)...)
 	}
@@ -205,10 +244,11 @@ func (r *Request) unlinked(ctx context.Context, edits []*timeline.Edit, changes 
 }
 
 // checkOnly refuses a path that the steps never changed, which is likely a slip.
-func (r *Request) checkOnly(edits []*timeline.Edit) error {
+func (r *Request) checkOnly(chosen selection) error {
 	for _, path := range r.Only {
-		if !slices.ContainsFunc(edits, func(e *timeline.Edit) bool { return e.Path.Within(path) }) {
-			return advice.Errorf("See the files that the session changed with: tm summary", "those steps changed nothing that tm saved in %s", text.Name(path))
+		if len(r.numbers(func(step *timeline.Step) bool { return chosen.has(step) && r.here(step) && step.Touches(path) })) == 0 {
+			return advice.NotFound.Errorf("See the files that the session changed with: tm summary",
+				"those steps changed nothing that tm saved in %s", text.Name(path))
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -17,15 +16,16 @@ import (
 // taker works out, file by file, the version that is left once some edits are taken back.
 type taker struct {
 	*Request
-	planner   *restore.Planner
-	overwrite bool
+	chosen  selection
+	planner *restore.Planner
 
-	uncertain, merged, overwritten, spared []gitexec.Path
-	// movedIn is what findMovedIn found.
-	movedIn map[gitexec.Hash]time.Time
+	// These are the paths that the plan's notes name.
+	uncertain, merged, marked, overwritten, unexpected, movedIn, stale []gitexec.Path
 	// conflicts are the runs of edits that a later change overlaps.
 	conflicts []timeline.History
 	sources   []snapshot.Pin
+	// firstSeen has the first step that replaced or wrote each blob, once that is needed.
+	firstSeen map[gitexec.Hash]*timeline.Step
 }
 
 func (t *taker) takeAll(ctx context.Context, histories []timeline.History) error {
@@ -75,26 +75,30 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 	if current.Exists() && current != entry && !slices.Contains(t.sources, pin) {
 		t.sources = append(t.sources, pin)
 	}
-	if current.Entry == runs[0][0].Old.Entry {
-		return nil
-	}
-	if snapshot.Created(runs[0][0].Change) && t.isOnlyCopy(path, current) {
-		t.spared = append(t.spared, path)
+	if current.Same(runs[0][0].Old) {
 		return nil
 	}
 	wanted := current
 	for _, run := range slices.Backward(runs) {
-		if missing(run.Net()) {
-			return advice.Errorf("Take back fewer steps, or look for another version with: tm list "+text.Shell(path),
-				"the snapshots around step %d have been pruned, and with them a version of %s; nothing was changed", run[0].Step.N, text.Name(path))
+		needed := run.Net()
+		if wanted.Entry == needed.New.Entry { // Nothing is merged, and the applier saves the file again if it must.
+			needed.New = snapshot.File{}
+		}
+		if missing(needed) {
+			return advice.Pruned.Errorf("Take back fewer steps, or look for another version with: tm list "+text.Shell(t.Shown(path)),
+				"the snapshots around step %d have been pruned, and with them a version of %s; nothing was changed",
+				run[0].Step.N, text.Name(path))
 		}
 		var ok bool
 		if wanted, ok, err = t.takeRun(ctx, run, wanted); err != nil || !ok {
 			return err
 		}
 	}
-	if wanted.Entry != current.Entry && slices.ContainsFunc(history, (*timeline.Edit).Uncertain) {
+	if !wanted.Same(current) && slices.ContainsFunc(history, (*timeline.Edit).Uncertain) {
 		t.uncertain = append(t.uncertain, path)
+	}
+	for _, edit := range history {
+		t.planner.TakesBack(path, edit.New)
 	}
 	t.planner.Want(snapshot.Change{Path: path, Old: current, New: wanted})
 	return nil
@@ -103,19 +107,21 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 // takeRun removes one run of edits from a version, by three-way merge if the file has changed since.
 func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot.File) (_ snapshot.File, ok bool, err error) {
 	net := run.Net()
-	if from.Entry == net.New.Entry || from.Entry == net.Old.Entry {
-		return net.Old, true, nil
-	}
 	merged, clean, err := t.Keeper.Merge(ctx, from, net.Reversed())
-	switch {
-	case err != nil:
-		return from, false, err
-	case clean:
-		if merged.Entry != from.Entry {
+	if err != nil || clean {
+		if from.Entry != net.New.Entry && merged.Entry != from.Entry {
 			t.merged = append(t.merged, net.Path)
 		}
-		return merged, true, nil
-	case t.overwrite:
+		return merged, clean, err
+	}
+	if t.Merge {
+		label := fmt.Sprintf("before step %d", run[0].Step.N)
+		if merged, ok, err = t.Keeper.MergeWithMarkers(ctx, from, net.Reversed(), "now", label); ok || err != nil {
+			t.marked = append(t.marked, net.Path)
+			return merged, ok, err
+		}
+	}
+	if t.Force && t.chosen.command != "revert" {
 		t.overwritten = append(t.overwritten, net.Path)
 		return net.Old, true, nil
 	}
@@ -124,56 +130,20 @@ func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot
 }
 
 func (t *taker) notes() (notes []string) {
-	if merged := slices.Compact(t.merged); len(merged) > 0 {
-		notes = append(notes, "Later edits are kept in "+text.Names(merged)+".")
-	}
-	if overwritten := slices.Compact(t.overwritten); len(overwritten) > 0 {
-		notes = append(notes, "Later edits are overwritten in "+text.Names(overwritten)+"; tm redo brings them back.")
-	}
-	if len(t.spared) > 0 {
-		notes = append(notes, "Not deleted, as it seems to have been moved there from a path that no snapshot holds: "+text.Names(t.spared)+".")
-	}
-	return notes
-}
-
-// refusal names the files, who changed the first of them, and the command that shows what would be lost.
-func (t *taker) refusal(forceable string) error {
-	paths := make([]gitexec.Path, len(t.conflicts))
-	for i, run := range t.conflicts {
-		paths[i] = run.Path()
-	}
-	run := t.conflicts[0]
-	mine := run[len(run)-1]
-	path := text.Shell(t.Shown(mine.Path))
-	next := fmt.Sprintf("See what would be lost with: tm diff %s -- %s", t.stateOf(mine), path)
-	if forceable != "" {
-		next += fmt.Sprintf("\nTo overwrite it, saving it first, add --force to the %s.", forceable)
-	} else if before := run[0].Step.Parent; before != nil {
-		next += fmt.Sprintf("\nTo put the whole file back as it was: tm restore %d %s", before.N, path)
-	}
-	return advice.Errorf(next, "taking back step %d would overwrite a later change%s to %s; nothing was changed",
-		mine.Step.N, t.laterAuthor(mine), text.Names(paths))
-}
-
-// stateOf is an id for the state just after an edit.
-func (t *taker) stateOf(edit *timeline.Edit) string {
-	if edit.Step.After.ID == edit.Snapshot {
-		return fmt.Sprint(edit.Step.N)
-	}
-	return edit.Snapshot.String()
-}
-
-func (t *taker) laterAuthor(mine *timeline.Edit) string {
-	for _, edit := range t.Session.Edits[slices.Index(t.Session.Edits, mine)+1:] {
-		switch step := edit.Step; {
-		case edit.Path != mine.Path || step.Undone:
-		case step.By != "":
-			return fmt.Sprintf(" by session %s (step %d)", text.Name(timeline.Short(step.By)), step.N)
-		case !step.Own():
-			return fmt.Sprintf(" of yours (step %d)", step.N)
-		default:
-			return fmt.Sprintf(" (step %d)", step.N)
+	for _, note := range []struct {
+		format string
+		paths  []gitexec.Path
+	}{
+		{"Later edits are kept in %s.", t.merged},
+		{"Later edits conflict in %s: choose between the lines that <<<<<<< and >>>>>>> mark.", t.marked},
+		{"Later edits are overwritten in %s; tm redo brings them back.", t.overwritten},
+		{"Back as last saved, before git began to ignore it; later changes were in no snapshot: %s.", t.stale},
+		{"Not deleted, as it seems to have been moved there from a path that no snapshot holds: %s.", t.movedIn},
+		{"Left as it is, as it changed during a call that neither names it nor should write it: %s.", t.unexpected},
+	} {
+		if len(note.paths) > 0 {
+			notes = append(notes, fmt.Sprintf(note.format, text.Names(slices.Compact(note.paths))))
 		}
 	}
-	return ""
+	return notes
 }

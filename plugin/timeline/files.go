@@ -39,8 +39,8 @@ func (h History) Net() snapshot.Change {
 func (h History) Runs() (runs []History) {
 	start := 0
 	for i := range h {
-		if i+1 == len(h) || h[i+1].Old.Entry != h[i].New.Entry {
-			if run := h[start : i+1]; run[0].Old.Entry != h[i].New.Entry {
+		if i+1 == len(h) || !h[i+1].Old.Same(h[i].New) {
+			if run := h[start : i+1]; !run[0].Old.Same(h[i].New) {
 				runs = append(runs, run)
 			}
 			start = i + 1
@@ -69,6 +69,28 @@ func (s *Session) Select(keep func(*Step) bool) (edits []*Edit) {
 	return edits
 }
 
+// OwnChanges is what the edits changed, each file once, without what others did to those files between them.
+// Where the two cannot be told apart, it has both.
+func OwnChanges(ctx context.Context, k *snapshot.Keeper, edits []*Edit) (changes []snapshot.Change) {
+	for _, history := range ByFile(edits) {
+		runs := history.Runs()
+		if len(runs) == 0 {
+			continue
+		}
+		change := runs[len(runs)-1].Net()
+		for _, run := range slices.Backward(runs[:len(runs)-1]) {
+			without, clean, _ := k.Merge(ctx, change.Old, run.Net().Reversed())
+			if change.Old = without; !clean {
+				change.Old = run[0].Old
+			}
+		}
+		if !change.Old.Same(change.New) {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
 // FileStat is what was done to one file.
 type FileStat struct {
 	snapshot.Change
@@ -83,14 +105,14 @@ func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, 
 	var parts [][]snapshot.Change
 	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && (step.Worktree == k.Store.Worktree || s.Imported) })) {
 		// What was taken back by a merge leaves runs that cancel out, though no version repeats.
-		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Step.Undone && !e.Step.onlyTakesBack() }) {
+		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Undone && !e.Step.onlyTakesBack() }) {
 			continue
 		}
 		var runs []snapshot.Change
 		for _, run := range history.Runs() {
 			runs = append(runs, run.Net())
 		}
-		if net := history.Net(); len(runs) > 0 && net.Old.Entry != net.New.Entry {
+		if net := history.Net(); len(runs) > 0 && !net.Old.Same(net.New) {
 			stats, parts = append(stats, FileStat{Change: net, Steps: history.Steps()}), append(parts, runs)
 		}
 	}
@@ -98,7 +120,7 @@ func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, 
 }
 
 func (s *Step) onlyTakesBack() bool {
-	return s.Action != nil && (s.Action.Keeps || len(s.Action.Steps) > 0 || s.Action.Redo != 0)
+	return s.Action != nil && (s.Action.Keeps || len(s.Action.Steps)+len(s.Action.Partly) > 0 || s.Action.Redo != 0)
 }
 
 // Stat counts the lines of each change.

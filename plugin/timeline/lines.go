@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"timemachine/plugin/advice"
@@ -40,43 +39,6 @@ func (s *Session) link() {
 
 // testKey is equal for steps that ran the same tests.
 func (s *Step) testKey() string { return string(s.Dir) + "\x00" + testrun.SameCommandKey(s.Text) }
-
-func (s *Session) linkRestore(i int, restores map[snapshot.ID]int) {
-	step := s.Steps[i]
-	var taken []*Step
-	if to := step.Action.To; to != nil {
-		if at, ok := s.find(*to); ok && at < i {
-			step.Parent = s.Steps[at]
-			taken = slices.DeleteFunc(slices.Clone(s.Steps[at+1:i]), func(t *Step) bool { return step.Action.Keeps && !t.Own() })
-		}
-	}
-	for _, n := range step.Action.Steps {
-		if at, ok := s.find(n); ok {
-			taken = append(taken, s.Steps[at])
-		}
-	}
-	if at, ok := restores[step.Action.Redo]; ok {
-		taken = append(taken, s.Steps[at])
-		if at == i-1 && at > 0 && s.Steps[at].Action.To != nil { // Straight back to the line that it had left.
-			step.Parent = s.Steps[at-1]
-		}
-	}
-	flips := map[*Step]bool{}
-	flip := func(t *Step) { t.Undone, flips[t] = !t.Undone, !flips[t] }
-	for _, t := range slices.Backward(taken) {
-		for _, again := range t.flipped {
-			flip(again)
-		}
-		if t.Kind != Restore && !t.Undone {
-			flip(t)
-		}
-	}
-	for t, flipped := range flips {
-		if flipped {
-			step.flipped = append(step.flipped, t)
-		}
-	}
-}
 
 // Branch returns the last step of the line with that name, or nil.
 func (s *Session) Branch(name string) (tip *Step) {

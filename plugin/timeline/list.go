@@ -20,6 +20,8 @@ type Info struct {
 	Steps  int
 	// Branches says that it has a named line.
 	Branches, Imported bool
+	// Ended says that the agent has reported its end, and Cleared that the user went on at once in a new session.
+	Ended, Cleared bool
 	// Active is its last event anywhere; Here is its last in this working tree, if it had one.
 	Active, Here time.Time
 }
@@ -31,7 +33,11 @@ func List(s *store.Store) (sessions []Info, err error) {
 		if err != nil {
 			return nil, err
 		}
-		info := Info{ID: cmp.Or(log.Session, string(key)), Agent: log.Agent, Prompt: log.Title, Steps: log.Steps, Branches: log.Branches, Imported: log.Imported != "", Active: log.LastActive()}
+		info := Info{
+			ID: cmp.Or(log.Session, string(key)), Agent: log.Agent, Prompt: log.Title, Steps: log.Steps,
+			Branches: log.Branches, Imported: log.Imported != "", Ended: log.Closed, Cleared: log.Closed && log.Cleared,
+			Active: log.LastActive(),
+		}
 		if at, ok := log.Active[s.Worktree]; ok {
 			info.Here = time.UnixMilli(at)
 		}
@@ -43,23 +49,51 @@ func List(s *store.Store) (sessions []Info, err error) {
 	return sessions, nil
 }
 
-// Candidates are the sessions that a command may mean: the one last active in this
-// working tree, and then any other that was active here in the last ten minutes.
-// Where all were imported, it is the newest.
+// running reports whether the session has not ended, and was active in this working tree in the last ten minutes.
+func (i Info) running() bool { return !i.Ended && time.Since(i.Here) <= 10*time.Minute }
+
+// activeHere keeps the sessions that have been active in this working tree, the last first.
+func activeHere(sessions []Info) []Info {
+	sessions = slices.DeleteFunc(sessions, func(info Info) bool { return info.Here.IsZero() })
+	slices.SortStableFunc(sessions, func(a, b Info) int { return b.Here.Compare(a.Here) })
+	return sessions
+}
+
+// Candidates are the sessions that a command may mean: the one last active in this working tree and then, if several
+// are running here, the others of those. Where all were imported, it is the newest.
 func Candidates(s *store.Store) ([]Info, error) {
-	const lately = 10 * time.Minute
 	sessions, err := List(s)
 	if len(sessions) > 0 && !slices.ContainsFunc(sessions, func(info Info) bool { return !info.Imported }) {
 		return sessions[:1], err
 	}
-	sessions = slices.DeleteFunc(sessions, func(info Info) bool { return info.Here.IsZero() })
-	slices.SortStableFunc(sessions, func(a, b Info) int { return b.Here.Compare(a.Here) })
-	for i, info := range sessions {
-		if i > 0 && time.Since(info.Here) > lately {
-			return sessions[:i], err
-		}
+	if sessions = activeHere(sessions); len(sessions) == 0 {
+		return nil, err
 	}
-	return sessions, err
+	running := slices.DeleteFunc(slices.Clone(sessions), func(info Info) bool { return !info.running() })
+	switch {
+	case len(running) < 2:
+		return sessions[:1], err
+	case sessions[0].running():
+		return running, err
+	}
+	return append(sessions[:1], running...), err
+}
+
+// Predecessor returns the id of the session in which to look for a turn that this one lacks, or "". That is the one
+// before it in this working tree, if the user cleared that, or if it is not running and this one has changed no file.
+func (s *Session) Predecessor() (string, error) {
+	sessions, err := List(s.store)
+	sessions = activeHere(sessions)
+	// A session that has had no event yet comes after all the others.
+	before := slices.IndexFunc(sessions, func(info Info) bool { return info.ID == s.ID }) + 1
+	if s.Imported || before == len(sessions) {
+		return "", err
+	}
+	changedFiles := slices.ContainsFunc(s.Edits, func(e *Edit) bool { return e.Step.Kind == Tool })
+	if info := sessions[before]; info.Cleared || !info.running() && !changedFiles {
+		return info.ID, err
+	}
+	return "", err
 }
 
 // Find returns the id of the session that a name or its start stands for.

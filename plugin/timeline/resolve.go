@@ -11,10 +11,13 @@ import (
 	"timemachine/plugin/text"
 )
 
-// Point is what an id stands for: a snapshot, or a step of a session.
+// Point is what an id stands for: a snapshot, a step of a session, or a span of them.
 type Point struct {
 	Session *Session
-	Step    *Step
+	// Step is the last step of a turn, and nil for a range, which is no one state.
+	Step *Step
+	// Span is set for a turn and for a range.
+	Span *Span
 
 	snapshot *snapshot.Snapshot
 	catalog  *snapshot.Catalog
@@ -22,6 +25,35 @@ type Point struct {
 
 // PointAt is the point of a snapshot that is at hand.
 func PointAt(s *snapshot.Snapshot) *Point { return &Point{snapshot: s} }
+
+// ID names a point that has a session, within that session.
+func (p *Point) ID() string {
+	if p.Span != nil {
+		return p.Span.String()
+	}
+	return strconv.Itoa(p.Step.N)
+}
+
+// Words name such a point in a sentence.
+func (p *Point) Words() string {
+	if p.Span != nil {
+		return p.Span.Words()
+	}
+	return "step " + p.ID()
+}
+
+// LastCall is the step at which a conversation is cut: for a turn, its last call, whether or not that could write.
+func (p *Point) LastCall() *Step {
+	last := p.Step
+	if p.Span != nil {
+		for _, step := range p.Session.Steps {
+			if step.Kind == Tool && p.Span.Has(step) {
+				last = step
+			}
+		}
+	}
+	return last
+}
 
 // Resolver reads the ids that commands take.
 type Resolver struct {
@@ -65,6 +97,15 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*Point, error) {
 	if point, err := r.Branch(name); point != nil || err != nil {
 		return point, err
 	}
+	if session, span, ok := parseSpan(name); ok {
+		return r.span(session, span)
+	}
+	if point, ok, err := r.Catalog.SavePointByNote(name); err != nil {
+		return nil, err
+	} else if ok {
+		found, err := r.Catalog.Open(ctx, point)
+		return &Point{snapshot: found}, err
+	}
 	if name == "latest" {
 		return nil, advice.NotFound.Errorf("See whether recording works with: tm status", "there is no snapshot of this working tree yet")
 	}
@@ -72,6 +113,20 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*Point, error) {
 		return nil, advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(name))
 	}
 	return nil, advice.NotFound.Errorf("See the snapshots with: tm list", "there is no snapshot or step called %s", text.Name(name))
+}
+
+func (r *Resolver) span(name string, span Span) (_ *Point, err error) {
+	point := &Point{Span: &span, catalog: r.Catalog}
+	if point.Session, err = r.session(name); err != nil {
+		return nil, err
+	}
+	if err := point.Session.check(span); err != nil {
+		return nil, err
+	}
+	if turn, ok := span.Turn(); ok {
+		point.Step, err = point.Session.EndOfTurn(turn)
+	}
+	return point, err
 }
 
 // Branch returns the last step of the line with that name in the newest session that has one, or nil.
@@ -112,7 +167,9 @@ func (r *Resolver) session(name string) (*Session, error) {
 
 // Snapshot returns the state at the point, and refuses a step whose snapshot is gone.
 func (p *Point) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
-	if p.Step == nil {
+	if p.Step == nil && p.Span != nil {
+		return nil, advice.Errorf("Give one of its ends, such as "+p.Span.last.String()+".", "%s is a range, and this needs one state", p.Span)
+	} else if p.Step == nil {
 		return p.snapshot, nil
 	}
 	return p.Session.StateAfter(ctx, p.catalog, p.Step)

@@ -59,6 +59,8 @@ type Step struct {
 	// By is the session that made an outside step; During is the step whose background command may have.
 	By     string
 	During int
+	// Git is the command by which a call brought an outside step's changes from other commits.
+	Git    string
 	Action *journal.Action
 
 	// Parent is the step before it on its line, and Undone says that it has been taken back.
@@ -69,8 +71,9 @@ type Step struct {
 
 	readOnly bool
 	outputAt int64
-	// flipped are the steps whose Undone a restore changed.
-	flipped []*Step
+	// flipped and flippedEdits are the steps and edits whose Undone a restore changed.
+	flipped      []*Step
+	flippedEdits []*Edit
 }
 
 // Edit is one change that a step made to one file.
@@ -78,14 +81,21 @@ type Edit struct {
 	snapshot.Change
 	Step *Step
 	// Snapshot is the one that first showed it.
-	Snapshot  snapshot.ID
+	Snapshot snapshot.ID
+	// Unexpected says that the call should not have written the file, so that it is more likely someone else's change.
+	Unexpected bool
+	// MovedIn is set if the new content came from a place that no snapshot holds.
+	MovedIn *journal.MovedIn
+	// Undone says that it has been taken back, which a step's other edits need not be.
+	Undone bool
+
 	contested bool
 }
 
 // Uncertain reports whether someone other than the step may have made the change.
 func (e *Edit) Uncertain() bool {
 	s := e.Step
-	return e.contested || s.During != 0 || s.Kind == Tool && (s.Status == "" || s.Status == journal.Unreported)
+	return e.contested || e.Unexpected || s.During != 0 || s.Kind == Tool && (s.Status == "" || s.Status == journal.Unreported)
 }
 
 // Uncertain reports whether any of the step's changes is.
@@ -101,7 +111,7 @@ func (s *Step) Files() []snapshot.Change {
 		return append(files, s.Edits[0].Change)
 	}
 	for _, history := range ByFile(s.Edits) {
-		if net := history.Net(); net.Old.Entry != net.New.Entry {
+		if net := history.Net(); !net.Old.Same(net.New) {
 			files = append(files, net)
 		}
 	}
@@ -212,7 +222,7 @@ func (s *Session) add(r *journal.Stored) {
 		}
 	case journal.Outside:
 		step = s.step(r, Outside)
-		step.By, step.During = r.By, r.During
+		step.By, step.During, step.Git = r.By, r.During, r.Git
 	case journal.Restore:
 		step = s.step(r, Restore)
 		step.Text, step.Action = r.Text, cmp.Or(r.Action, &journal.Action{})
@@ -231,8 +241,18 @@ func (s *Session) addChanges(step *Step, r *journal.Stored) {
 	}
 	step.Seq, step.Lost, step.Unsaved = r.Seq, step.Lost+r.Lost, append(step.Unsaved, r.Unsaved...)
 	step.Dropped = append(step.Dropped, r.Dropped...)
+	var movedIn map[gitexec.Path]*journal.MovedIn
+	if len(r.MovedIn) > 0 {
+		movedIn = make(map[gitexec.Path]*journal.MovedIn, len(r.MovedIn))
+	}
+	for _, moved := range r.MovedIn {
+		movedIn[moved.Path] = &moved
+	}
 	for _, change := range r.Files {
-		edit := &Edit{Change: change, Step: step, Snapshot: r.ID, contested: r.Uncertain}
+		edit := &Edit{
+			Change: change, Step: step, Snapshot: r.ID,
+			Unexpected: r.Unexpected, MovedIn: movedIn[change.Path], contested: r.Uncertain,
+		}
 		step.Edits, s.Edits = append(step.Edits, edit), append(s.Edits, edit)
 	}
 }

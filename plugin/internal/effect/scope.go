@@ -30,9 +30,7 @@ func OfTool(name string) *Scope {
 
 // OfCommand is the scope of a shell command that starts in dir.
 func OfCommand(command, dir string) *Scope {
-	// A substitution runs commands of its own, and an ellipsis stands for text that was not recorded.
-	hides := func(mark string) bool { return strings.Contains(command, mark) }
-	s := &Scope{dirs: []string{dir}, anything: slices.ContainsFunc([]string{"`", "$(", "<(", ">(", "…"}, hides)}
+	s := &Scope{dirs: []string{dir}, anything: hidesCommands(command)}
 	programs := testrun.Programs(command)
 	s.anything = s.anything || len(programs) == 0
 	for _, p := range programs {
@@ -52,6 +50,22 @@ func OfCommand(command, dir string) *Scope {
 		}
 	}
 	return s
+}
+
+// OnlyReads reports whether a shell command surely writes no file.
+func OnlyReads(command string) bool {
+	programs := testrun.Programs(command)
+	writes := func(p testrun.Program) bool {
+		discards := !slices.ContainsFunc(p.Outputs, func(path string) bool { return path != os.DevNull })
+		return !discards || p.Name != "cd" && !onlyReads(p)
+	}
+	return len(programs) > 0 && !hidesCommands(command) && !slices.ContainsFunc(programs, writes)
+}
+
+// hidesCommands reports a substitution, which runs commands of its own, or an ellipsis for text that was not recorded.
+func hidesCommands(command string) bool {
+	has := func(mark string) bool { return strings.Contains(command, mark) }
+	return slices.ContainsFunc([]string{"`", "$(", "<(", ">(", "…"}, has)
 }
 
 // Includes reports whether the call may have changed the file at this real path, or with created have made it.

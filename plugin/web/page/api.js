@@ -20,6 +20,7 @@
  * @property {string} [savePoint]
  * @property {string} [subagent]
  * @property {string} [by]
+ * @property {string} [git]
  * @property {string} [branch]
  * @property {string} [output]
  * @property {LeftOut[]} [unsaved]

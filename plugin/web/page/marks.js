@@ -3,7 +3,7 @@
 import { badge, el } from './dom.js'
 
 /** @param {Step} step */
-export const actorOf = step => ({ baseline: 'start', outside: step.by ? 'other' : 'you', restore: 'tm', tool: step.tool.replace(/^mcp__/, '') })[step.kind]
+export const actorOf = step => ({ baseline: 'start', outside: step.git ? 'git' : step.by ? 'other' : 'you', restore: 'tm', tool: step.tool.replace(/^mcp__/, '') })[step.kind]
 
 /** @param {Step} step */
 export function targetOf(step) {

@@ -86,7 +86,7 @@ export async function stepView(timeline, listed) {
     prompt && el('p.dim.said', {}, `❯ ${prompt}`),
     isLive && !step.pruned && step.snapshot && stepActions(timeline, step),
     step.undone && step.files.length > 0 && el('p.notice.dim', {}, 'This step has been taken back.'),
-    step.kind === 'outside' && el('p.notice.other', {}, step.by ? `Session ${step.by} made this change.` : 'This change was made outside the agent’s calls.'),
+    step.kind === 'outside' && el('p.notice.other', {}, originOf(step)),
     step.unsaved && el('p.notice.warn', {}, `Also touched, and in no snapshot: ${step.unsaved.map(left => `${left.path} (${left.reason})`).join(', ')}`),
     step.kind !== 'outside' && step.target !== step.files[0]?.path && el('pre', {}, targetOf(step)),
     step.output && [el('h3', {}, 'Output'), el('pre', {}, step.output)],
@@ -145,4 +145,13 @@ export function fileView(timeline, path) {
   }
   if (steps.length === 0) return [empty('This session did not change it', path)]
   return [el('h2.mono', {}, path), el('h3', {}, `${count(steps.length, 'change')} in this session, newest first`), ...steps.flatMap(entry)]
+}
+
+/**
+ * Says where an outside step's changes came from.
+ * @param {Step} step
+ */
+function originOf(step) {
+  if (step.git) return `These changes came from other commits, by git ${step.git}.`
+  return step.by ? `Session ${step.by} made this change.` : 'This change was made outside the agent’s calls.'
 }

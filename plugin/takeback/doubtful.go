@@ -1,0 +1,111 @@
+package takeback
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/store"
+	"timemachine/plugin/timeline"
+)
+
+// withoutDoubtful takes out of the histories what only Force takes back: changes that no call explains, and the
+// arrival of content that has no other copy.
+func (t *taker) withoutDoubtful(histories []timeline.History) (kept []timeline.History) {
+	if t.Force {
+		return histories
+	}
+	for _, history := range histories {
+		path := history.Path()
+		var unexpected timeline.History
+		history = slices.DeleteFunc(history, func(e *timeline.Edit) bool {
+			if e.Unexpected {
+				unexpected = append(unexpected, e)
+			}
+			return e.Unexpected
+		})
+		if len(unexpected.Runs()) > 0 {
+			t.unexpected = append(t.unexpected, path)
+		}
+		// What the steps did to such a file after it arrived is taken back.
+		if arrival := slices.IndexFunc(history, t.bringsOnlyCopy); arrival >= 0 {
+			history = history[arrival+1:]
+			if len(history) > 0 || store.Exists(t.Keeper.Repo.Abs(string(path))) {
+				t.movedIn = append(t.movedIn, path)
+			}
+		}
+		if len(history) > 0 {
+			kept = append(kept, history)
+		}
+	}
+	return kept
+}
+
+// bringsOnlyCopy reports whether an edit's new content came from a place that no snapshot holds, and is there no more.
+func (t *taker) bringsOnlyCopy(edit *timeline.Edit) bool {
+	moved := edit.MovedIn
+	return moved != nil && !t.madeByChosen(moved.Born) && !t.savedBefore(edit) && !t.sourceRemains(edit)
+}
+
+// madeByChosen reports whether a file of that age was made by one of the chosen calls, such as a download into /tmp.
+func (t *taker) madeByChosen(born int64) bool {
+	const clockTick = 10 * time.Millisecond // The clock that dates files lags by up to this.
+	at := time.Unix(0, born)
+	return born != 0 && slices.ContainsFunc(t.Session.Steps, func(s *timeline.Step) bool {
+		return s.Kind == timeline.Tool && t.chosen.has(s) && at.Add(clockTick).After(s.Time) && at.Before(s.Ended)
+	})
+}
+
+// savedBefore reports whether the content was in the project earlier in the session, as when a backup is put back.
+func (t *taker) savedBefore(edit *timeline.Edit) bool {
+	if t.firstSeen == nil {
+		t.firstSeen = map[gitexec.Hash]*timeline.Step{}
+		for _, e := range slices.Backward(t.Session.Edits) {
+			t.firstSeen[e.Old.Hash], t.firstSeen[e.New.Hash] = e.Step, e.Step
+		}
+	}
+	first := t.firstSeen[edit.New.Hash]
+	arrivedThen := func(e *timeline.Edit) bool { return e.MovedIn != nil && e.New.Hash == edit.New.Hash }
+	return first != edit.Step && !slices.ContainsFunc(first.Edits, arrivedThen)
+}
+
+// sourceRemains reports whether the file that an edit copied is still there, unchanged.
+func (t *taker) sourceRemains(edit *timeline.Edit) bool {
+	from := edit.MovedIn.From
+	if from == "" {
+		return false
+	}
+	// The source may be a folder, which has the file under some end of its new path.
+	parts := strings.Split(string(edit.Path), "/")
+	for i := range len(parts) + 1 {
+		stamp := store.StampThrough(t.Keeper.Repo.Abs(path.Join(string(from), path.Join(parts[i:]...))))
+		if stamp.Mode.IsRegular() && stamp.Changed != 0 && time.Unix(0, stamp.Modified).Before(edit.Step.Time) {
+			return true
+		}
+	}
+	return false
+}
+
+// left are the paths at which the plan leaves something of the chosen steps on purpose.
+func (t *taker) left() []gitexec.Path {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.unexpected, t.movedIn))))
+}
+
+// restID is the step or the range that has those paths' changes.
+func (t *taker) restID() string {
+	left := gitexec.Within(t.left())
+	steps := t.numbers(func(s *timeline.Step) bool {
+		return t.chosen.has(s) && slices.ContainsFunc(s.Edits, func(e *timeline.Edit) bool { return left(e.Path) })
+	})
+	switch len(steps) {
+	case 0:
+		return ""
+	case 1:
+		return strconv.Itoa(steps[0])
+	}
+	return fmt.Sprintf("%d..%d", steps[0], steps[len(steps)-1])
+}

@@ -1,0 +1,108 @@
+package timeline
+
+import (
+	"slices"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
+)
+
+// linkRestore gives the restore at place i its parent, and marks what it took back.
+// Restores has the places of the earlier ones, by the state that each replaced.
+func (s *Session) linkRestore(i int, restores map[snapshot.ID]int) {
+	step := s.Steps[i]
+	var taken []*Step
+	if to := step.Action.To; to != nil {
+		if at, ok := s.find(*to); ok && at < i {
+			step.Parent = s.Steps[at]
+			taken = slices.DeleteFunc(slices.Clone(s.Steps[at+1:i]), func(t *Step) bool { return step.Action.Keeps && !t.Own() })
+		}
+	}
+	taken = append(taken, s.numbered(step.Action.Steps)...)
+	if at, ok := restores[step.Action.Redo]; ok {
+		taken = append(taken, s.Steps[at])
+		if at == i-1 && at > 0 && s.Steps[at].Action.To != nil { // Straight back to the line that it had left.
+			step.Parent = s.Steps[at-1]
+		}
+	}
+	m := undoneMarker{steps: map[*Step]bool{}, edits: map[*Edit]bool{}, left: map[gitexec.Path]bool{}}
+	for _, path := range step.Action.Left {
+		m.left[path] = true
+	}
+	for _, t := range slices.Backward(taken) {
+		m.takeWhole(t)
+	}
+	for _, t := range slices.Backward(s.numbered(step.Action.Partly)) {
+		m.takePart(t, gitexec.Within(step.Action.Only))
+	}
+	step.flipped, step.flippedEdits = marked(m.steps), marked(m.edits)
+}
+
+// PartlyUndone reports whether some of the step's edits have been taken back, and some not.
+func (s *Step) PartlyUndone() bool {
+	return slices.ContainsFunc(s.Edits, func(e *Edit) bool { return e.Undone != s.Undone })
+}
+
+func (s *Session) numbered(numbers []int) (steps []*Step) {
+	for _, n := range numbers {
+		if at, ok := s.find(n); ok {
+			steps = append(steps, s.Steps[at])
+		}
+	}
+	return steps
+}
+
+// undoneMarker sets Undone for one restore. Taking back an earlier restore turns over all that that one turned over.
+type undoneMarker struct {
+	// steps and edits say whether each has been turned over an odd number of times.
+	steps map[*Step]bool
+	edits map[*Edit]bool
+	// left are the paths that the restore did not touch.
+	left map[gitexec.Path]bool
+}
+
+func (m undoneMarker) flipStep(s *Step) { s.Undone, m.steps[s] = !s.Undone, !m.steps[s] }
+func (m undoneMarker) flipEdit(e *Edit) { e.Undone, m.edits[e] = !e.Undone, !m.edits[e] }
+
+func (m undoneMarker) takeWhole(step *Step) {
+	m.takeEdits(step, gitexec.Within(nil))
+	for _, again := range step.flipped {
+		m.flipStep(again)
+	}
+	if step.Kind != Restore && !step.Undone {
+		m.flipStep(step)
+	}
+}
+
+// takePart marks a step as undone once all of its edits are.
+func (m undoneMarker) takePart(step *Step, within func(gitexec.Path) bool) {
+	for affected := range m.takeEdits(step, within) {
+		if slices.ContainsFunc(affected.Edits, func(e *Edit) bool { return !e.Undone }) == affected.Undone {
+			m.flipStep(affected)
+		}
+	}
+}
+
+// takeEdits returns the steps of the edits that it turned over.
+func (m undoneMarker) takeEdits(step *Step, within func(gitexec.Path) bool) map[*Step]bool {
+	edits, affected := step.Edits, map[*Step]bool{}
+	if step.Kind == Restore {
+		edits = step.flippedEdits
+	}
+	for _, edit := range edits {
+		if within(edit.Path) && !m.left[edit.Path] && (step.Kind == Restore || !edit.Undone) {
+			m.flipEdit(edit)
+			affected[edit.Step] = true
+		}
+	}
+	return affected
+}
+
+func marked[T comparable](marks map[T]bool) (set []T) {
+	for item, isSet := range marks {
+		if isSet {
+			set = append(set, item)
+		}
+	}
+	return set
+}

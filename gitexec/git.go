@@ -177,12 +177,6 @@ func (s *stream) wait() error {
 	return result(s.ctx, s.command, code, err, &s.stderr)
 }
 
-// abandon closes the command's input, and does not wait for it to notice.
-func (s *stream) abandon() {
-	_ = s.session.In.Close()
-	go func() { _, _ = s.session.Wait() }()
-}
-
 // each hands over every NUL-terminated field of the output, and returns what git warned of.
 func (g git) each(ctx context.Context, input string, visit func(string), args ...string) (warnings string, err error) {
 	s, err := g.start(ctx, args...)

@@ -89,7 +89,7 @@ func (r *Repo) beginRefs(ctx context.Context, settings ...string) (*RefTransacti
 }
 
 // Abandon changes nothing.
-func (t *RefTransaction) Abandon() { t.stream.abandon() }
+func (t *RefTransaction) Abandon() { t.stream.session.Abandon() }
 
 // Commit makes all of the updates or none.
 func (t *RefTransaction) Commit(updates ...RefUpdate) error {
@@ -115,7 +115,7 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 	_ = t.stream.session.In.Close()
 	for line, ok := t.stream.field('\n'); ok; line, ok = t.stream.field('\n') {
 		if line == "commit: ok" { // The refs are on disk, so git's exit is not waited for.
-			t.stream.abandon()
+			t.stream.session.Abandon()
 			end()
 			return nil
 		}

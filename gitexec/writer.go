@@ -116,7 +116,7 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 func (w *Writer) Close() {
 	w.DropBulk()
 	if w.reader != nil {
-		w.reader.abandon()
+		w.reader.session.Abandon()
 	}
 	_ = w.loose.wait()
 	*w = *w.private.NewWriter(w.format)

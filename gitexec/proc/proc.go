@@ -39,9 +39,13 @@ type Spec struct {
 
 // Run waits for the child and returns its exit code. When ctx ends first, the
 // child's whole process group is ended and the error is the context's cause.
-func Run(ctx context.Context, spec Spec) (int, error) {
+func Run(ctx context.Context, spec Spec) (code int, err error) {
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
+	}
+	// Other programs are not traced: their arguments can hold prompts and passwords.
+	if spec.Name == "git" && traceTo() != "" {
+		defer func(started time.Time) { trace(spec, started, fmt.Sprint("exit ", code)) }(time.Now())
 	}
 	child := newCmd(spec, cmp.Or(spec.Attr, ownGroup(!spec.Foreground)))
 	if spec.EndGroup {
@@ -76,7 +80,11 @@ func DetachSelf(args ...string) error {
 	if err != nil {
 		return err
 	}
-	return Detach(Spec{Name: self, Args: args, Dir: "/"})
+	spec := Spec{Name: self, Args: args, Dir: "/"}
+	if traceTo() != "" {
+		defer trace(spec, time.Now(), "detached")
+	}
+	return Detach(spec)
 }
 
 // newCmd leaves both of go-cmd's line modes off: they drop long lines,
@@ -133,7 +141,7 @@ type Session struct {
 	err  error
 }
 
-// Start runs spec with pipes for its input and output. The caller must Wait.
+// Start runs spec with pipes for its input and output. The caller must Wait or Abandon.
 func Start(ctx context.Context, spec Spec) (*Session, error) {
 	inR, inW, err := os.Pipe()
 	if err != nil {
@@ -161,6 +169,17 @@ func (s *Session) Wait() (int, error) {
 	<-s.done
 	_ = s.out.Close()
 	return s.code, s.err
+}
+
+// Abandon closes the child's input, and does not wait for it to notice.
+// Under a trace it waits, since this process could end before the child's line is written.
+func (s *Session) Abandon() {
+	if traceTo() != "" {
+		_, _ = s.Wait()
+		return
+	}
+	_ = s.In.Close()
+	go func() { _, _ = s.Wait() }()
 }
 
 // Find returns where a program is on PATH, or "".

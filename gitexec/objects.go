@@ -104,22 +104,27 @@ func (r *Repo) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int,
 			if err != nil {
 				return err
 			}
-			var header string
-			header, commit.Message, _ = strings.Cut(string(data), "\n\n")
-			for line := range strings.SplitSeq(header, "\n") {
-				if hash, ok := strings.CutPrefix(line, "tree "); ok {
-					commit.Tree = Hash(hash)
-				} else if hash, ok := strings.CutPrefix(line, "parent "); ok && commit.Parent == "" {
-					commit.Parent = Hash(hash)
-				} else if f := strings.Fields(line); len(f) > 2 && f[0] == "committer" {
-					seconds, _ := strconv.ParseInt(f[len(f)-2], 10, 64)
-					commit.Time = time.Unix(seconds, 0)
-				}
-			}
+			commit = parseCommit(hashes[i], string(data))
 		}
 		visit(i, commit)
 		return nil
 	})
+}
+
+func parseCommit(hash Hash, data string) Commit {
+	header, message, _ := strings.Cut(data, "\n\n")
+	commit := Commit{Hash: hash, Message: message}
+	for line := range strings.SplitSeq(header, "\n") {
+		if hash, ok := strings.CutPrefix(line, "tree "); ok {
+			commit.Tree = Hash(hash)
+		} else if hash, ok := strings.CutPrefix(line, "parent "); ok && commit.Parent == "" {
+			commit.Parent = Hash(hash)
+		} else if f := strings.Fields(line); len(f) > 2 && f[0] == "committer" {
+			seconds, _ := strconv.ParseInt(f[len(f)-2], 10, 64)
+			commit.Time = time.Unix(seconds, 0)
+		}
+	}
+	return commit
 }
 
 // TreeFile is one path of a tree.

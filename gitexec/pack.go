@@ -12,10 +12,30 @@ import (
 	"strings"
 )
 
-const fanOut = 256
+// Loose objects are spread over 256 folders, of which `git gc --auto` counts one.
+const (
+	fanOut    = 256
+	sampleDir = "17"
+)
 
 // LooseObjects estimates their number as `git gc --auto` does, from one folder of the 256.
-func (r *Repo) LooseObjects() int { return len(r.looseIn("17")) * fanOut }
+func (r *Repo) LooseObjects() int { return len(r.looseIn(sampleDir)) * fanOut }
+
+// NewLooseObjects is LooseObjects without the user's that the last PackLoose left. Another would leave them too.
+func (r *Repo) NewLooseObjects() int {
+	left, _ := os.ReadFile(r.leftLoosePath()) // Without it, all count as new.
+	wasLeft := func(hash Hash) bool { return bytes.Contains(left, []byte(hash)) }
+	return len(slices.DeleteFunc(r.looseIn(sampleDir), wasLeft)) * fanOut
+}
+
+func (r *Repo) leftLoosePath() string { return filepath.Join(r.Vault, "timemachine", "left-loose") }
+
+func (r *Repo) allLoose() (hashes []Hash) {
+	for dir := range fanOut {
+		hashes = append(hashes, r.looseIn(fmt.Sprintf("%02x", dir))...)
+	}
+	return hashes
+}
 
 func (r *Repo) looseIn(dir string) (hashes []Hash) {
 	files, _ := os.ReadDir(filepath.Join(r.Vault, "objects", dir))
@@ -63,13 +83,22 @@ func (r *Repo) smallPacks() (names []string) {
 	return names
 }
 
-// PackLoose moves every loose object into a new pack, which takes the place of tm's small ones:
-// fifty packs would set off `git gc --auto`. A copy goes only once the new pack is on disk, so no object is lost.
+// PackLoose moves tm's own loose objects into a new pack, and leaves the user's.
 func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
-	var loose []Hash
-	for dir := range fanOut {
-		loose = append(loose, r.looseIn(fmt.Sprintf("%02x", dir))...)
+	loose, err := r.ownLoose(ctx)
+	if err == nil {
+		err = r.moveToPack(ctx, format, loose)
 	}
+	if err == nil {
+		// A failure costs no more than an early pack.
+		_ = os.WriteFile(r.leftLoosePath(), []byte(terminated(r.looseIn(sampleDir), "\n")), 0o600)
+	}
+	return err
+}
+
+// moveToPack writes a pack that also takes the place of tm's small ones: fifty packs would set off `git gc --auto`.
+// A copy goes only once the new pack is on disk, so no object is lost.
+func (r *Repo) moveToPack(ctx context.Context, format ObjectFormat, loose []Hash) error {
 	hashes := slices.Clone(loose)
 	var replaced []string
 	if len(hashes) > 0 && r.MayReplacePacks() {
@@ -93,7 +122,7 @@ func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
 	}
 	// Git's prune-packed would remove the emptied folders too, at times under a commit of the user's, which then fails.
 	for _, hash := range loose {
-		err = errors.Join(err, removeIfThere(filepath.Join(r.Vault, "objects", string(hash[:2]), string(hash[2:]))))
+		err = errors.Join(err, removeIfThere(r.loosePath(hash)))
 	}
 	return err
 }

@@ -186,7 +186,13 @@ func (k *killer) pack() {
 	}
 	theirs := k.must("git", "for-each-ref", "refs/heads")
 	j, hit := k.strike("", "tm", "hook", "--pack", k.dir)
-	if loose := !strings.HasPrefix(k.must("git", "count-objects"), "0 "); hit {
+	// The user has packed nothing, so the objects of their commits must be loose, and in the end only those.
+	theirObjects := len(strings.Fields(k.must("git", "rev-list", "--objects", "--no-object-names", "--branches")))
+	left, err := strconv.Atoi(strings.Fields(k.must("git", "count-objects"))[0])
+	if k.check(err); left < theirObjects {
+		k.t.Fatalf("%d objects are loose, but the user has %d", left, theirObjects)
+	}
+	if loose := left > theirObjects; hit {
 		k.tally[map[bool]string{false: "left: all objects packed", true: "left: loose objects"}[loose]]++
 	} else if loose {
 		k.t.Fatal("objects are still loose")

@@ -22,7 +22,7 @@ func (d *Draft) NotePacking() (urgent bool) {
 	if !k.Repo.Outside() {
 		_ = os.WriteFile(packingNote(k.Store), nil, 0o600) // Otherwise the next note does it.
 	}
-	return k.Repo.LooseObjects() > k.looseLimit()
+	return k.Repo.NewLooseObjects() > k.looseLimit()
 }
 
 // TakePackingNote reports, once, that Pack is due. It starts no process.
@@ -40,14 +40,14 @@ func (k *Keeper) looseLimit() int {
 	return max(limit/3, 256)
 }
 
-// Pack packs the repository's loose objects and tm's own refs, unless another process is doing so. It takes its own locks.
+// Pack packs tm's own loose objects and refs, unless another process is doing so. It takes its own locks.
 func (k *Keeper) Pack(ctx context.Context) error {
 	unlock, err := k.Store.TryLock(store.PackLock)
 	if unlock == nil {
 		return err
 	}
 	defer unlock()
-	if k.Repo.MayReplacePacks() || k.Repo.LooseObjects() > k.looseLimit() {
+	if k.Repo.MayReplacePacks() || k.Repo.NewLooseObjects() > k.looseLimit() {
 		if err := k.Repo.PackLoose(ctx, k.Git.ObjectFormat()); err != nil {
 			return err
 		}

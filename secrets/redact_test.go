@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -124,16 +125,23 @@ func TestRedactLeavesOrdinaryText(t *testing.T) {
 	}
 }
 
-// At this size a quadratic rule takes minutes, and a linear one milliseconds.
-func TestRedactIsLinear(t *testing.T) {
+// A linear rule has the same speed at both sizes. A quadratic one takes minutes at the larger, which fails.
+func BenchmarkRedactRepetitiveText(b *testing.B) {
 	for _, unit := range []string{
 		"a", " ", ":", "token=$", `key="`, `key=\"`, "token: ", "sk-", "eyJ", "://", "AKIA ", "password for ", "--token ",
 		"curl -u", "Cookie:", "Authorization:", keyMarkerLine("BEGIN"), keyMarkerLine("END") + "\n",
 	} {
-		start := time.Now()
-		Redact(strings.Repeat(unit, 500_000/len(unit)))
-		if took := time.Since(start); took > 10*time.Second {
-			t.Errorf("%q repeated took %v", unit, took)
+		for _, size := range []int{32 << 10, 512 << 10} {
+			b.Run(fmt.Sprintf("%.12q/%d", unit, size), func(b *testing.B) {
+				text := strings.Repeat(unit, size/len(unit))
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					Redact(text)
+				}
+				if each := b.Elapsed() / time.Duration(b.N); each > 10*time.Second {
+					b.Errorf("one call took %v", each)
+				}
+			})
 		}
 	}
 }

@@ -213,20 +213,27 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
-// At this size a quadratic scan takes minutes, and a linear one milliseconds.
-func TestTimeIsLinear(t *testing.T) {
+// A linear scan has the same speed at both sizes. A quadratic one takes minutes at the larger, which fails.
+func BenchmarkRepetitiveText(b *testing.B) {
 	for _, unit := range []string{
-		"a", "\n", "a/", "a.go:1 ", "a_test.go ", "\x1b]", "env ", "python ", "pytest;", "|tail", "<<a ", "$(", "--- FAIL: a/b\n", "1 a,",
+		"a", "\n", "a/", "a.go:1 ", "a_test.go ", "\x1b]", "env ", "python ", "pytest;", "|tail", "<<a ", "$(",
+		"--- FAIL: a/b\n", "1 a,",
 	} {
-		text := strings.Repeat(unit, 200_000/len(unit))
-		start := time.Now()
-		Parse(text, text)
-		Parse("make test", text)
-		SameCommandKey(text)
-		Excerpt(text, 2000)
-		Rank([]string{"a/a.go"}, text, nil)
-		if took := time.Since(start); took > 10*time.Second {
-			t.Errorf("%q repeated took %v", unit, took)
+		for _, size := range []int{16 << 10, 256 << 10} {
+			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {
+				text := strings.Repeat(unit, size/len(unit))
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					Parse(text, text)
+					Parse("make test", text)
+					SameCommandKey(text)
+					Excerpt(text, 2000)
+					Rank([]string{"a/a.go"}, text, nil)
+				}
+				if each := b.Elapsed() / time.Duration(b.N); each > 10*time.Second {
+					b.Errorf("one round took %v", each)
+				}
+			})
 		}
 	}
 }

@@ -11,8 +11,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"timemachine/plugin/store"
 )
 
 func TestMain(m *testing.M) {
@@ -46,8 +49,10 @@ func TestScript(t *testing.T) {
 			return false, fmt.Errorf("no condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"sh": scriptShell, "exits": scriptExits, "holds": scriptHolds, "capture": scriptCapture,
-			"snap": scriptSnap, "steps": scriptSteps, "untouched": scriptUntouched, "gone": scriptGone,
+			"sh": scriptShell, "untouched": scriptUntouched, "exits": positive(scriptExits),
+			"holds": positive(scriptHolds), "capture": positive(scriptCapture), "snap": positive(scriptSnap),
+			"steps": positive(scriptSteps), "gone": positive(scriptGone), "await": positive(scriptAwait),
+			"settled": positive(scriptSettled),
 		},
 	})
 }
@@ -112,9 +117,48 @@ func expect(ts *testscript.TestScript, neg bool, err error) {
 	}
 }
 
+type scriptCommand = func(ts *testscript.TestScript, neg bool, args []string)
+
+// positive refuses a "!" before a command that would ignore it.
+func positive(command scriptCommand) scriptCommand {
+	return func(ts *testscript.TestScript, neg bool, args []string) {
+		if neg {
+			ts.Fatalf("this command cannot be negated")
+		}
+		command(ts, false, args)
+	}
+}
+
 // sh CODE runs shell code, which stops at its first failure.
+// Under "!" it must exit 1 or be killed. A higher code is how grep, test, git and sh say that they could not check.
 func scriptShell(ts *testscript.TestScript, neg bool, args []string) {
-	expect(ts, neg, ts.Exec("sh", "-ec", strings.Join(args, " ")))
+	err := ts.Exec("sh", "-ec", strings.Join(args, " "))
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() > 1) {
+		ts.Check(err)
+	}
+	expect(ts, neg, err)
+}
+
+// await CODE runs shell code until it succeeds.
+func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {
+	poll(ts, func() bool { return ts.Exec("sh", "-ec", strings.Join(args, " ")) == nil })
+}
+
+// settled FILE... waits until the files are old enough for tm to remember what it reads in them.
+func scriptSettled(ts *testscript.TestScript, _ bool, args []string) {
+	for _, file := range args {
+		_, err := os.Stat(ts.MkAbs(file))
+		ts.Check(err)
+		poll(ts, func() bool { return store.StampThrough(ts.MkAbs(file)).SettledBy(time.Now()) })
+	}
+}
+
+func poll(ts *testscript.TestScript, done func() bool) {
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("it did not happen within a minute")
+		}
+	}
 }
 
 // exits CODE PROGRAM ARG... requires that exit code.

@@ -18,7 +18,17 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	upkeep "timemachine/hooks/launcher"
 )
+
+// TestMain lets each stand-in for tm pass the scripts' requests on to the real code, as $REAL_LAUNCHER.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == upkeep.Flag {
+		os.Exit(upkeep.Run(os.Args[2:], os.Stderr))
+	}
+	os.Exit(m.Run())
+}
 
 // standInSource is the plugin's tm. It logs each event with its embedded version, and acts on words in it.
 const standInSource = `package main
@@ -28,12 +38,16 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 )
 
 //go:embed version.txt
 var version string
 
 func main() {
+	if os.Args[1] == "--launcher" && version != "earlier" {
+		panic(syscall.Exec(os.Getenv("REAL_LAUNCHER"), os.Args, os.Environ()))
+	}
 	if os.Args[1] != "hook" {
 		os.Stdout.WriteString(version + " " + strings.Join(os.Args[1:], "|"))
 		os.Exit(3)
@@ -79,17 +93,23 @@ func newLauncher(t *testing.T) *launcher {
 	if err != nil {
 		t.Fatal(err)
 	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
 	home := filepath.Join(t.TempDir(), `it's a "home" $x *`)
 	l := &launcher{t: t, home: home, data: filepath.Join(home, `da\ta`), path: filepath.Join(home, "bin")}
 	l.env = []string{
 		"HOME=" + home, "PATH=" + l.path, "CLAUDE_PLUGIN_DATA=" + l.data, "CLAUDE_CODE_SESSION_ID=one",
 		"REAL_GO=" + filepath.Join(goEnv[0], "bin", "go"), "GOCACHE=" + goEnv[1], "GOPROXY=off", "GOTOOLCHAIN=local",
+		"REAL_LAUNCHER=" + self, "GORACE=atexit_sleep_ms=0",
 	}
 	l.write(filepath.Join(l.path, "go"), gatedGo)
 	for _, config := range []string{".config", "Library/Application Support"} {
 		l.write(filepath.Join(home, config, "go/telemetry/mode"), "off")
 	}
-	for tool := range strings.FieldsSeq("cat cksum cp dirname find grep ln mkdir mkfifo mv nohup perl rm rmdir sed setsid sleep sort tr") {
+	const tools = "cat dirname grep ln mkdir mkfifo mv nohup perl rm rmdir sed setsid sleep tr"
+	for tool := range strings.FieldsSeq(tools) {
 		if found, err := exec.LookPath(tool); err == nil {
 			l.check(os.Symlink(found, filepath.Join(l.path, tool)))
 		}
@@ -377,6 +397,30 @@ func TestLaunchRebuildsOnlyWhenTheSourceChanged(t *testing.T) {
 	l.wantBuilds(3)
 }
 
+func TestLaunchReplacesABinaryThatCannotTellIfItIsFresh(t *testing.T) {
+	l := newLauncher(t)
+	l.setVersion("earlier")
+	l.build()
+	l.setVersion("v2")
+	l.build()
+	l.build()
+	l.wantSilent("Stop", "")
+	l.wantEvents("v2 Stop")
+	l.wantBuilds(2)
+}
+
+func TestLaunchBuildsAgainIfTheSourceChangedDuringTheBuild(t *testing.T) {
+	l := newLauncher(t)
+	// This go edits the source once it has read it, in the first build.
+	l.write(filepath.Join(l.path, "go"), strings.Replace(gatedGo, `exec "$REAL_GO" "$@"`, `"$REAL_GO" "$@" || exit
+[ "$1" != build ] || grep -q v2 cmd/tm/version.txt || printf v2 >cmd/tm/version.txt`, 1))
+	l.build()
+	l.wantSilent("Stop", "")
+	l.build()
+	l.wantSilent("Stop", "")
+	l.wantEvents("v1 Stop", "v2 Stop")
+}
+
 func TestLaunchKeepsThePreviousBinaryWhenARebuildFails(t *testing.T) {
 	l := newLauncher(t)
 	l.build()
@@ -539,6 +583,7 @@ func (l *launcher) release(version string, systems ...string) *launcher {
 	r.check(errors.Join(os.RemoveAll(filepath.Join(r.root, "cmd")), os.Remove(filepath.Join(r.root, "go.mod"))))
 	for _, system := range systems {
 		r.write(filepath.Join(r.root, "libexec", system, "tm"), `#!/bin/sh
+[ "$1" != --launcher ] || exec "$REAL_LAUNCHER" "$@"
 [ "$1" = hook ] || { echo "timemachine `+version+`"; exit 0; }
 echo "`+version+"/"+system+` $(cat)" >>"$HOME/events"
 `)

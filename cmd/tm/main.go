@@ -103,6 +103,9 @@ func run(args []string) int {
 	if code, ok := scratch.Helper(args); ok {
 		return code
 	}
+	if code, ok := runLauncher(args); ok {
+		return code
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends it at once.

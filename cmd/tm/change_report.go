@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"timemachine/gitexec"
 	"timemachine/plugin/recorder"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
@@ -68,7 +69,11 @@ func (c *change) reportJSON(a *app, p *proposal, applied *recorder.Applied, note
 	result := map[string]any{
 		"applied": applied != nil, "files": filesJSON(p.Changes), "skipped": orEmpty(p.Skipped),
 		"uncertain": orEmpty(p.uncertain), "notes": orEmpty(notes), "plan": p.name,
-		"conflicts": orEmpty(p.conflicts), "left": orEmpty(p.intent.Left), "staged": orEmpty(p.Staged),
+	}
+	for key, paths := range map[string][]gitexec.Path{"conflicts": p.conflicts, "left": p.intent.Left, "staged": p.Staged} {
+		if len(paths) > 0 {
+			result[key] = paths
+		}
 	}
 	if c.Patch {
 		if result["files"], err = a.describeFiles(p.Changes, true); err != nil {

@@ -124,7 +124,7 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 		a.say(view.Dim, "%s is a repository of its own, at %s; all its files are saved.", text.Name(root), cmp.Or(fmt.Sprintf("%.8s", s.Nested[root]), "no commit"))
 	}
 	a.print(view.LeftOut("Left out:", s.LeftOutList(), math.MaxInt)...)
-	printVerdict(a, s)
+	printVerdictIfAny(a, s)
 	typed, inTree, ref := "<path>", "<path>", s.ShortRef()
 	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
 		typed, inTree, ref = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path), s.RefFor(changes[i].Path)
@@ -134,11 +134,15 @@ func showSnapshot(a *app, s *snapshot.Snapshot) error {
 	return nil
 }
 
+// printVerdictIfAny says "not checked" only where there is a check.
+func printVerdictIfAny(a *app, s *snapshot.Snapshot) {
+	if a.hasCheck() || a.verdicts().Of(s.ID, s.Tree) != verdict.NotChecked {
+		printVerdict(a, s)
+	}
+}
+
 func printVerdict(a *app, s *snapshot.Snapshot) {
 	v := a.verdicts().Of(s.ID, s.Tree)
-	if v == verdict.NotChecked && !a.hasCheck() {
-		return
-	}
 	row := view.Row{{Text: "Verdict: "}, view.Verdict(v)}
 	if r := a.verdicts().Record(s.Tree); r != nil && r.Verdict == v {
 		row = append(row, view.Span{Text: view.Fit(", "+text.Age(r.Time)+", by "+text.Line(r.Check.Command), a.columns-20), Tone: view.Dim})

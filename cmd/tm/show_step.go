@@ -55,7 +55,7 @@ func showStep(a *app, session *timeline.Session, step *timeline.Step, patches bo
 		a.print(view.Line(view.Dim, "  No saved file changed."))
 	}
 	if printCaveats(a, step, leftOut); state != nil {
-		printVerdict(a, state)
+		printVerdictIfAny(a, state)
 	}
 	a.print(nil)
 	if state != nil {
@@ -81,9 +81,13 @@ func printCall(a *app, session *timeline.Session, step *timeline.Step) {
 	if tone, outcome := view.Outcome(step); outcome != "" {
 		heading = append(heading, view.Span{Text: " · " + outcome, Tone: tone})
 	}
-	a.print(append(heading, view.Span{Text: " · " + text.Age(step.Time), Tone: view.Dim}))
+	about := " · " + text.Age(step.Time)
+	if step.Turn > 0 {
+		about += fmt.Sprintf(" · turn %d", step.Turn)
+	}
+	a.print(append(heading, view.Span{Text: about, Tone: view.Dim}))
 	if prompt := session.Prompt(step); prompt != "" && step.Kind == timeline.Tool {
-		a.print(view.Row{{Text: view.Fit(fmt.Sprintf("t%d ❯ %s", step.Turn, text.Line(prompt)), a.columns), Tone: view.Dim}})
+		a.print(view.Row{{Text: view.Fit("❯ "+text.Line(prompt), a.columns), Tone: view.Dim}})
 	}
 	if step.Subagent != "" {
 		a.print(view.Line(view.Dim, "In a subagent: %s", text.Line(step.Subagent)))

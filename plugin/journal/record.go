@@ -143,6 +143,8 @@ type Record struct {
 	Exit   *int            `json:"exit,omitempty"`
 	Task   string          `json:"task,omitempty"`
 	Tests  *testrun.Result `json:"tests,omitempty"`
+	// Ran is from when until when the call ran, by the clock that dates files, in unix nanoseconds.
+	Ran [2]int64 `json:"ran,omitzero"`
 
 	// Cost is how long the hook took, in microseconds.
 	Cost int64 `json:"cost,omitempty"`
@@ -172,7 +174,7 @@ type Action struct {
 	// Partly are steps of which it took back the changes within Only.
 	Partly []int          `json:"partly,omitempty"`
 	Only   []gitexec.Path `json:"only,omitempty"`
-	// Left are the paths that it left as they were, since they may not be the agent's work.
+	// Left are the paths at which it left changes that are Unexpected or MovedIn.
 	Left []gitexec.Path `json:"left,omitempty"`
 	// Redo is the Replaced of the action that it took back.
 	Redo snapshot.ID `json:"redo,omitzero"`

@@ -81,7 +81,10 @@ func (r *recording) startRecord(tool *Tool) *journal.Record {
 }
 
 func (r *recording) endRecord(call *journal.Call, tool *Tool) *journal.Record {
-	end := &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: tool.Status, Exit: tool.Exit, Task: tool.Task}
+	end := &journal.Record{
+		Type: journal.End, Worktree: call.Worktree, Step: call.Step,
+		Status: tool.Status, Exit: tool.Exit, Task: tool.Task,
+	}
 	if tool.Command == "" {
 		return end
 	}

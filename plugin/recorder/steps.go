@@ -133,6 +133,9 @@ func (r *recording) conclude(ctx context.Context, l *ledger, start *journal.Reco
 	for _, end := range l.ending {
 		if call := log.Call(end.Step); call != nil && call.Class != journal.Read && call.Worktree == worktree {
 			end.Mark, end.Unprotected = mark, failed
+			if call.Began != 0 && end.Status != journal.Unreported {
+				end.Ran = [2]int64{call.Began, r.store.FileTime()}
+			}
 		}
 		if e.Kind == AfterTool {
 			end.Cost, cost = cost, 0

@@ -52,7 +52,7 @@ func (r *recording) lookBefore(ctx context.Context, call *journal.Call, hidden [
 	repo, command := r.store.Repo, r.event.Tool.Command
 	named := r.named()
 	if call.Class != journal.Shell {
-		call.Watched = watch(repo, nil, named)
+		call.Watched, call.Began = watch(repo, nil, named), r.store.FileTime()
 		return
 	}
 	// Ignored files are in no scan, so this is how tm can say that a step changed one.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
 	"timemachine/plugin/timeline"
 )
@@ -19,23 +20,25 @@ func (t *taker) withoutDoubtful(histories []timeline.History) (kept []timeline.H
 	if t.Force {
 		return histories
 	}
+	arrivals := t.arrivals(histories)
 	for _, history := range histories {
 		path := history.Path()
 		var unexpected timeline.History
-		history = slices.DeleteFunc(history, func(e *timeline.Edit) bool {
+		history = slices.DeleteFunc(slices.Clone(history), func(e *timeline.Edit) bool {
 			if e.Unexpected {
 				unexpected = append(unexpected, e)
 			}
 			return e.Unexpected
 		})
 		if len(unexpected.Runs()) > 0 {
-			t.unexpected = append(t.unexpected, path)
+			t.unexpected, t.leftSteps = append(t.unexpected, path), append(t.leftSteps, unexpected.Steps()...)
 		}
 		// What the steps did to such a file after it arrived is taken back.
-		if arrival := slices.IndexFunc(history, t.bringsOnlyCopy); arrival >= 0 {
+		if arrival := slices.Index(history, arrivals[path]); arrival >= 0 {
+			step := history[arrival].Step.N
 			history = history[arrival+1:]
 			if len(history) > 0 || store.Exists(t.Keeper.Repo.Abs(string(path))) {
-				t.movedIn = append(t.movedIn, path)
+				t.movedIn, t.leftSteps = append(t.movedIn, path), append(t.leftSteps, step)
 			}
 		}
 		if len(history) > 0 {
@@ -43,6 +46,41 @@ func (t *taker) withoutDoubtful(histories []timeline.History) (kept []timeline.H
 		}
 	}
 	return kept
+}
+
+// arrivals has, for each path, the edit that brought an only copy there. It follows a file that was then renamed.
+func (t *taker) arrivals(histories []timeline.History) map[gitexec.Path]*timeline.Edit {
+	type creation struct {
+		step *timeline.Step
+		blob gitexec.Hash
+	}
+	arrivals, byPath := map[gitexec.Path]*timeline.Edit{}, map[gitexec.Path]timeline.History{}
+	created := map[creation][]*timeline.Edit{}
+	for _, history := range histories {
+		byPath[history.Path()] = history
+		for _, edit := range history {
+			if key := (creation{edit.Step, edit.New.Hash}); snapshot.Created(edit.Change) {
+				created[key] = append(created[key], edit)
+			}
+		}
+	}
+	for _, history := range histories {
+		i := slices.IndexFunc(history, t.bringsOnlyCopy)
+		if i < 0 {
+			continue
+		}
+		for snapshot.Created(history[i].Change) && i+1 < len(history) && snapshot.Deleted(history[i+1].Change) {
+			key := creation{history[i+1].Step, history[i].New.Hash}
+			if len(created[key]) == 0 {
+				break
+			}
+			renamed := created[key][0]
+			created[key], history = created[key][1:], byPath[renamed.Path]
+			i = slices.Index(history, renamed)
+		}
+		arrivals[history.Path()] = history[i]
+	}
+	return arrivals
 }
 
 // bringsOnlyCopy reports whether an edit's new content came from a place that no snapshot holds, and is there no more.
@@ -53,11 +91,7 @@ func (t *taker) bringsOnlyCopy(edit *timeline.Edit) bool {
 
 // madeByChosen reports whether a file of that age was made by one of the chosen calls, such as a download into /tmp.
 func (t *taker) madeByChosen(born int64) bool {
-	const clockTick = 10 * time.Millisecond // The clock that dates files lags by up to this.
-	at := time.Unix(0, born)
-	return born != 0 && slices.ContainsFunc(t.Session.Steps, func(s *timeline.Step) bool {
-		return s.Kind == timeline.Tool && t.chosen.has(s) && at.Add(clockTick).After(s.Time) && at.Before(s.Ended)
-	})
+	return slices.ContainsFunc(t.Session.Steps, func(s *timeline.Step) bool { return t.chosen.has(s) && s.RanAt(born) })
 }
 
 // savedBefore reports whether the content was in the project earlier in the session, as when a backup is put back.
@@ -97,15 +131,9 @@ func (t *taker) left() []gitexec.Path {
 
 // restID is the step or the range that has those paths' changes.
 func (t *taker) restID() string {
-	left := gitexec.Within(t.left())
-	steps := t.numbers(func(s *timeline.Step) bool {
-		return t.chosen.has(s) && slices.ContainsFunc(s.Edits, func(e *timeline.Edit) bool { return left(e.Path) })
-	})
-	switch len(steps) {
-	case 0:
-		return ""
-	case 1:
-		return strconv.Itoa(steps[0])
+	first, last := slices.Min(t.leftSteps), slices.Max(t.leftSteps)
+	if first == last {
+		return strconv.Itoa(first)
 	}
-	return fmt.Sprintf("%d..%d", steps[0], steps[len(steps)-1])
+	return fmt.Sprintf("%d..%d", first, last)
 }

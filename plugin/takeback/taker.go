@@ -21,6 +21,8 @@ type taker struct {
 
 	// These are the paths that the plan's notes name.
 	uncertain, merged, marked, overwritten, unexpected, movedIn, stale []gitexec.Path
+	// leftSteps made the changes that it leaves on purpose.
+	leftSteps []int
 	// conflicts are the runs of edits that a later change overlaps.
 	conflicts []timeline.History
 	sources   []snapshot.Pin

@@ -148,11 +148,8 @@ func (r *Request) cannotUndo(chosen selection, unsaved []snapshot.LeftOut, earli
 }
 
 func (r *Request) describeTurn(turn int, steps []int) string {
-	const longestPrompt = 36
+	const longestPrompt = 44
 	what := text.Steps(steps)
-	if turn > 0 {
-		what = fmt.Sprintf("turn %d, %s", turn, what)
-	}
 	if turn > 0 && r.Session.Turns[turn-1].Prompt != "" {
 		what += fmt.Sprintf(" (“%s”)", text.Cut(text.Line(r.Session.Turns[turn-1].Prompt), longestPrompt))
 	}

@@ -71,6 +71,7 @@ type Step struct {
 
 	readOnly bool
 	outputAt int64
+	ran      [2]int64
 	// flipped and flippedEdits are the steps and edits whose Undone a restore changed.
 	flipped      []*Step
 	flippedEdits []*Edit
@@ -103,6 +104,9 @@ func (s *Step) Uncertain() bool { return slices.ContainsFunc(s.Edits, (*Edit).Un
 
 // Own reports whether the step's changes are the session's, or may be.
 func (s *Step) Own() bool { return s.Kind != Outside || s.During != 0 }
+
+// RanAt reports whether the step is a call that can write, and was running at a file's time, in unix nanoseconds.
+func (s *Step) RanAt(fileTime int64) bool { return s.ran[0] <= fileTime && fileTime < s.ran[1] }
 
 // Files is what the step changed, each file once.
 func (s *Step) Files() []snapshot.Change {
@@ -216,7 +220,7 @@ func (s *Session) add(r *journal.Stored) {
 		step = s.step(r, Tool)
 	case journal.End:
 		step = s.step(r, Tool)
-		step.Status, step.Exit, step.Tests, step.outputAt = r.Status, r.Exit, r.Tests, r.OutputAt
+		step.Status, step.Exit, step.Tests, step.outputAt, step.ran = r.Status, r.Exit, r.Tests, r.OutputAt, r.Ran
 		if r.Unprotected {
 			step.After = journal.Mark{}
 		}

@@ -57,7 +57,7 @@ type undoneMarker struct {
 	// steps and edits say whether each has been turned over an odd number of times.
 	steps map[*Step]bool
 	edits map[*Edit]bool
-	// left are the paths that the restore did not touch.
+	// left are the paths at which the restore did not take back what is unexpected or was moved in.
 	left map[gitexec.Path]bool
 }
 
@@ -90,7 +90,8 @@ func (m undoneMarker) takeEdits(step *Step, within func(gitexec.Path) bool) map[
 		edits = step.flippedEdits
 	}
 	for _, edit := range edits {
-		if within(edit.Path) && !m.left[edit.Path] && (step.Kind == Restore || !edit.Undone) {
+		left := m.left[edit.Path] && (edit.Unexpected || edit.MovedIn != nil || snapshot.Created(edit.Change))
+		if within(edit.Path) && !left && (step.Kind == Restore || !edit.Undone) {
 			m.flipEdit(edit)
 			affected[edit.Step] = true
 		}

@@ -1,11 +1,5 @@
 package main
 
-import (
-	"fmt"
-
-	"timemachine/plugin/advice"
-)
-
 type branchCmd struct {
 	Step string `arg:"" help:"The step to go on from."`
 	Name string `arg:"" optional:"" help:"A name for the new line, which then serves as an id for its last step."`
@@ -22,22 +16,7 @@ Examples:
   tm diff 9 try-2          the old line's last step against the new one's`
 }
 
-func (c *branchCmd) Run(a *app) error {
-	a.changing = true
-	session, step, err := a.step(c.Step)
-	if err != nil {
-		return err
-	}
-	if step.Worktree != a.keeper.Store.Worktree {
-		return advice.Errorf("Run this in that worktree.", "step %d was made in another worktree", step.N)
-	}
-	name, err := session.BranchName(c.Name)
-	if err != nil {
-		return err
-	}
-	point, err := a.resolve(fmt.Sprintf("%s:%d", session.ID, step.N))
-	if err != nil {
-		return err
-	}
-	return restoreTo(a, c.changeFlags, point, nil, fmt.Sprintf("branch %d %s", step.N, name), name)
+func (c *branchCmd) Run(in *invocation) error {
+	o, err := in.app.Branch(in.ctx, c.Step, c.Name, c.options(in))
+	return c.change(in, o, err)
 }

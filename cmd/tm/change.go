@@ -1,14 +1,15 @@
 package main
 
 import (
-	"errors"
-	"slices"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"strings"
 
-	"timemachine/gitexec"
-	"timemachine/plugin/advice"
-	"timemachine/plugin/recorder"
-	"timemachine/plugin/restore"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
+	"timemachine/plugin/text"
+	"timemachine/plugin/view"
 )
 
 // changeFlags are those of every command that changes files.
@@ -16,116 +17,117 @@ type changeFlags struct {
 	consent
 	Patch bool `help:"Show the changes as a patch too. Piped, a dry run prints only that."`
 	Tell  bool `help:"Give the agent one line that says what changed."`
-
-	// chat, if set, is the conversation that goes back with the files.
-	chat *chatRewind
 }
 
-// proposal is a plan as a command puts it to the user.
-type proposal struct {
-	*restore.Plan
-	intent recorder.Intent
-	// heading says what the plan is for, as an order: "Take back step 4".
-	heading string
-	// question, if set, needs a yes.
-	question             string
-	uncertain, conflicts []gitexec.Path
-	// evenIfEmpty has it recorded although no file changes.
-	evenIfEmpty bool
-	name        string
-	// unborn says that the repository has no commit yet.
-	unborn bool
+func (c changeFlags) options(in *invocation) app.ChangeOptions {
+	return app.ChangeOptions{Tell: c.Tell, Hunks: c.Patch && in.JSON}
 }
 
-// change is a command that changes files.
-type change struct {
+// takeBackFlags are those that undo, rewind and revert share.
+type takeBackFlags struct {
+	Merge bool `help:"Write conflict markers where a later edit cannot be merged."`
 	changeFlags
-	// command is how the timeline shows it, and session the timeline that does.
-	command, session string
-	plan             func(w *recorder.Workbench) (*proposal, error)
 }
 
-// run plans, asks where that is needed, and applies. No lock is held while the user thinks.
-func (c *change) run(a *app) error {
-	var agreed *proposal
-	for retried := false; ; {
-		p, applied, err := c.attempt(a, agreed)
-		switch {
-		case errors.Is(err, restore.ErrChanged) && advice.CodeOf(err) == advice.StalePlan && !retried:
-			retried = true
-			continue
-		case err != nil:
-			return err
-		case applied != nil || len(p.Changes) == 0 && !p.evenIfEmpty || c.dry(a):
-			return c.report(a, p, applied)
-		case agreed != nil:
-			return errStalePlan
-		}
-		if err := c.report(a, p, nil); err != nil {
-			return err
-		}
-		if _, err := c.agree(a, p.question); err != nil {
-			return err
-		}
-		agreed = p
-	}
+func (c takeBackFlags) takeBack(in *invocation, only []string, force bool) app.TakeBackOptions {
+	return app.TakeBackOptions{Only: only, Force: force, Merge: c.Merge, ChangeOptions: c.options(in)}
 }
 
-func (c *change) attempt(a *app, agreed *proposal) (*proposal, *recorder.Applied, error) {
-	w, err := recorder.Begin(a.ctx, a.keeper, c.session, c.command)
+// change plans an operation, asks where that is needed, and applies it. No lock is held while the user thinks.
+func (c changeFlags) change(in *invocation, o *app.FileOperation, err error) error {
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	defer w.Close()
-	p, err := c.plan(w)
+	defer o.Close()
+	var change *app.Change
+	if c.dry(in) {
+		change, err = o.Plan(in.ctx, c.Expect)
+	} else {
+		change, err = o.Apply(in.ctx, app.Approval{Plan: c.Expect, Yes: c.Yes})
+	}
+	if err == nil && change.Question != "" {
+		if err := c.report(in, change); err != nil {
+			return err
+		} else if _, err := c.agree(in, change.Question); err != nil {
+			return err
+		}
+		change, err = o.Apply(in.ctx, app.Approval{Shown: change})
+	}
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	p.name, p.unborn = planName(w.Present().Tree, w.Present().Head, p.Changes), w.Present().Head == ""
-	if err := c.expects(p.name); err != nil {
-		return nil, nil, err
+	if change.Chat != nil && change.ChatCut.InCopy && in.switches {
+		_ = json.NewEncoder(os.Stderr).Encode(change.Chat) // For the mod, which switches to it.
 	}
-	p.evenIfEmpty = p.evenIfEmpty || c.chat != nil
-	allowed := c.Yes || p.question == ""
-	if agreed != nil {
-		allowed = slices.Equal(agreed.Changes, p.Changes)
-	}
-	if !allowed || c.dry(a) || len(p.Changes) == 0 && !p.evenIfEmpty {
-		return p, nil, nil
-	}
-	p.intent.Tell = c.Tell
-	applied, err := w.Apply(a.ctx, p.Plan, p.intent)
-	if err == nil && c.chat != nil {
-		err = c.chat.apply(a, func() error { return w.Reverse(a.ctx, p.Plan) })
-	}
-	return p, applied, err
+	return c.report(in, change)
 }
 
-// fileJSON is a changed file in any command's JSON.
-type fileJSON struct {
-	Path    gitexec.Path `json:"path"`
-	Change  string       `json:"change"`
-	Added   *int         `json:"added,omitempty"`
-	Removed *int         `json:"removed,omitempty"`
-	Binary  bool         `json:"binary,omitempty"`
-	Steps   []int        `json:"steps,omitempty"`
-	Patch   *string      `json:"patch,omitempty"`
-	// Permissions is set where they changed: "0644 to 0600".
-	Permissions string `json:"permissions,omitempty"`
+func (c changeFlags) report(in *invocation, change *app.Change) (err error) {
+	if c.Patch && c.DryRun && !in.onScreen() && !in.JSON {
+		in.warnOf(change)
+		for _, left := range change.Skipped {
+			in.warn(fmt.Sprintf("%s cannot be brought back (%s)", text.Name(left.Path), left.Reason.Explain()))
+		}
+		for _, note := range change.Notes {
+			in.warn(strings.Replace(note, "\n", " ", 1))
+		}
+		return in.printPatch(change.Files)
+	}
+	if in.JSON {
+		return in.report(change, nil)
+	}
+	_ = in.report(change, func() { err = c.print(in, change) })
+	if change.Chat != nil {
+		printResumable(in, change.Chat, describeCut(change.ChatCut, "ends"))
+		in.printHints(change.Chat)
+	}
+	return err
 }
 
-func filesJSON(changes []snapshot.Change) []fileJSON {
-	files := make([]fileJSON, len(changes))
-	for i, change := range changes {
-		files[i] = fileJSON{Path: change.Path, Change: change.Verb(), Permissions: change.PermChange()}
+func (c changeFlags) print(in *invocation, change *app.Change) (err error) {
+	limit, files := math.MaxInt, text.Count(len(change.Files), "file")
+	if change.Applied || in.typed {
+		limit = 20
 	}
-	return files
+	switch {
+	case len(change.Files) == 0:
+		in.say(view.Plain, "%s: no file needs to change.", change.Heading)
+	case change.Applied:
+		in.say(view.Prompt, "%s: %s changed.", change.Heading, files)
+	default:
+		in.say(view.Prompt, "%s: %s would change.", change.Heading, files)
+	}
+	in.print(view.PlannedFiles(change.Files, change.Applied, limit)...)
+	if c.Patch && len(change.Files) > 0 {
+		err = in.printPatch(change.Files)
+	}
+	in.print(view.LeftOut("Cannot be brought back, and left as they are:", change.Skipped, limit)...)
+	if len(change.Uncertain) > 0 {
+		in.say(view.Warn, "Uncertain: someone other than the agent may have changed %s.", text.Names(change.Uncertain))
+	}
+	for _, note := range change.Notes {
+		sentence, command, hasCommand := strings.Cut(note, "\n")
+		in.say(view.Warn, "%s", sentence)
+		if hasCommand {
+			in.print(view.Row{{Text: "  "}, {Text: command, Tone: view.Command}})
+		}
+	}
+	if !change.Applied && change.ChatCut != nil {
+		in.say(view.Plain, "%s", describeCut(change.ChatCut, "would end"))
+	}
+	if !change.Applied && (len(change.Files) > 0 || change.ChatCut != nil) {
+		c.endDryRun(in)
+	}
+	return err
 }
 
-// orEmpty keeps a list from being null in JSON.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
+func describeCut(cut *app.ChatCut, verb string) string {
+	what, where := "The conversation", "after that call"
+	if cut.InCopy {
+		what = "A copy of the conversation"
 	}
-	return list
+	if cut.Before > 0 {
+		where = fmt.Sprintf("before message %d", cut.Before)
+	}
+	return what + " " + verb + " " + where + "."
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
-	"timemachine/plugin/chat"
-	"timemachine/plugin/store"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
 )
 
@@ -30,53 +27,33 @@ Example:
   tm chat show 5a54; tm chat fork 5a54 3`
 }
 
-// conversation reads one, and tells an agent that is not supported from an id that is not known.
-func (a *app) conversation(id string) (*chat.Transcript, error) {
-	session, err := chat.Find(id)
-	if s, openErr := store.Open(a.Dir); errors.Is(err, chat.ErrUnknown) && openErr == nil {
-		if recorded, findErr := timeline.Find(s, id); findErr == nil {
-			if other, _ := timeline.Load(s, recorded); other != nil && other.Agent != chat.Claude && other.Agent != chat.Codex {
-				return nil, chat.Unsupported(other.Agent)
-			}
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return session.Read()
-}
-
 type chatListCmd struct {
 	All bool `help:"Those of every project."`
 }
 
 func (*chatListCmd) Help() string { return "Example:\n\n  tm chat list --all" }
 
-func (c *chatListCmd) Run(a *app) error {
-	root, err := a.project()
-	if c.All {
-		root = ""
-	}
-	sessions := orEmpty(chat.List(root))
-	switch {
-	case err != nil:
+func (c *chatListCmd) Run(in *invocation) error {
+	list, err := in.app.Conversations(c.All)
+	if err != nil {
 		return err
-	case a.JSON:
-		return a.printJSON(map[string]any{"sessions": sessions})
-	case len(sessions) == 0:
-		a.print(view.Hint("Claude Code and Codex have no conversation here. See all", "tm chat list --all"))
-		return nil
 	}
-	a.page()
-	for _, s := range sessions {
-		about := fmt.Sprintf("  %-6s  %-14s  ", s.Agent, text.Age(s.Modified))
-		a.print(view.Row{{Text: view.Pad(timeline.Short(s.ID), 13), Tone: view.Prompt}, {Text: about, Tone: view.Dim}, {Text: view.Fit(text.Line(s.Title), a.columns-13-len(about))}})
-		if c.All {
-			a.print(view.Line(view.Dim, "%15s%s", "", text.Name(s.Dir)))
+	return in.report(list, func() {
+		const idWidth = 13
+		in.page()
+		for _, s := range list.Sessions {
+			id := view.Pad(app.ShortID(s.ID), idWidth)
+			about := fmt.Sprintf("  %-6s  %-14s  ", s.Agent, text.Age(s.Modified))
+			title := view.Fit(text.Line(s.Title), in.columns-idWidth-len(about))
+			in.print(view.Row{{Text: id, Tone: view.Prompt}, {Text: about, Tone: view.Dim}, {Text: title}})
+			if c.All {
+				in.line(view.Dim, "%15s%s", "", text.Name(s.Dir))
+			}
 		}
-	}
-	a.print(nil, view.Hint("See its messages", "tm chat show "+timeline.Short(sessions[0].ID)))
-	return nil
+		if len(list.Sessions) > 0 {
+			in.print(nil)
+		}
+	})
 }
 
 type chatShowCmd struct {
@@ -87,31 +64,26 @@ type chatShowCmd struct {
 
 func (*chatShowCmd) Help() string { return "Example:\n\n  tm chat show 5a54 --last 30" }
 
-func (c *chatShowCmd) Run(a *app) error {
-	t, err := a.conversation(c.ID)
-	if err != nil {
-		return err
-	}
-	defer t.Close()
+func (c *chatShowCmd) Run(in *invocation) error {
 	if c.All {
 		c.Last = math.MaxInt32
 	}
-	messages, err := t.Last(c.Last)
+	chat, err := in.app.Conversation(c.ID, c.Last)
 	if err != nil {
 		return err
-	} else if a.JSON {
-		return a.printJSON(map[string]any{"session": t.ID, "agent": t.Agent, "path": t.Path, "count": t.Count(), "running": t.PossiblyRunning(), "messages": messages})
 	}
-	a.page()
-	a.print(view.Row{{Text: "Conversation " + timeline.Short(t.ID), Tone: view.Prompt}, {Text: fmt.Sprintf(" · %s · %s · %s", t.Agent, text.Count(t.Count(), "message"), text.Age(t.Modified)), Tone: view.Dim}}, nil)
-	if earlier := t.Count() - len(messages); earlier > 0 {
-		a.print(view.Line(view.Dim, "      %d earlier; --all shows them", earlier))
-	}
-	for _, m := range messages {
-		a.print(view.Row{{Text: fmt.Sprintf("%4d  ", m.K), Tone: view.Prompt}, {Text: view.Fit(text.Line(m.Text), a.columns-6)}})
-	}
-	if t.Count() > 1 {
-		a.print(nil, view.Hint("Go on from before one, in a copy", fmt.Sprintf("tm chat fork %s %d", timeline.Short(t.ID), t.Count())))
-	}
-	return nil
+	return in.report(chat, func() {
+		in.page()
+		name := "Conversation " + app.ShortID(chat.Session)
+		about := fmt.Sprintf(" · %s · %s · %s", chat.Agent, text.Count(chat.Count, "message"), text.Age(chat.Modified))
+		in.print(view.Row{{Text: name, Tone: view.Prompt}, {Text: about, Tone: view.Dim}}, nil)
+		if earlier := chat.Count - len(chat.Messages); earlier > 0 {
+			in.line(view.Dim, "      %d earlier; --all shows them", earlier)
+		}
+		for _, m := range chat.Messages {
+			said := view.Fit(text.Line(m.Text), in.columns-6)
+			in.print(view.Row{{Text: fmt.Sprintf("%4d  ", m.K), Tone: view.Prompt}, {Text: said}})
+		}
+		in.gapBeforeHints(chat)
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"timemachine/plugin/app"
 	"timemachine/plugin/shell"
 	"timemachine/plugin/text"
 )
@@ -18,23 +19,20 @@ type completeCmd struct {
 	Bash  bool     `help:"Take the line and the text that bash will replace, and print replacements."`
 }
 
-// offer is one way to end a word.
-type offer struct{ word, about string }
-
-func (c *completeCmd) Run(a *app, parsed *kong.Context) error {
+func (c *completeCmd) Run(in *invocation, parsed *kong.Context) error {
 	if c.Bash && len(c.Words) == 2 {
-		completeForBash(a, parsed.Model.Node, c.Words[0], c.Words[1])
+		completeForBash(in, parsed.Model.Node, c.Words[0], c.Words[1])
 		return nil
 	}
 	const longestAbout = 70
-	for _, o := range offers(a, parsed.Model.Node, c.Words) {
-		_, _ = fmt.Fprintln(a.out, strings.TrimSuffix(o.word+"\t"+text.Cut(text.Line(o.about), longestAbout), "\t"))
+	for _, o := range offers(in, parsed.Model.Node, c.Words) {
+		_, _ = fmt.Fprintln(in.out, strings.TrimSuffix(o.Word+"\t"+text.Cut(text.Line(o.About), longestAbout), "\t"))
 	}
 	return nil
 }
 
 // completeForBash leaves what was typed as it is, and quotes what it adds to suit the quote that is open.
-func completeForBash(a *app, root *kong.Node, line, typed string) {
+func completeForBash(in *invocation, root *kong.Node, line, typed string) {
 	const cursor = "\x00"
 	for _, quote := range []string{"", "'", `"`} {
 		// Only the right closing quote leaves the dot a word of its own.
@@ -46,12 +44,12 @@ func completeForBash(a *app, root *kong.Node, line, typed string) {
 		if backslashes := len(typed) - len(strings.TrimRight(typed, `\`)); quote != "'" && backslashes%2 == 1 {
 			typed = typed[:len(typed)-1] // Bash put it there, as all the offers went on with one.
 		}
-		for _, o := range offers(a, root, append(words[1:len(words)-2], word)) {
-			reply := typed + escapeForBash(o.word[len(word):], quote)
+		for _, o := range offers(in, root, append(words[1:len(words)-2], word)) {
+			reply := typed + escapeForBash(o.Word[len(word):], quote)
 			if strings.HasSuffix(reply, quote) { // Bash would take the quote for closed.
 				reply += quote
 			}
-			_, _ = fmt.Fprintln(a.out, reply)
+			_, _ = fmt.Fprintln(in.out, reply)
 		}
 		return
 	}
@@ -75,25 +73,25 @@ func escapeForBash(s, quote string) string {
 }
 
 // offers are the ways to end the last of the words. One that a terminal could not show as it is, is left out.
-func offers(a *app, root *kong.Node, words []string) []offer {
+func offers(in *invocation, root *kong.Node, words []string) []app.Offer {
 	if len(words) == 0 {
 		words = []string{""}
 	}
-	line, word := &halfLine{app: a, command: root}, words[len(words)-1]
+	line, word := &halfLine{invocation: in, command: root}, words[len(words)-1]
 	for _, earlier := range words[:len(words)-1] {
 		line.take(earlier)
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(line.next(word), func(o offer) bool {
-		repeated := seen[o.word]
-		seen[o.word] = true
-		return repeated || !strings.HasPrefix(o.word, word) || text.Name(o.word) != o.word
+	return slices.DeleteFunc(line.next(word), func(o app.Offer) bool {
+		repeated := seen[o.Word]
+		seen[o.Word] = true
+		return repeated || !strings.HasPrefix(o.Word, word) || text.Name(o.Word) != o.Word
 	})
 }
 
 // halfLine is a command line as far as it has been typed. Kong's parser would refuse most of those.
 type halfLine struct {
-	*app
+	*invocation
 	command *kong.Node
 	args    []string
 	// awaited is the flag whose value comes next, and dashes says that "--" has been passed.
@@ -123,10 +121,11 @@ func (l *halfLine) take(word string) {
 	case l.awaited != nil:
 		switch l.awaited.Name {
 		case "directory":
-			l.Dir = l.expanded(word)
+			l.Dir = l.app.Expand(word)
 		case "session":
 			l.Session = word
 		}
+		l.connect()
 		l.awaited = nil
 	case !l.dashes && word == "--":
 		l.dashes = true
@@ -147,25 +146,25 @@ func (l *halfLine) take(word string) {
 }
 
 // next returns at least all the offers that start with the word.
-func (l *halfLine) next(word string) (found []offer) {
+func (l *halfLine) next(word string) (found []app.Offer) {
 	isFlag := !l.dashes && strings.HasPrefix(word, "-")
 	switch flag, value, given := l.flagIn(word); {
 	case l.awaited != nil:
 		return l.flagValues(l.awaited, word)
 	case isFlag && given:
 		for _, o := range l.flagValues(flag, value) {
-			found = append(found, offer{strings.TrimSuffix(word, value) + o.word, o.about})
+			found = append(found, app.Offer{Word: strings.TrimSuffix(word, value) + o.Word, About: o.About})
 		}
 	case isFlag:
 		for _, flag := range slices.Backward(l.flags()) {
 			if !flag.Hidden {
-				found = append(found, offer{"--" + flag.Name, flag.Help})
+				found = append(found, app.Offer{Word: "--" + flag.Name, About: flag.Help})
 			}
 		}
 	case len(l.command.Children) > 0:
 		for _, child := range l.command.Children {
 			if !child.Hidden && len(l.args) == 0 {
-				found = append(found, offer{child.Name, child.Help})
+				found = append(found, app.Offer{Word: child.Name, About: child.Help})
 			}
 		}
 	default:

@@ -22,10 +22,10 @@ Examples:
   tm completion fish | source     in ~/.config/fish/config.fish`
 }
 
-func (c *completionCmd) Run(a *app) error {
+func (c *completionCmd) Run(in *invocation) error {
 	script, err := completionScripts.ReadFile("completion/tm." + c.Shell)
 	if err == nil {
-		_, err = a.out.Write(script)
+		_, err = in.out.Write(script)
 	}
 	return err
 }

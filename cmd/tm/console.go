@@ -17,7 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"timemachine/gitexec/proc"
-	"timemachine/plugin/advice"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
 )
@@ -72,6 +72,26 @@ func (c *console) print(rows ...view.Row) {
 	}
 }
 
+// line prints one row, however wide.
+func (c *console) line(tone view.Tone, format string, args ...any) {
+	c.print(view.Line(tone, format, args...))
+}
+
+// fitted prints one row, cut to the width.
+func (c *console) fitted(tone view.Tone, s string) {
+	c.print(view.Row{{Text: view.Fit(s, c.columns), Tone: tone}})
+}
+
+// indented prints each line of a text after an indent, which alone has the tone.
+func (c *console) indented(tone view.Tone, indent, content string) {
+	for line := range strings.SplitSeq(strings.TrimRight(content, "\n"), "\n") {
+		c.print(view.Row{{Text: indent, Tone: tone}, {Text: strings.TrimSuffix(line, "\r")}})
+	}
+}
+
+// onScreen reports whether a person reads the output, and not a program.
+func (c *console) onScreen() bool { return c.terminal || c.typed }
+
 // say prints a sentence, wrapped.
 func (c *console) say(tone view.Tone, format string, args ...any) {
 	c.print(view.Wrap(tone, c.localise(fmt.Sprintf(format, args...)), c.columns)...)
@@ -91,20 +111,13 @@ func encodeJSON(value any) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-// errorJSON is a failure as scripts see it.
-type errorJSON struct {
-	Code    advice.Code `json:"code"`
-	Message string      `json:"message"`
-	Next    string      `json:"next"`
-}
-
 // printErrorJSON adds the key "error" to the command's object, or makes that the only key.
-func (c *console) printErrorJSON(failure errorJSON) {
+func (c *console) printErrorJSON(failure app.Failure) {
 	start := []byte("{")
 	if keys, isObject := bytes.CutSuffix(c.result, []byte("}\n")); isObject && len(keys) > len(start) {
 		start = append(keys, ',')
 	}
-	encoded, _ := encodeJSON(map[string]errorJSON{"error": failure})
+	encoded, _ := encodeJSON(map[string]app.Failure{"error": failure})
 	c.result = append(start, encoded[len("{"):]...)
 }
 
@@ -173,7 +186,8 @@ func (c *console) progress(doing string) {
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		for {
-			_, _ = fmt.Fprintf(os.Stdout, "%s%s (%d s)", clearLine, view.Fit(text.Line(doing), c.columns-11), int(time.Since(started).Seconds()))
+			seconds := int(time.Since(started).Seconds())
+			_, _ = fmt.Fprintf(os.Stdout, "%s%s (%d s)", clearLine, view.Fit(text.Line(doing), c.columns-11), seconds)
 			select {
 			case <-time.After(time.Second):
 			case <-stop:
@@ -240,7 +254,7 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 
 // contents copies a file's bytes or a patch: exactly to a pipe, and made safe for a screen.
 func (c *console) contents(row func(string) view.Row, write func(io.Writer) error) error {
-	if !c.terminal && !c.typed {
+	if !c.onScreen() {
 		return write(c.out)
 	}
 	lines := &lineWriter{line: func(line string) { c.print(row(line)) }}

@@ -3,7 +3,6 @@ package main
 import (
 	"path/filepath"
 
-	"timemachine/plugin/store"
 	"timemachine/plugin/view"
 )
 
@@ -14,18 +13,11 @@ type feedCmd struct {
 	After   string `help:"The cursor of the last feed; only newer toasts are given."`
 }
 
-func (c *feedCmd) Run(a *app) error {
-	s, err := store.Open(a.Dir)
-	if err == nil {
-		err = s.CheckRecordable()
-	}
-	var feed *view.Feed
-	if err == nil {
-		a.setColumns(c.Columns)
-		feed, err = view.NewFeed(s, a.Session, a.columns, max(0, c.Rows), c.After)
-	}
+func (c *feedCmd) Run(in *invocation) error {
+	now, err := in.app.Activity(c.After)
 	if err != nil {
-		feed = view.OffFeed(err, filepath.Join(a.Dir, ".git"))
+		return in.printJSON(view.OffFeed(err, filepath.Join(in.Dir, ".git")))
 	}
-	return a.printJSON(feed)
+	in.setColumns(c.Columns)
+	return in.printJSON(view.FeedOf(now, in.columns, max(0, c.Rows)))
 }

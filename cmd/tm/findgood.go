@@ -1,8 +1,8 @@
 package main
 
 import (
-	"timemachine/plugin/advice"
-	"timemachine/plugin/text"
+	"cmp"
+
 	"timemachine/plugin/view"
 )
 
@@ -20,37 +20,14 @@ Example:
   tm find-good --check 'npm test'`
 }
 
-func (c *findGoodCmd) Run(a *app) error {
-	judge, err := c.judge(a)
-	if err != nil {
+func (c *findGoodCmd) Run(in *invocation) error {
+	found, err := in.app.FindGood(in.ctx, c.All, c.checkOptions(in))
+	if found == nil {
 		return err
 	}
-	defer judge.Close()
-	w, err := newWalk(a, judge)
-	if err != nil {
-		return err
-	}
-	good, err := w.FindGood(a.ctx, c.All)
-	if err != nil {
-		return ifInterrupted(err)
-	}
-	if a.JSON {
-		result := map[string]any{"good": nil, "checked": w.checked, "runs": judge.Runs}
-		if good != nil {
-			result["good"], result["snapshot"] = good.Name, good.ID
+	return cmp.Or(err, in.report(found, func() {
+		if found.Good != nil {
+			in.print(nil, view.Line(view.Good, "The newest that passes is %s.", spoken(*found.Good)))
 		}
-		err = a.printJSON(result)
-	}
-	switch {
-	case len(w.checked) == 0:
-		return advice.Errorf("Make a save point with: tm save", "there is no save point or finished turn to check")
-	case good == nil && !c.All:
-		return advice.Errorf("Try every snapshot with: tm find-good --all", "no save point or end of a turn passes")
-	case good == nil:
-		return advice.Errorf("See why the oldest does not with: tm verify "+w.checked[len(w.checked)-1].Name, "no snapshot passes")
-	case !a.JSON:
-		a.print(nil, view.Line(view.Good, "The newest that passes is %s.", spoken(good.Name)),
-			view.Hint("Put it on a branch", a.command("recover %s", text.Shell(good.Name))))
-	}
-	return err
+	}))
 }

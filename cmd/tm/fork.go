@@ -2,22 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"time"
 
-	"timemachine/gitexec"
-	"timemachine/hooks"
-	"timemachine/hooks/wire"
 	"timemachine/plugin/advice"
-	"timemachine/plugin/chat"
-	"timemachine/plugin/fork"
-	"timemachine/plugin/snapshot"
-	"timemachine/plugin/store"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
 )
 
@@ -45,203 +34,94 @@ Examples:
   tm fork --remove retry`
 }
 
-// forking is one fork in the making.
-type forking struct {
-	*fork.Fork
-	// Session is the copy of the conversation, if there is one, and Resume the command for it.
-	Session string   `json:"session,omitempty"`
-	Resume  string   `json:"resume,omitempty"`
-	Notes   []string `json:"notes"`
-	// Exit and Log are those of the agent's run.
-	Exit *int   `json:"exit,omitempty"`
-	Log  string `json:"log,omitempty"`
-
-	agent   *hooks.Agent
-	program string
-}
-
-func (c *forkCmd) Run(a *app) error {
-	k, err := a.open()
+func (c *forkCmd) Run(in *invocation) error {
+	agentHalfGiven := (c.Prompt == "") != (len(c.Agent) == 0) || len(c.Agent) == 0 && len(in.afterDashes) > 0
 	switch {
-	case err != nil:
-		return err
 	case c.Remove != "":
-		return c.remove(a)
+		return c.remove(in)
 	case c.ID == "" && c.Name == "":
-		return listForks(a)
-	case c.ID == "" || c.Name == "" || (c.Prompt == "") != (len(c.Agent) == 0) || len(c.Agent) == 0 && len(a.afterDashes) > 0:
-		return usageError{advice.Errorf("See: tm fork --help", "fork needs a step and --name; --agent and --prompt go together")}
+		return listForks(in)
+	case c.ID == "" || c.Name == "" || agentHalfGiven:
+		return advice.Usage.Errorf("See: tm fork --help", "fork needs a step and --name; --agent and --prompt go together")
 	}
-	forks, err := c.plan(a)
+	p, err := in.app.PlanFork(in.ctx, app.ForkRequest{ID: c.ID, Name: c.Name, Dir: c.Dir, Agents: c.Agent})
 	if err != nil {
 		return err
 	}
-	point, err := a.resolve(c.ID)
+	if len(c.Agent) == 0 || c.dry(in) {
+		return carryOut(in, c.consent, p, func(made *app.NewForks) { printNewForks(in, made) })
+	}
+	in.warnOf(p.Plan)
+	made, err := p.Apply(in.ctx, c.Expect)
 	if err != nil {
 		return err
 	}
-	from, err := point.Snapshot(a.ctx)
-	if err != nil {
-		return err
+	if !in.JSON {
+		printNewForks(in, made)
 	}
-	about := fmt.Sprintf("This would make %s from %s, in %s.", text.Count(len(forks), "fork"), c.ID, text.Name(forks[0].Dir))
-	if ends, err := c.preview(a, c.dry(a), plan{about, from.Commit}); ends {
-		return err
-	}
-	for _, f := range forks {
-		if err := f.Make(a.ctx, k, from, func() error { return f.wire(a, point) }); err != nil {
-			return err
-		}
-		f.copyConversation(point)
-	}
-	behind, err := fork.LeftBehind(a.ctx, k, from, hookFiles(k.Repo.Root))
-	if err != nil {
-		return err
-	}
-	if !a.JSON {
-		printForks(a, forks, from, behind)
-	}
-	runErr := c.runAgents(a, forks, point)
-	if a.JSON {
-		err = a.printJSON(map[string]any{"forks": forks, "ignored": orEmpty(behind), "leftOut": from.LeftOutList()})
-	}
-	return errors.Join(runErr, err)
+	err = in.app.RunAgents(in.ctx, made, app.AgentTask{Prompt: c.Prompt, Timeout: c.Timeout, Args: in.afterDashes})
+	return cmp.Or(err, in.report(made, func() { printAgentWork(in, made) }))
 }
 
-// plan checks every name, folder and agent before anything is made.
-func (c *forkCmd) plan(a *app) (forks []*forking, err error) {
-	for i := range max(1, len(c.Agent)) {
-		f, suffix := &forking{Notes: []string{}}, ""
-		if len(c.Agent) > 0 {
-			if f.agent, f.program, err = findProgram(c.Agent[i]); err != nil {
-				return nil, err
-			}
-		}
-		if len(c.Agent) > 1 {
-			if suffix = "-" + f.agent.Name; slices.Contains(c.Agent[:i], c.Agent[i]) {
-				suffix += fmt.Sprint("-", i+1)
-			}
-		}
-		dir := ""
-		if c.Dir != "" {
-			dir = a.abs(c.Dir) + suffix
-		}
-		if f.Fork, err = fork.Plan(a.ctx, a.keeper, c.Name+suffix, dir); err != nil {
-			return nil, err
-		}
-		forks = append(forks, f)
-	}
-	return forks, nil
-}
-
-func hookFiles(root string) func(path string) bool {
-	installed := wire.Site{Root: root}.Hooks()
-	return func(path string) bool {
-		return slices.ContainsFunc(installed, func(hook wire.Hook) bool { return hook.File == path })
-	}
-}
-
-// wire gives the fork the hooks that the project has, and those of the agents that will work there.
-func (f *forking) wire(a *app, point *timeline.Point) error {
-	site, installed := wire.Site{Root: f.Dir, Personal: true}, wire.Site{Root: a.keeper.Repo.Root}.Hooks()
-	var items []*wire.Item
-	for _, agent := range hooks.Agents() {
-		if f.agent != nil && f.agent.Name == agent.Name || point.Session != nil && point.Session.Agent == agent.Name ||
-			slices.ContainsFunc(installed, func(hook wire.Hook) bool { return hook.Agent.Name == agent.Name }) {
-			item := site.Provide(&agent)
-			if item.Apply(); item.Result == wire.LeftAlone {
-				f.Notes = append(f.Notes, fmt.Sprintf("%s is not recorded there: %s.", agent.Title, item.Note))
-			}
-			items = append(items, item)
-		}
-	}
-	return site.Exclude(filepath.Join(a.keeper.Repo.CommonDir, "info", "exclude"), items, false)
-}
-
-func (f *forking) copyConversation(point *timeline.Point) {
-	if point.Step == nil || point.Step.Kind == timeline.Baseline || f.agent != nil && f.agent.Name != point.Session.Agent {
-		return
-	}
-	t, err := chat.ReadUpTo(point.Session, point.LastCall())
-	var copied *chat.Session
-	if err == nil {
-		defer t.Close()
-		if err = errors.New("it does not hold that step"); t.AfterCalls() != nil {
-			copied, err = t.Fork(t.AfterCalls(), f.Dir)
-		}
-	}
-	if err != nil {
-		f.Notes = append(f.Notes, "The conversation did not come along: "+err.Error()+".")
-		return
-	}
-	f.Session, f.Resume = copied.ID, "cd "+text.Shell(f.Dir)+" && "+copied.Resume()
-}
-
-func printForks(a *app, forks []*forking, from *snapshot.Snapshot, behind []gitexec.Path) {
-	for _, f := range forks {
-		a.print(view.Row{{Text: "Fork " + f.Name, Tone: view.Prompt}, {Text: " is in " + text.Name(f.Dir) + ", on " + f.Branch}})
+func printNewForks(in *invocation, made *app.NewForks) {
+	for _, f := range made.Forks {
+		where := " is in " + text.Name(f.Dir) + ", on " + f.Branch
+		in.print(view.Row{{Text: "Fork " + f.Name, Tone: view.Prompt}, {Text: where}})
 		for _, note := range f.Notes {
-			a.say(view.Warn, "%s", note)
+			in.say(view.Warn, "%s", note)
 		}
 	}
-	left := from.LeftOutList()
-	for _, path := range behind {
-		left = append(left, snapshot.LeftOut{Path: path, Reason: snapshot.Ignored})
-	}
-	a.print(view.LeftOut("These did not come along:", left, 10)...)
-	if f := forks[0]; f.agent == nil {
-		a.print(nil, view.Hint("Go on there", cmp.Or(f.Resume, "cd "+text.Shell(f.Dir))), view.Hint("Adopt its files later", "tm restore "+f.Name))
-	}
+	in.print(view.LeftOut("These did not come along:", made.LeftBehind(), 10)...)
+	in.gapBeforeHints(made)
 }
 
-func listForks(a *app) error {
-	forks := fork.List(a.keeper.Store)
-	if a.JSON {
-		return a.printJSON(map[string]any{"forks": forks})
-	}
-	for _, f := range forks {
-		where := text.Name(f.Dir)
-		if f.Saved != "" {
-			where = "removed; saved as " + f.Saved
+func printAgentWork(in *invocation, made *app.NewForks) {
+	for _, f := range made.Forks {
+		work := f.Work
+		if work == nil {
+			continue
 		}
-		a.print(view.Row{{Text: view.Pad(f.Name, 16) + "  ", Tone: view.Prompt}, {Text: view.Pad(text.Age(f.Made), 16), Tone: view.Dim}, {Text: where}})
+		in.print(nil)
+		in.say(view.Plain, "%s made %s in %s, and changed %s.",
+			work.Agent, text.Count(work.Calls, "call"), view.Seconds(f.Seconds), text.Count(work.Files, "file"))
+		if work.Calls == 0 && work.Files > 0 {
+			in.say(view.Warn, "Its calls were not recorded, only how it left the files. %s", work.Trust)
+		}
+		in.print(view.Hint("What it said", text.Name(f.Log)))
 	}
-	a.print(view.Hint("Make one", "tm fork <step> --name <name>"))
-	return nil
+	in.gapBeforeHints(made)
 }
 
-func (c *forkCmd) remove(a *app) error {
-	f := fork.Find(a.keeper.Store, c.Remove)
-	if f == nil || f.Saved != "" {
-		return advice.NotFound.Errorf("See them with: tm fork", "there is no fork called %s to remove", text.Name(c.Remove))
-	} else if f.Dir == a.keeper.Repo.Root && f.Stands() {
-		return advice.Errorf("Run this in "+text.Name(a.keeper.Repo.Home())+".", "this is fork %s's own folder", f.Name)
-	}
-	unsaved, err := f.Unsaved(a.ctx, hookFiles(f.Dir))
-	switch {
-	case err != nil:
-		return err
-	case len(unsaved) > 0 && !c.Discard:
-		return advice.NotSaved.Errorf("Move them elsewhere, or add --discard to delete them.", "no snapshot holds %s in fork %s; nothing was removed", text.Names(unsaved), f.Name)
-	}
-	about, stands := fmt.Sprintf("This would save fork %s and delete %s.", f.Name, text.Name(f.Dir)), f.Stands()
-	if !stands {
-		about = fmt.Sprintf("Fork %s is no longer at %s. This would save its last state, and delete no file.", f.Name, text.Name(f.Dir))
-	}
-	if ends, err := c.preview(a, c.dry(a), plan{about, unsaved}); ends {
+func listForks(in *invocation) error {
+	list, err := in.app.Forks(in.ctx)
+	if err != nil {
 		return err
 	}
-	if err := f.Remove(a.ctx, a.keeper); err != nil {
+	return in.report(list, func() {
+		for _, f := range list.Forks {
+			where := text.Name(f.Dir)
+			if f.Saved != "" {
+				where = "removed; saved as " + f.Saved
+			}
+			name, age := view.Pad(f.Name, 16)+"  ", view.Pad(text.Age(f.Made), 16)
+			in.print(view.Row{{Text: name, Tone: view.Prompt}, {Text: age, Tone: view.Dim}, {Text: where}})
+		}
+	})
+}
+
+func (c *forkCmd) remove(in *invocation) error {
+	p, err := in.app.PlanRemoveFork(in.ctx, c.Remove, c.Discard)
+	if err != nil {
 		return err
-	} else if a.JSON {
-		return a.printJSON(map[string]any{"removed": f, "discarded": orEmpty(unsaved)})
 	}
-	if a.say(view.Plain, "Removed fork %s. Its files are saved as %s.", f.Name, f.Saved); f.Branch != "" {
-		a.say(view.Plain, "The branch %s has new commits or is checked out, and stays.", f.Branch)
-	}
-	if !stands && store.Exists(f.Dir) {
-		a.say(view.Warn, "%s is no longer that fork, and was left as it is.", text.Name(f.Dir))
-	}
-	a.print(view.Hint("Adopt them here", "tm restore "+f.Name))
-	return nil
+	return carryOut(in, c.consent, p, func(r *app.RemovedFork) {
+		f := r.Removed
+		in.say(view.Plain, "Removed fork %s. Its files are saved as %s.", f.Name, f.Saved)
+		if f.Branch != "" {
+			in.say(view.Plain, "The branch %s has new commits or is checked out, and stays.", f.Branch)
+		}
+		if r.Replaced {
+			in.say(view.Warn, "%s is no longer that fork, and was left as it is.", text.Name(f.Dir))
+		}
+	})
 }

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"timemachine/plugin/advice"
+	"cmp"
+
 	"timemachine/plugin/text"
-	"timemachine/plugin/upkeep"
 	"timemachine/plugin/view"
 )
 
@@ -18,30 +18,21 @@ Example:
   tm fsck`
 }
 
-func (*fsckCmd) Run(a *app) error {
-	k, err := a.open()
-	if err != nil {
+func (*fsckCmd) Run(in *invocation) error {
+	found, err := in.app.Fsck(in.ctx)
+	if found == nil {
 		return err
 	}
-	report, err := upkeep.Check(a.ctx, k)
-	if err != nil {
-		return err
-	}
-	if a.JSON {
-		err = a.printJSON(report)
-	} else {
-		for _, note := range report.Notes {
-			a.print(view.Line(view.Warn, "%s", note))
+	return cmp.Or(err, in.report(found, func() {
+		for _, note := range found.Notes {
+			in.line(view.Warn, "%s", note)
 		}
-		for _, problem := range report.Problems {
-			a.print(view.Line(view.Bad, "%s", problem))
+		for _, problem := range found.Problems {
+			in.line(view.Bad, "%s", problem)
 		}
-	}
-	if len(report.Problems) > 0 {
-		return advice.Corrupt.Errorf("All that is not named above can still be used; see: tm list", "found %s", text.Count(len(report.Problems), "problem"))
-	}
-	if !a.JSON {
-		a.say(view.Good, "No problem in %s, and %s of %s.", text.Count(report.Snapshots, "snapshot"), text.Count(report.Records, "record"), text.Count(report.Sessions, "session"))
-	}
-	return err
+		if len(found.Problems) == 0 {
+			in.say(view.Good, "No problem in %s, and %s of %s.", text.Count(found.Snapshots, "snapshot"),
+				text.Count(found.Records, "record"), text.Count(found.Sessions, "session"))
+		}
+	}))
 }

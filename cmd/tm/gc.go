@@ -1,10 +1,7 @@
 package main
 
 import (
-	"timemachine/plugin/advice"
-	"timemachine/plugin/store"
 	"timemachine/plugin/text"
-	"timemachine/plugin/upkeep"
 	"timemachine/plugin/view"
 )
 
@@ -19,41 +16,25 @@ Example:
   tm gc --dry-run`
 }
 
-func (c *gcCmd) Run(a *app) error {
-	k, err := a.open()
+func (c *gcCmd) Run(in *invocation) error {
+	p, err := in.app.PlanGC(in.ctx)
 	if err != nil {
 		return err
 	}
-	if problems := k.Settings.Problems; len(problems) > 0 {
-		return advice.Errorf(advice.Next(problems[0]), "%w", problems[0])
+	defer p.Close()
+	d, verb := p.Plan, "Would expire"
+	if c.dry(in) {
+		err = p.Expect(c.Expect)
+	} else {
+		verb = "Expired"
+		d, err = p.Apply(in.ctx, c.Expect)
 	}
-	unlock, err := k.Store.Lock(a.ctx, store.SnapshotLock)
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	garbage, err := upkeep.FindGarbage(a.ctx, k)
-	if err != nil {
-		return err
-	}
-	pins := len(garbage.Pins) + len(garbage.Days) + len(garbage.Drops)
-	name := planName(garbage.Sessions, garbage.Pins, garbage.Days, garbage.Snapshots, len(garbage.Drops))
-	if err := c.expects(name); err != nil {
-		return err
-	}
-	verb := "Would expire"
-	if !c.dry(a) {
-		if verb, err = "Expired", upkeep.Collect(a.ctx, k, garbage); err != nil {
-			return err
-		}
-	}
-	if a.JSON {
-		return a.printJSON(map[string]any{"applied": !c.dry(a), "plan": name, "sessions": len(garbage.Sessions), "pins": pins, "snapshots": len(garbage.Snapshots)})
-	}
-	a.say(view.Plain, "%s %s, %s, and %s of removed worktrees.", verb,
-		text.Count(len(garbage.Sessions), "session"), text.Count(pins, "pin"), text.Count(len(garbage.Snapshots), "snapshot"))
-	if c.endDryRun(a); !c.dry(a) && pins+len(garbage.Snapshots) > 0 {
-		a.print(view.Hint("Git frees the space in time, or with", k.Store.PlainGit()+" gc"))
-	}
-	return nil
+	return in.report(d, func() {
+		in.say(view.Plain, "%s %s, %s, and %s of removed worktrees.", verb,
+			text.Count(d.Sessions, "session"), text.Count(d.Pins, "pin"), text.Count(d.Snapshots, "snapshot"))
+		c.endDryRun(in)
+	})
 }

@@ -22,8 +22,8 @@ Example:
 }
 
 // Run is reached only with a global flag before the command; see isHook.
-func (c *hookCmd) Run(a *app) error {
-	_ = os.Chdir(a.Dir) // It matters only to a payload that names no folder.
+func (c *hookCmd) Run(in *invocation) error {
+	_ = os.Chdir(in.Dir) // It matters only to a payload that names no folder.
 	runHook([]string{"--agent", c.Agent})
 	return nil
 }

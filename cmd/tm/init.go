@@ -1,20 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"timemachine/gitexec"
-	"timemachine/hooks"
-	"timemachine/hooks/wire"
 	"timemachine/plugin/advice"
-	"timemachine/plugin/store"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/upkeep"
 	"timemachine/plugin/view"
 )
 
@@ -37,200 +30,98 @@ Examples:
   tm init --store outside      also for a folder that has no git repository`
 }
 
-// setup is init's plan.
-type setup struct {
-	wire.Site
-	items []*wire.Item
-	repo  *gitexec.Repo
-	// outside is where the record is to be kept from now on, if that changes.
-	outside string
-	// name is what --expect calls it.
-	name string
-}
-
-func (c *initCmd) Run(a *app) error {
-	s, err := c.plan(a)
+func (c *initCmd) Run(in *invocation) error {
+	if c.Store != "" && c.Store != "outside" {
+		return advice.Usage.Errorf("Leave it out to keep the record in the repository.", "--store can only be outside")
+	}
+	p, err := in.app.PlanInit(in.ctx, app.InitRequest{Agents: c.Agent, Global: c.Global, Undo: c.Undo, Outside: c.Store != ""})
 	if err != nil {
 		return err
-	}
-	items, _ := json.Marshal(s.items)
-	s.name = planName(items, s.outside)
-	if err := c.expects(s.name); err != nil {
+	} else if err := p.Expect(c.Expect); err != nil {
 		return err
 	}
-	pending := s.outside != "" || slices.ContainsFunc(s.items, (*wire.Item).Changes)
-	if pending && (!c.Yes || c.DryRun) {
-		if err := s.report(a, false); err != nil {
-			return err
-		}
-		if c.dry(a) || !a.interactive || a.JSON {
-			if !a.JSON {
-				a.say(view.Plain, "Nothing was changed. To go ahead, add --yes.")
+	if p.Plan.Changes() && (!c.Yes || c.DryRun) {
+		cannotAsk := c.dry(in) || !in.interactive || in.JSON
+		err := in.report(p.Plan, func() {
+			printSetup(in, p.Plan)
+			if cannotAsk {
+				in.say(view.Plain, "Nothing was changed. To go ahead, add --yes.")
 			}
-			return nil
-		} else if _, err := c.agree(a, "Go ahead?"); err != nil {
+		})
+		if cannotAsk {
+			return err
+		} else if _, err := c.agree(in, "Go ahead?"); err != nil {
 			return err
 		}
 	}
-	if err := s.apply(a, c.Undo); err != nil {
+	done, err := p.Apply(in.ctx, c.Expect)
+	if done == nil {
 		return err
 	}
-	if err := s.report(a, true); err != nil {
-		return err
-	} else if !a.JSON && !c.Undo {
-		a.print(nil, s.next())
-	}
-	if i := slices.IndexFunc(s.items, func(item *wire.Item) bool { return item.Result == wire.LeftAlone }); i >= 0 {
-		return advice.Errorf("Put that right, and run this again.", "%s was left alone: %s", text.Name(s.items[i].File), s.items[i].Note)
-	}
-	return nil
+	return cmp.Or(err, in.report(done, func() {
+		printSetup(in, done)
+		in.gapBeforeHints(done)
+	}))
 }
 
-func findAgent(name string) (*hooks.Agent, error) {
-	if agent := hooks.Find(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "-code"), "-cli")); agent != nil {
-		return agent, nil
+func printSetup(in *invocation, s *app.Setup) {
+	row := func(title string, result view.Span, about string) {
+		result.Text = view.Pad(result.Text, 15)
+		in.print(view.Row{{Text: "  " + view.Pad(title, 13), Tone: view.Prompt}, result, {Text: about}})
 	}
-	var names []string
-	for _, agent := range hooks.Agents() {
-		names = append(names, agent.Name)
+	if !s.Applied {
+		in.say(view.Plain, "The plan:")
 	}
-	return nil, usageError{advice.Errorf("Give one of: "+strings.Join(names, ", "), "there is no agent called %s", text.Name(name))}
-}
-
-func (c *initCmd) plan(a *app) (*setup, error) {
-	var chosen []string
-	for _, name := range c.Agent {
-		agent, err := findAgent(name)
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, agent.Name)
-	}
-	s := &setup{}
-	if c.Store != "" && c.Store != "outside" {
-		return nil, usageError{advice.Errorf("Leave it out to keep the record in the repository.", "--store can only be outside")}
-	} else if !c.Global {
-		if err := c.locate(a, s); err != nil {
-			return nil, err
-		}
-	}
-	for _, agent := range hooks.Agents() {
-		switch {
-		case len(chosen) > 0 && !slices.Contains(chosen, agent.Name):
-		case c.Undo:
-			s.items = append(s.items, s.Uninstall(&agent))
-		case len(chosen) > 0 || s.Uses(&agent):
-			item := s.Install(&agent)
-			if off := s.SwitchedOff(&agent); off != "" {
-				item.Trust = "Nothing is recorded while " + off + "."
-			}
-			s.items = append(s.items, item)
-		default:
-			s.items = append(s.items, &wire.Item{Name: agent.Name, Title: agent.Title, Result: wire.NotFound})
-		}
-	}
-	if !c.Global && (!c.Undo || len(chosen) == 0) {
-		s.items = append(s.items, s.Check(c.Undo))
-	}
-	return s, nil
-}
-
-// locate finds the project. A folder with no repository is offered a store outside.
-func (c *initCmd) locate(a *app, s *setup) error {
-	found, err := store.Open(a.Dir)
-	if err == nil && (c.Store == "" || found.CheckRecordable() == nil) {
-		s.Root, s.repo = found.Repo.Root, found.Repo
-		s.Tracked = func(path string) bool { return found.Repo.Tracks(a.ctx, path) }
-		if c.Store != "" && !found.Repo.Outside() {
-			s.outside = store.OutsidePath(found.Repo.Home())
-		}
-		return found.CheckRecordable()
-	} else if err != nil && !errors.Is(err, gitexec.ErrNoRepository) {
-		return err
-	}
-	if s.Root, err = gitexec.RealPath(a.Dir); err != nil || c.Undo {
-		return err
-	}
-	s.outside = store.OutsidePath(s.Root)
-	return store.CheckFolder(s.Root)
-}
-
-func (s *setup) apply(a *app, undo bool) error {
-	if s.outside != "" {
-		if err := upkeep.MoveOutside(a.ctx, s.Root, s.repo); err != nil {
-			return err
-		}
-	}
-	for _, item := range s.items {
-		item.Apply()
-	}
-	found, err := store.Open(s.Root)
-	if s.Root == "" || err != nil {
-		return nil
-	}
-	if err := s.Exclude(filepath.Join(found.Repo.CommonDir, "info", "exclude"), s.items, undo); err != nil || s.outside == "" {
-		return err
-	}
-	// The first snapshot copies HEAD's files, which a hook may have no time for.
-	_, err = a.recordPresent("init", nil)
-	return err
-}
-
-func (s *setup) report(a *app, done bool) error {
-	if a.JSON {
-		return a.printJSON(map[string]any{"applied": done, "plan": s.name, "items": s.items, "store": s.outside})
-	}
-	home, _ := os.UserHomeDir()
-	short := func(path string) string {
-		if rest, ok := strings.CutPrefix(path, s.Root+"/"); ok && s.Root != "" {
-			return text.Name(rest)
-		} else if rest, ok := strings.CutPrefix(path, home+"/"); ok {
-			return text.Name("~/" + rest)
-		}
-		return text.Name(path)
-	}
-	line := func(title, result string, tone view.Tone, about string) {
-		a.print(view.Row{{Text: "  " + view.Pad(title, 13), Tone: view.Prompt}, {Text: view.Pad(result, 15), Tone: tone}, {Text: about}})
-	}
-	toDo := map[wire.Result]string{wire.Installed: "install", wire.Replaced: "replace", wire.Removed: "remove"}
-	if !done {
-		a.say(view.Plain, "The plan:")
-	}
-	for _, item := range s.items {
-		result, tone, about := string(item.Result), view.Dim, short(item.File)
-		if item.Changes() && done {
-			tone = view.Good
-		} else if item.Changes() {
-			result, tone = toDo[item.Result], view.Plain
-		} else if item.Result == wire.LeftAlone {
-			tone = view.Bad
-		}
+	for _, item := range s.Items {
+		about := shortPath(item.File, s.Root)
 		if item.Tracked && item.Changes() {
 			about += " (tracked by git)"
 		}
-		line(item.Title, result, tone, strings.Trim(about+": "+item.Note, ": "))
+		row(item.Title, itemResult(item, s.Applied), strings.Trim(about+": "+item.Note, ": "))
 	}
-	if s.outside != "" {
-		line("The record", "outside", view.Plain, short(s.outside))
-		if s.repo == nil && !done {
-			a.say(view.Warn, "This folder is not a git repository, so its record would be kept outside it. To keep it inside, run git init first.")
-		}
+	if s.Store != "" {
+		row("The record", view.Span{Text: "outside"}, shortPath(s.Store, s.Root))
 	}
-	for _, item := range s.items {
-		if item.Trust != "" && done && (item.Changes() || item.Result == wire.Present) {
-			a.print(nil)
-			a.say(view.Warn, "%s: %s", item.Title, item.Trust)
+	if s.Store != "" && !s.IsRepository && !s.Applied {
+		in.say(view.Warn, "This folder is not a git repository, so its record would be kept outside it. "+
+			"To keep it inside, run git init first.")
+	}
+	for _, item := range s.Items {
+		if item.Trust != "" && s.Applied && (item.Changes() || item.Result == app.ItemPresent) {
+			in.print(nil)
+			in.say(view.Warn, "%s: %s", item.Title, item.Trust)
 		}
 	}
 	if self, _ := os.Executable(); strings.Contains(self, "go-build") {
-		a.say(view.Warn, "This tm was made by go run, and the hooks would name a file that does not last. Use go install ./cmd/tm first.")
+		in.say(view.Warn, "This tm was made by go run, and the hooks would name a file that does not last. "+
+			"Use go install ./cmd/tm first.")
 	}
-	return nil
 }
 
-func (s *setup) next() view.Row {
-	if !slices.ContainsFunc(s.items, func(item *wire.Item) bool { return hooks.Find(item.Name) != nil && item.Result != wire.NotFound }) {
-		return view.Hint("No agent was found, so none records. Name yours", "tm init --agent NAME")
+// itemResult says what was done with a file or, in a plan, what is to be done.
+func itemResult(item *app.SetupItem, applied bool) view.Span {
+	switch result := item.Result; {
+	case result == app.ItemLeftAlone:
+		return view.Span{Text: string(result), Tone: view.Bad}
+	case !item.Changes():
+		return view.Span{Text: string(result), Tone: view.Dim}
+	case applied:
+		return view.Span{Text: string(result), Tone: view.Good}
+	case result == app.ItemInstalled:
+		return view.Span{Text: "install"}
+	case result == app.ItemReplaced:
+		return view.Span{Text: "replace"}
 	}
-	return view.Hint("See whether each agent records", "tm status")
+	return view.Span{Text: "remove"}
+}
+
+// shortPath spells a path from the project's root, if it has one, or else from the home folder.
+func shortPath(path, root string) string {
+	home, _ := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(path, root+"/"); ok && root != "" {
+		return text.Name(rest)
+	} else if rest, ok := strings.CutPrefix(path, home+"/"); ok {
+		return text.Name("~/" + rest)
+	}
+	return text.Name(path)
 }

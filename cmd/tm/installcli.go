@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
-	"timemachine/plugin/advice"
-	"timemachine/plugin/pathlink"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
 )
@@ -28,92 +26,76 @@ Examples:
   tm install-cli --undo`
 }
 
-func (c *installCLICmd) Run(a *app) error {
-	if c.Dir == "" && os.Getenv("HOME") == "" {
-		return advice.Errorf("Give a folder with --dir.", "HOME is not set")
+func (c *installCLICmd) Run(in *invocation) error {
+	plan, word := in.app.PlanInstallCLI, printLink
+	if c.Undo {
+		plan, word = in.app.PlanUninstallCLI, printRemovedLinks
 	}
-	dir := a.expanded(cmp.Or(c.Dir, "~/.local/bin"))
-	switch {
-	case !c.Undo:
-		return c.install(a, dir)
-	case c.Dir != "":
-		return c.remove(a, pathlink.Made(dir))
-	}
-	return c.remove(a, pathlink.Made(""))
-}
-
-func (c *installCLICmd) install(a *app, dir string) error {
-	link, there, err := pathlink.Plan(dir)
+	p, err := plan(c.Dir)
 	if err != nil {
 		return err
 	}
-	if err := c.expects(planName(link)); err != nil {
+	links := p.Plan
+	if c.dry(in) {
+		err = p.Expect(c.Expect)
+	} else {
+		links, err = p.Apply(in.ctx, c.Expect)
+	}
+	if err != nil {
 		return err
 	}
-	acts := !there && !c.dry(a)
-	if acts {
-		if err := link.Make(); err != nil {
-			return err
+	return in.report(links, func() {
+		word(in, links)
+		if !links.Applied && !links.Done {
+			c.endDryRun(in)
 		}
-	}
-	onPath, hiddenBy := link.Reach()
+	})
+}
+
+func printLink(in *invocation, links *app.Links) {
+	link := links.Links[0]
 	switch {
-	case a.JSON:
-		return a.printJSON(map[string]any{"applied": acts, "plan": planName(link), "links": []pathlink.Link{link}, "onPath": onPath, "hiddenBy": hiddenBy})
-	case there:
-		a.print(view.Line(view.Plain, "%s is this tm already.", text.Name(link.Path)))
-	case acts:
-		a.print(view.Line(view.Good, "Linked %s", text.Name(link.Path)), view.Line(view.Dim, "  to %s", text.Name(link.Target)))
+	case links.Done:
+		in.line(view.Plain, "%s is this tm already.", text.Name(link.Path))
+	case links.Applied:
+		in.line(view.Good, "Linked %s", text.Name(link.Path))
 	default:
-		a.print(view.Line(view.Plain, "This would link %s", text.Name(link.Path)), view.Line(view.Dim, "  to %s", text.Name(link.Target)))
+		in.line(view.Plain, "This would link %s", text.Name(link.Path))
 	}
-	if !onPath {
-		where, line := pathSetting(dir)
-		a.say(view.Warn, "That folder is not on your PATH. Add this line to %s, and open a new terminal:", where)
-		a.print(view.Line(view.Plain, "  %s", line))
-	} else if hiddenBy != "" {
-		a.say(view.Warn, "%s comes first on your PATH, and runs instead. Remove it, or choose an earlier folder with --dir.", text.Name(hiddenBy))
+	if !links.Done {
+		in.line(view.Dim, "  to %s", text.Name(link.Target))
 	}
-	if acts {
-		a.print(view.Hint("Take this back with", "tm install-cli --undo"))
-	} else if !there {
-		c.endDryRun(a)
+	if !*links.OnPath {
+		file, line := pathSetting(filepath.Dir(link.Path))
+		in.say(view.Warn, "That folder is not on your PATH. Add this line to %s, and open a new terminal:", file)
+		in.line(view.Plain, "  %s", line)
+	} else if *links.HiddenBy != "" {
+		in.say(view.Warn, "%s comes first on your PATH, and runs instead. Remove it, or choose an earlier folder with --dir.",
+			text.Name(*links.HiddenBy))
 	}
-	return nil
 }
 
 // pathSetting is the line that puts a folder on PATH in the user's shell, and the file for it.
 func pathSetting(dir string) (file, line string) {
-	shell := filepath.Base(os.Getenv("SHELL"))
-	if shell == "fish" {
+	export := "export PATH=" + text.Shell(dir) + `:"$PATH"`
+	switch shell := filepath.Base(os.Getenv("SHELL")); shell {
+	case "fish":
 		return "~/.config/fish/config.fish", "fish_add_path " + text.Shell(dir)
+	case "bash", "zsh":
+		return "~/." + shell + "rc", export
 	}
-	return cmp.Or(map[string]string{"bash": "~/.bashrc", "zsh": "~/.zshrc"}[shell], "~/.profile"), "export PATH=" + text.Shell(dir) + `:"$PATH"`
+	return "~/.profile", export
 }
 
-func (c *installCLICmd) remove(a *app, links []pathlink.Link) error {
-	if err := c.expects(planName(links)); err != nil {
-		return err
+func printRemovedLinks(in *invocation, links *app.Links) {
+	verb := "This would remove"
+	if links.Applied {
+		verb = "Removed"
 	}
-	acts, verb := len(links) > 0 && !c.dry(a), "This would remove"
-	for _, link := range links {
-		if acts {
-			if err := link.Remove(); err != nil {
-				return err
-			}
-			verb = "Removed"
-		}
-		if !a.JSON {
-			a.print(view.Line(view.Plain, "%s %s", verb, text.Name(link.Path)))
-		}
+	for _, link := range links.Links {
+		in.line(view.Plain, "%s %s", verb, text.Name(link.Path))
 	}
-	switch {
-	case a.JSON:
-		return a.printJSON(map[string]any{"applied": acts, "plan": planName(links), "links": orEmpty(links)})
-	case len(links) == 0:
-		a.say(view.Plain, "There is no link that tm install-cli made; nothing was changed.")
-	case !acts:
-		c.endDryRun(a)
+	if links.Done {
+		in.say(view.Plain, "There is no link that tm install-cli made; nothing was changed.")
 	}
-	return nil
 }

@@ -2,16 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"timemachine/gitexec"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
-	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -28,173 +22,101 @@ Example:
   tm list src/app.js`
 }
 
-// snapshotJSON is a snapshot in any command's JSON.
-type snapshotJSON struct {
-	ID        snapshot.ID     `json:"id"`
-	Ref       string          `json:"ref"`
-	Commit    gitexec.Hash    `json:"commit"`
-	Time      time.Time       `json:"time"`
-	Subject   string          `json:"subject"`
-	Verdict   verdict.Verdict `json:"verdict"`
-	SavePoint string          `json:"savePoint,omitempty"`
-	Worktree  string          `json:"worktree,omitempty"`
-	Change    string          `json:"change,omitempty"`
-	// Session, Step, Turn and Prompt are those of the step that led to it. Only tm list gives them.
-	Session string `json:"session,omitempty"`
-	Step    *int   `json:"step,omitempty"`
-	Turn    int    `json:"turn,omitempty"`
-	Prompt  string `json:"prompt,omitempty"`
-}
-
-func newSnapshotJSON(a *app, s *snapshot.Snapshot) snapshotJSON {
-	return snapshotJSON{
-		ID: s.ID, Ref: s.Ref, Commit: s.Commit, Time: s.ID.Time(), Subject: s.Subject, Worktree: s.Worktree,
-		Verdict: a.verdicts().Of(s.ID, s.Tree), SavePoint: a.catalog.SavedAs(s.ID),
-	}
-}
-
-func (c *listCmd) Run(a *app) error {
-	snapshots, changes, err := c.find(a)
+func (c *listCmd) Run(in *invocation) error {
+	list, err := in.app.List(in.ctx, app.ListRequest{Path: c.Path, Pins: c.Pins})
 	if err != nil {
 		return err
 	}
-	slices.Reverse(snapshots)
-	makers, err := timeline.Makers(a.keeper.Store, snapshots)
-	if err != nil {
-		return err
+	if !in.JSON && !in.onScreen() {
+		list.Hints = nil
 	}
-	list := make([]snapshotJSON, len(snapshots))
-	for i, s := range snapshots {
-		list[i] = newSnapshotJSON(a, s)
-		list[i].Change = changes[s.ID]
-		if m, known := makers[s.ID]; known {
-			list[i].Session, list[i].Step, list[i].Turn, list[i].Prompt = m.Session.ID, &m.Step.N, m.Step.Turn, m.Session.Prompt(m.Step)
+	in.page()
+	return in.report(list, func() {
+		switch empty := len(list.Snapshots) == 0; {
+		case empty && c.Path != "":
+			in.warn("no snapshot holds " + text.Name(c.Path) + ". See the deleted files that tm has with: tm lost")
+		case empty && list.HasPins:
+			in.warn("every snapshot here is imported or pinned. See those with: tm list --pins")
+		case empty:
+			in.warn("there are no snapshots yet. See whether recording works with: tm status")
+		case in.onScreen():
+			printSnapshots(in, list)
+		default:
+			for _, s := range list.Snapshots {
+				in.line(view.Plain, "%s\t%s\t%s", strings.TrimPrefix(s.Ref, "refs/"), text.Age(s.Time), pipedDetails(s))
+			}
 		}
-	}
-	if a.JSON {
-		return a.printJSON(map[string]any{"snapshots": list})
-	}
-	if len(snapshots) == 0 && c.Path != "" {
-		a.warn("no snapshot holds " + text.Name(c.Path) + ". See the deleted files that tm has with: tm lost")
-	} else if len(snapshots) == 0 && len(a.catalog.All()) > 0 {
-		a.warn("every snapshot here is imported or pinned. See those with: tm list --pins")
-	} else if len(snapshots) == 0 {
-		a.warn("there are no snapshots yet. See whether recording works with: tm status")
-	}
-	a.page()
-	current, _ := a.sessionID(false)
-	if !a.terminal && !a.typed {
-		for _, s := range list {
-			a.print(pipedListRow(a, s, current))
-		}
-	} else if len(list) > 0 {
-		printList(a, list, current)
-	}
-	return nil
+	})
 }
 
-// about is the snapshot's subject, after its save point, what it did to the path, and its working tree.
-func (s snapshotJSON) about(a *app) string {
-	about := s.Subject
-	if s.Worktree != "" && s.Worktree != a.keeper.Store.Worktree {
-		about = "[" + s.Worktree + "] " + about
+// labelledSubject is a snapshot's subject, after its save point, what it did to the path, and its working tree.
+func labelledSubject(s app.ListedSnapshot) string {
+	subject := s.Subject
+	if s.Elsewhere {
+		subject = "[" + s.Worktree + "] " + subject
 	}
-	for _, label := range []string{s.Change, s.SavePoint} {
-		if label != "" {
-			about = label + ": " + about
-		}
+	for _, label := range given(s.Change, s.SavePoint) {
+		subject = label + ": " + subject
 	}
-	return about
+	return subject
 }
 
-// stepID is the id of the snapshot's step, or "" if it has none.
-func (s snapshotJSON) stepID(currentSession string) string {
-	switch {
-	case s.Step == nil:
-		return ""
-	case s.Session == currentSession:
-		return strconv.Itoa(*s.Step)
-	}
-	return fmt.Sprintf("%s:%d", text.Line(timeline.Short(s.Session)), *s.Step)
+func turnHeading(s app.ListedSnapshot) string {
+	return fmt.Sprintf("t%d ❯ %s", s.Turn, text.Line(s.Prompt))
 }
 
-func pipedListRow(a *app, s snapshotJSON, currentSession string) view.Row {
-	about := s.about(a)
-	if s.Verdict != verdict.NotChecked {
-		about += " (" + string(s.Verdict) + ")"
+func pipedDetails(s app.ListedSnapshot) string {
+	const longestPrompt = 120
+	details := labelledSubject(s)
+	if s.Verdict != app.NotChecked {
+		details += " (" + string(s.Verdict) + ")"
 	}
 	if s.Step != nil {
-		about += " · step " + s.stepID(currentSession)
+		details += " · step " + text.Line(s.StepID)
 	}
 	if s.Prompt != "" {
-		const longestPrompt = 120
-		about += fmt.Sprintf(" · t%d ❯ %s", s.Turn, text.Cut(text.Line(s.Prompt), longestPrompt))
+		details += " · " + text.Cut(turnHeading(s), longestPrompt)
 	}
-	return view.Line(view.Plain, "%s\t%s\t%s", strings.TrimPrefix(s.Ref, "refs/"), text.Age(s.Time), about)
+	return details
 }
 
-// printList puts the snapshots under their prompts.
-func printList(a *app, list []snapshotJSON, currentSession string) {
+// printSnapshots puts the snapshots under their prompts.
+func printSnapshots(in *invocation, list *app.Snapshots) {
 	var ageWidth, stepWidth, verdictWidth int
-	for _, s := range list {
-		ageWidth, stepWidth = max(ageWidth, len(text.Age(s.Time))), max(stepWidth, len(s.stepID(currentSession)))
-		if s.Verdict != verdict.NotChecked {
-			verdictWidth = max(verdictWidth, len(s.Verdict)+len("  "))
+	unchecked := false
+	for _, s := range list.Snapshots {
+		ageWidth = max(ageWidth, len(text.Age(s.Time)))
+		if s.Step != nil {
+			stepWidth = max(stepWidth, len("step "+s.StepID+"  "))
+		}
+		if s.Verdict == app.NotChecked {
+			unchecked = true
+		} else {
+			verdictWidth = max(verdictWidth, len(s.Verdict+"  "))
 		}
 	}
-	var above snapshotJSON
-	for _, s := range list {
+	var above app.ListedSnapshot
+	for _, s := range list.Snapshots {
 		if s.Prompt != "" && (s.Session != above.Session || s.Turn != above.Turn) {
-			a.print(view.Row{{Text: view.Fit(fmt.Sprintf("t%d ❯ %s", s.Turn, text.Line(s.Prompt)), a.columns), Tone: view.Prompt}})
+			in.fitted(view.Prompt, turnHeading(s))
 		} else if s.Prompt == "" && above.Prompt != "" {
-			a.print(nil)
+			in.print(nil)
 		}
 		above = s
-		lead := fmt.Sprintf("  %-*s  ", ageWidth, text.Age(s.Time))
-		step := ""
+		var step, verdict view.Span
 		if s.Step != nil {
-			step = "step " + s.stepID(currentSession)
+			step.Text = "step " + text.Line(s.StepID)
 		}
-		if stepWidth > 0 {
-			step = view.Pad(step, len("step   ")+stepWidth)
+		if s.Verdict != app.NotChecked {
+			verdict = view.Verdict(s.Verdict)
 		}
-		v := view.Span{}
-		if s.Verdict != verdict.NotChecked {
-			v = view.Verdict(s.Verdict)
-		}
-		v.Text = view.Pad(v.Text, verdictWidth)
-		room := a.columns - len(s.ID.String()) - len(lead) - len(step) - verdictWidth
-		a.print(view.Row{{Text: s.ID.String()}, {Text: lead, Tone: view.Dim}, {Text: step}, v, {Text: view.Fit(s.about(a), room)}})
+		step.Text, verdict.Text = view.Pad(step.Text, stepWidth), view.Pad(verdict.Text, verdictWidth)
+		id, age := s.ID.String(), "  "+view.Pad(text.Age(s.Time), ageWidth+2)
+		subject := view.Fit(labelledSubject(s), in.columns-len(id)-len(age)-stepWidth-verdictWidth)
+		in.print(view.Row{{Text: id}, {Text: age, Tone: view.Dim}, step, verdict, {Text: subject}})
 	}
-	a.print(nil)
-	if a.hasCheck() && slices.ContainsFunc(list, func(s snapshotJSON) bool { return s.Verdict == verdict.NotChecked }) {
-		a.print(view.Line(view.Dim, "A snapshot with no verdict is not checked: see tm verify --help"))
+	in.print(nil)
+	if list.HasCheck && unchecked {
+		in.line(view.Dim, "A snapshot with no verdict is not checked: see tm verify --help")
 	}
-	a.print(view.Hint("Look at one", "tm show "+list[0].ID.String()))
-}
-
-// find returns the snapshots to list, oldest first, and what each did to the path.
-func (c *listCmd) find(a *app) ([]*snapshot.Snapshot, map[snapshot.ID]string, error) {
-	catalog, err := a.snapshots()
-	if err != nil {
-		return nil, nil, err
-	}
-	if c.Path == "" {
-		ids := catalog.Listed()
-		if c.Pins {
-			ids = catalog.All()
-		}
-		snapshots, err := catalog.Load(a.ctx, ids)
-		return snapshots, nil, err
-	}
-	paths, err := a.paths([]string{c.Path})
-	if err != nil {
-		return nil, nil, err
-	}
-	snapshots, err := catalog.Own(a.ctx, catalog.All())
-	if err != nil {
-		return nil, nil, err
-	}
-	changes, err := a.keeper.Versions(a.ctx, snapshots, paths[0])
-	return slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool { return changes[s.ID] == "" }), changes, err
 }

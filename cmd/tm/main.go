@@ -13,15 +13,16 @@ import (
 	"os/signal"
 	"reflect"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	manifest "timemachine/.claude-plugin"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/app"
 	"timemachine/plugin/scratch"
 	"timemachine/plugin/text"
+	"timemachine/plugin/view"
 )
 
 // Exit codes.
@@ -109,31 +110,23 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends it at once.
-	return execute(&app{ctx: ctx, console: newConsole()}, args)
+	return execute(&invocation{ctx: ctx, console: newConsole()}, args)
 }
 
 // exited carries kong's wish to exit, after --help or --version, out of its parser.
 type exited int
 
-// usageError is a command line that makes no sense.
-type usageError struct{ error }
-
-func (u usageError) Unwrap() error { return u.error }
-
 // errSilent ends a command with exit code 1 when it has already said why.
 var errSilent = errors.New("refused")
 
-// exitError ends a command with a code of its own.
-type exitError struct {
-	error
-	code int
-}
+// verdictExit ends a command with the code of a verdict that it has printed.
+type verdictExit struct{ app.Verdict }
 
-func (e exitError) Unwrap() error { return e.error }
+func (v verdictExit) Error() string { return string(v.Verdict) }
 
 // execute runs one command line, and is the one place that turns an error into an exit code.
-func execute(a *app, args []string) (code int) {
-	defer a.flush()
+func execute(in *invocation, args []string) (code int) {
+	defer in.flush()
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			if _, ok := panicked.(exited); !ok {
@@ -141,27 +134,33 @@ func execute(a *app, args []string) (code int) {
 			}
 		}
 	}()
-	err := parseAndRun(a, args)
-	if err == nil {
+	err := parseAndRun(in, args)
+	if exit, ok := errors.AsType[verdictExit](err); ok {
+		return exit.ExitCode()
+	} else if err == nil {
 		return exitDone
+	} else if errors.Is(err, errSilent) {
+		return exitRefused
 	}
-	if !errors.Is(err, errSilent) {
-		a.complain(err)
+	unchecked, isUnchecked := errors.AsType[*app.CheckError](err)
+	if isUnchecked && unchecked.Run != nil {
+		_ = in.report(unchecked.Run, func() { in.print(view.Row{view.Verdict(unchecked.Verdict), {Text: "  the check did not run"}}) })
 	}
-	if _, usage := errors.AsType[usageError](err); usage {
+	in.complain(err)
+	switch {
+	case advice.CodeOf(err) == advice.Usage:
 		return exitUsage
-	}
-	if exit, ok := errors.AsType[exitError](err); ok {
-		return exit.code
+	case isUnchecked:
+		return unchecked.Verdict.ExitCode()
 	}
 	return exitRefused
 }
 
-func parseAndRun(a *app, args []string) error {
+func parseAndRun(in *invocation, args []string) error {
 	var root cli
 	parser, err := kong.New(&root,
 		kong.Name("tm"), kong.Description("Undo for coding agents.\n\nExample: tm timeline, then tm undo"),
-		kong.Vars{"version": "timemachine " + manifest.Version()}, kong.Writers(a.out, a.errOut),
+		kong.Vars{"version": "timemachine " + manifest.Version()}, kong.Writers(in.out, in.errOut),
 		kong.Exit(func(code int) { panic(exited(code)) }),
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeBytes)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 80}),
@@ -179,23 +178,24 @@ func parseAndRun(a *app, args []string) error {
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "--help")
 	}
-	args, a.afterDashes = cutPaths(parser, args)
+	args, in.afterDashes = cutPaths(parser, args)
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		a.JSON = slices.Contains(args, "--json")
-		return usageError{advice.Errorf("See: "+helpCommand(err), "%w", err)}
+		in.JSON = slices.Contains(args, "--json")
+		return advice.Usage.Errorf("See: "+helpCommand(err), "%w", err)
 	}
-	if err := a.adopt(root.globals, commandName(parsed.Selected())); err != nil {
+	if err := in.adopt(root.globals, commandName(parsed.Selected())); err != nil {
 		return err
 	}
-	return parsed.Run(a)
+	return parsed.Run(in)
 }
 
 // cutPaths takes off what follows "--" for the commands to which that marks paths, or an agent's arguments.
 func cutPaths(parser *kong.Kong, args []string) (rest, paths []string) {
 	if dashes := slices.Index(args, "--"); dashes >= 0 {
 		traced, err := kong.Trace(parser, args[:dashes])
-		if err == nil && traced.Selected() != nil && slices.Contains([]string{"restore", "diff", "fork"}, commandName(traced.Selected())) {
+		commands := []string{"restore", "diff", "fork"}
+		if err == nil && traced.Selected() != nil && slices.Contains(commands, commandName(traced.Selected())) {
 			return args[:dashes], args[dashes+1:]
 		}
 	}
@@ -219,18 +219,15 @@ func helpCommand(err error) string {
 }
 
 // complain prints the cause on one line, and then the next thing to try. Under --json it prints both on stdout too.
-func (a *app) complain(err error) {
-	failure := errorJSON{Code: advice.CodeOf(err), Message: strings.ReplaceAll(err.Error(), "\n", "; "), Next: advice.Next(err)}
-	if _, usage := errors.AsType[usageError](err); usage {
-		failure.Code = advice.Usage
+func (in *invocation) complain(err error) {
+	failure := cmp.Or(in.app, app.New(app.Options{})).Explain(in.ctx, err)
+	failure.Next = in.localise(failure.Next)
+	for _, warning := range failure.Warnings {
+		in.warn(warning)
 	}
-	if a.ctx.Err() != nil {
-		failure = errorJSON{Code: advice.Interrupted, Message: "interrupted", Next: "See where things stand with: tm status"}
+	if in.JSON {
+		in.printErrorJSON(failure)
 	}
-	failure.Next = a.localise(a.keepSession(cmp.Or(failure.Next, "See whether recording works with: tm status")))
-	if a.JSON {
-		a.printErrorJSON(failure)
-	}
-	a.flush()
-	_, _ = fmt.Fprintf(a.errOut, "tm: %s\n%s\n", text.Safe(failure.Message), text.Safe(failure.Next))
+	in.flush()
+	_, _ = fmt.Fprintf(in.errOut, "tm: %s\n%s\n", text.Safe(failure.Message), text.Safe(failure.Next))
 }

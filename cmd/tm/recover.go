@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
 	"timemachine/plugin/view"
 )
@@ -22,40 +20,16 @@ Example:
   tm recover cp-0003`
 }
 
-func (c *recoverCmd) Run(a *app) error {
-	s, err := a.state(c.ID)
+func (c *recoverCmd) Run(in *invocation) error {
+	p, err := in.app.PlanRecover(in.ctx, c.ID)
 	if err != nil {
 		return err
 	}
-	name := c.ID
-	if point, ok := a.catalog.SavePoint(c.ID); ok {
-		name = point.Name
-	} else if strings.Trim(name, "0123456789") != "" {
-		name = s.ID.String()
-	}
-	about := fmt.Sprintf("This would save the present files, and put %s on a new branch.", name)
-	if ends, err := c.preview(a, c.DryRun, plan{about, s.Commit}); ends {
-		return err
-	}
-	commit, err := a.keeper.CommitAsUser(a.ctx, s, "Recover "+name+"\n")
-	if err != nil {
-		return err
-	}
-	point, _, err := a.save("before tm recover " + name)
-	if err != nil {
-		return err
-	}
-	branch, err := a.keeper.Repo.FreeBranch(a.ctx, "tm/recover/"+name, commit)
-	if err != nil {
-		return err
-	}
-	if a.JSON {
-		return a.printJSON(map[string]any{"saved": point.Name, "branch": branch, "commit": commit, "verdict": a.verdicts().Of(s.ID, s.Tree)})
-	}
-	a.say(view.Plain, "Saved the present files as %s.", point.Name)
-	a.say(view.Prompt, "The branch %s holds %s. HEAD and your files have not changed.", branch, text.Line(name))
-	printVerdict(a, s)
-	a.print(view.LeftOut("Left out of the snapshot, and on the branch only if committed:", s.LeftOutList(), 10)...)
-	a.print(nil, view.Hint("Go to it", "git stash -u && git switch "+branch), view.Hint("Or bring its files here", a.command("restore %s", name)))
-	return nil
+	return carryOut(in, c.unasked(), p, func(r *app.Recovery) {
+		in.say(view.Plain, "Saved the present files as %s.", r.Saved)
+		in.say(view.Prompt, "The branch %s holds %s. HEAD and your files have not changed.", r.Branch, text.Line(r.Name))
+		printVerdict(in, r.State)
+		in.print(view.LeftOut("Left out of the snapshot, and on the branch only if committed:", r.LeftOut, 10)...)
+		in.print(nil)
+	})
 }

@@ -1,7 +1,5 @@
 package main
 
-import "timemachine/plugin/takeback"
-
 type revertCmd struct {
 	Step  string   `arg:"" help:"The step, turn or range to take back."`
 	Only  []string `sep:"none" placeholder:"PATH" help:"Only this file or folder. Repeatable."`
@@ -20,20 +18,7 @@ Examples:
   tm revert 4..7           steps 4 to 7`
 }
 
-func (c *revertCmd) Run(a *app) error {
-	a.changing = true
-	point, err := a.steps(c.Step)
-	if err != nil {
-		return err
-	}
-	t := takeBack{takeBackFlags: c.takeBackFlags, command: "revert " + point.ID(), force: c.Force}
-	if err := t.withOnly(a, c.Only); err != nil {
-		return err
-	}
-	return t.run(a, point.Session, func(r *takeback.Request) (*takeback.Proposal, error) {
-		if point.Span != nil {
-			return r.RevertSpan(a.ctx, *point.Span)
-		}
-		return r.Revert(a.ctx, point.Step.N)
-	})
+func (c *revertCmd) Run(in *invocation) error {
+	o, err := in.app.Revert(in.ctx, c.Step, c.takeBack(in, c.Only, c.Force))
+	return c.change(in, o, err)
 }

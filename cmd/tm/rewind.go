@@ -1,8 +1,6 @@
 package main
 
-import (
-	"timemachine/plugin/takeback"
-)
+import "timemachine/plugin/app"
 
 type rewindCmd struct {
 	Step  string   `arg:"" help:"The step or turn to go back to; 0 is before the agent changed anything."`
@@ -23,31 +21,8 @@ Examples:
   tm rewind 12 --only src  what it did to src after step 12`
 }
 
-func (c *rewindCmd) Run(a *app) error {
-	a.changing = true
-	point, err := a.steps(c.Step)
-	if err != nil {
-		return err
-	} else if point.Step == nil {
-		_, err := point.Snapshot(a.ctx) // It refuses a range.
-		return err
-	}
-	t := takeBack{takeBackFlags: c.takeBackFlags, command: "rewind " + point.ID(), force: c.Force}
-	if err := t.withOnly(a, c.Only); err != nil {
-		return err
-	}
-	if c.Chat {
-		if t.chat, err = planChatRewind(a, point.Session, point.LastCall(), c.Force); err != nil {
-			return err
-		} else if t.chat != nil {
-			defer t.chat.transcript.Close()
-		}
-	}
-	return t.run(a, point.Session, func(r *takeback.Request) (*takeback.Proposal, error) {
-		if point.Span != nil {
-			turn, _ := point.Span.Turn()
-			return r.RewindTurn(a.ctx, turn)
-		}
-		return r.Rewind(a.ctx, point.Step.N)
-	})
+func (c *rewindCmd) Run(in *invocation) error {
+	request := app.RewindRequest{ID: c.Step, Chat: c.Chat, TakeBackOptions: c.takeBack(in, c.Only, c.Force)}
+	o, err := in.app.Rewind(in.ctx, request)
+	return c.change(in, o, err)
 }

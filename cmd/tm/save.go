@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"timemachine/plugin/advice"
-	"timemachine/plugin/recorder"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -29,124 +27,79 @@ Example:
   tm save -m 'before the refactor' --verify`
 }
 
-func (c *saveCmd) Run(a *app) error {
+func (c *saveCmd) Run(in *invocation) error {
 	switch {
 	case c.List:
-		return listSavePoints(a)
+		return listSavePoints(in)
 	case c.Delete != "":
-		return c.delete(a)
+		return c.delete(in)
 	case c.DryRun:
-		return usageError{advice.Errorf("See: tm save --help", "--dry-run goes with --delete")}
+		return advice.Usage.Errorf("See: tm save --help", "--dry-run goes with --delete")
 	}
-	point, s, err := a.save(c.Message)
+	saved, err := in.app.Save(in.ctx, c.Message)
 	if err != nil {
 		return err
 	}
-	result := savePointJSON{SavePoint: point, ID: point.Name, Verdict: a.verdicts().Of(s.ID, s.Tree)}
-	if !a.JSON {
-		a.print(view.Row{{Text: "Saved "}, {Text: point.Name, Tone: view.Prompt}, {Text: view.Fit("  "+point.Note, a.columns-28)}})
+	if !in.JSON {
+		note := view.Fit("  "+saved.Note, in.columns-28)
+		in.print(view.Row{{Text: "Saved "}, {Text: saved.ID, Tone: view.Prompt}, {Text: note}})
 	}
 	if c.Verify {
-		return c.verify(a, s, result)
-	} else if a.JSON {
-		return a.printJSON(result)
+		return verifySaved(in, saved)
 	}
-	a.print(view.LeftOut("Left out:", s.LeftOutList(), 10)...)
-	if printVerdict(a, s); result.Verdict == verdict.NotChecked {
-		a.print(view.Hint("Check it", "tm verify "+point.Name))
-	}
-	return nil
-}
-
-func (c *saveCmd) verify(a *app, s *snapshot.Snapshot, result savePointJSON) error {
-	judge, err := (&checkFlags{}).judge(a)
-	if err != nil {
-		return err
-	}
-	defer judge.Close()
-	r, err := judge.Run(a.ctx, s, result.Name)
-	if err != nil {
-		return ifInterrupted(err)
-	}
-	if result.Verdict = r.Verdict; a.JSON {
-		err = a.printJSON(result)
-	} else {
-		printRun(a, r)
-	}
-	return cmp.Or(err, exitFor(r.Verdict))
-}
-
-func (a *app) save(note string) (point snapshot.SavePoint, s *snapshot.Snapshot, err error) {
-	s, err = a.recordPresent("save", func(w *recorder.Workbench) (err error) {
-		point, err = w.Save(a.ctx, note)
-		return err
+	return in.report(saved, func() {
+		in.print(view.LeftOut("Left out:", saved.LeftOut, 10)...)
+		printVerdict(in, saved.State)
 	})
-	return point, s, err
 }
 
-type savePointJSON struct {
-	ID string `json:"id"`
-	snapshot.SavePoint
-	Verdict verdict.Verdict `json:"verdict"`
-}
-
-func listSavePoints(a *app) error {
-	catalog, err := a.snapshots()
+func verifySaved(in *invocation, saved *app.Saved) error {
+	in.warnOf(saved)
+	p, err := in.app.PlanVerify(in.ctx, saved.ID, app.CheckOptions{})
 	if err != nil {
 		return err
 	}
-	list := []savePointJSON{}
-	for _, point := range catalog.SavePoints() {
-		j := savePointJSON{SavePoint: point, ID: point.Name, Verdict: verdict.Error}
-		if s, err := catalog.Open(a.ctx, point); err == nil {
-			j.Verdict, j.Time = a.verdicts().Of(s.ID, s.Tree), cmp.Or(j.Time, s.ID.Time())
-		} else {
-			j.Note = err.Error()
-		}
-		list = append(list, j)
-	}
-	if a.JSON {
-		return a.printJSON(map[string]any{"savePoints": list})
-	} else if len(list) == 0 {
-		a.print(view.Hint("There are no save points. Make one", "tm save -m NOTE"))
-		return nil
-	}
-	judged := a.hasCheck() || slices.ContainsFunc(list, func(j savePointJSON) bool { return j.Verdict != verdict.NotChecked })
-	for _, j := range list {
-		var v view.Span
-		if judged {
-			v = view.Verdict(j.Verdict)
-			v.Text = view.Pad(v.Text, 11) + "  "
-		}
-		a.print(view.Row{{Text: j.Name + "  ", Tone: view.Prompt}, v, {Text: view.Pad(text.Age(j.Time), 16), Tone: view.Dim}, {Text: view.Fit(j.Note, a.columns-25-len(v.Text))}})
-	}
-	a.print(nil, view.Hint("Find the newest that works", "tm find-good"))
-	return nil
-}
-
-func (c *saveCmd) delete(a *app) error {
-	catalog, err := a.snapshots()
+	defer p.Close()
+	in.warnOf(p.Plan)
+	run, err := p.Apply(in.ctx, "")
 	if err != nil {
 		return err
 	}
-	point, ok := catalog.SavePoint(c.Delete)
-	if !ok {
-		if point, ok, err = catalog.SavePointByNote(c.Delete); err != nil {
-			return err
+	saved.Verdict, saved.Advice = run.Verdict, run.Advice
+	return cmp.Or[error](in.report(saved, func() { in.printRun(run) }), verdictExit{run.Verdict})
+}
+
+func listSavePoints(in *invocation) error {
+	list, err := in.app.SavePoints(in.ctx)
+	if err != nil {
+		return err
+	}
+	hasVerdict := func(point app.SavePoint) bool { return point.Verdict != app.NotChecked }
+	showVerdicts := list.HasCheck || slices.ContainsFunc(list.SavePoints, hasVerdict)
+	return in.report(list, func() {
+		for _, point := range list.SavePoints {
+			var verdict view.Span
+			if showVerdicts {
+				verdict = view.Verdict(point.Verdict)
+				verdict.Text = view.Pad(verdict.Text, 11) + "  "
+			}
+			in.print(view.Row{
+				{Text: point.Name + "  ", Tone: view.Prompt}, verdict, {Text: view.Pad(text.Age(point.Time), 16), Tone: view.Dim},
+				{Text: view.Fit(point.Note, in.columns-25-len(verdict.Text))},
+			})
 		}
-	}
-	if !ok {
-		return advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(c.Delete))
-	}
-	about := "This would delete " + point.Name + "."
-	if ends, err := c.preview(a, c.dry(a), plan{about, point.Tree}); ends {
+		if len(list.SavePoints) > 0 {
+			in.print(nil)
+		}
+	})
+}
+
+func (c *saveCmd) delete(in *invocation) error {
+	p, err := in.app.PlanDeleteSavePoint(in.ctx, c.Delete)
+	if err != nil {
 		return err
 	}
-	if err := catalog.Release(a.ctx, point); err != nil {
-		return err
-	} else if a.JSON {
-		return a.printJSON(map[string]any{"deleted": point.Name, "snapshot": point.Snapshot})
-	}
-	a.say(view.Plain, "Deleted %s. Its files stay for a while as snapshot %s.", point.Name, point.Snapshot)
-	return nil
+	return carryOut(in, c.consent, p, func(d *app.DeletedSavePoint) {
+		in.say(view.Plain, "Deleted %s. Its files stay for a while as snapshot %s.", d.Deleted, d.Snapshot)
+	})
 }

@@ -3,18 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
 	"time"
 
-	"timemachine/gitexec"
-	"timemachine/plugin/restore"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
-	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -33,121 +28,88 @@ func (*showCmd) Help() string {
   tm show 12 logo.png > old.png    a file's exact bytes`
 }
 
-func (c *showCmd) Run(a *app) error {
-	if c.ID == "" && c.Path == "" {
-		return showLastTurn(a, c.Patch)
-	}
-	point, err := a.resolve(c.ID)
+func (c *showCmd) Run(in *invocation) error {
+	shown, err := in.app.Show(in.ctx, app.ShowRequest{ID: c.ID, Path: c.Path, Hunks: c.Patch && in.JSON})
 	if err != nil {
 		return err
 	}
-	if a.page(); point.Session != nil {
-		a.keepTo(point.Session)
-	}
-	if point.Span != nil && c.Path == "" {
-		return showSpan(a, point, point.Session.AgentEdits(*point.Span), c.Patch)
-	}
-	if point.Step != nil && c.Path == "" {
-		return showStep(a, point.Session, point.Step, c.Patch)
-	}
-	s, err := point.Snapshot(a.ctx)
-	if err != nil {
-		return err
-	}
-	if c.Path != "" {
-		return showPath(a, s, c.Path)
-	}
-	return showSnapshot(a, s)
-}
-
-func showPath(a *app, s *snapshot.Snapshot, arg string) error {
-	paths, err := a.paths([]string{arg})
-	if err != nil {
-		return err
-	}
-	named, err := restore.Lookup(a.ctx, a.keeper, s, paths)
-	if err != nil {
-		return err
-	}
-	if file, ok := named[paths[0]]; ok && !a.JSON {
-		return a.contents(func(line string) view.Row { return view.Row{{Text: line}} },
-			func(w io.Writer) error { return a.keeper.Copy(a.ctx, paths[0], file, w) })
-	}
-	files, err := a.keeper.Files(a.ctx, s, paths)
-	if err != nil {
-		return err
-	}
-	list := []map[string]any{}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if list = append(list, map[string]any{"path": path, "mode": files[path].Mode, "hash": files[path].Hash}); !a.JSON {
-			a.print(view.Row{{Text: text.Name(path)}})
+	in.page()
+	jsonErr := in.report(shown, func() {
+		switch shown := shown.(type) {
+		case *app.StepDetail:
+			printStep(in, shown)
+		case *app.SpanDetail:
+			printSpan(in, shown)
+		case *app.SnapshotDetail:
+			printSnapshot(in, shown)
+		case *app.PathDetail:
+			err = printPath(in, shown)
 		}
+	})
+	return cmp.Or(jsonErr, err)
+}
+
+func printPath(in *invocation, d *app.PathDetail) error {
+	if d.WriteContent != nil {
+		return in.contents(func(line string) view.Row { return view.Row{{Text: line}} }, d.WriteContent)
 	}
-	if a.JSON {
-		return a.printJSON(map[string]any{"id": s.ID, "files": list})
+	for _, file := range d.Files {
+		in.print(view.Row{{Text: text.Name(file.Path)}})
 	}
 	return nil
 }
 
-func showSnapshot(a *app, s *snapshot.Snapshot) error {
-	changes, err := a.keeper.Uncommitted(a.ctx, s, nil)
-	if err != nil {
-		return err
+func printSpan(in *invocation, d *app.SpanDetail) {
+	in.printHeading(d.Timeline.Heading)
+	if len(d.Steps) == 0 {
+		in.say(view.Plain, "There is no step in %s.", d.Name)
+		return
 	}
-	stats, err := timeline.Stat(a.ctx, a.keeper, changes)
-	if err != nil {
-		return err
+	in.print(append(view.TimelineOptions{Columns: in.columns, Fold: in.onScreen()}.Draw(d.Timeline), nil)...)
+	if len(d.Files) == 0 {
+		in.say(view.Plain, "The agent changed no saved file in %s.", d.Name)
+	} else {
+		in.print(append(view.CountedFiles(d.Files, in.columns), nil)...)
 	}
-	if a.JSON {
-		return a.printJSON(struct {
-			snapshotJSON
-			Head    gitexec.Hash                  `json:"head"`
-			Files   []fileJSON                    `json:"files"`
-			LeftOut []snapshot.LeftOut            `json:"leftOut"`
-			Nested  map[gitexec.Path]gitexec.Hash `json:"nested,omitempty"`
-		}{newSnapshotJSON(a, s), s.Head, statsJSON(stats), s.LeftOutList(), s.Nested})
-	}
-	a.print(view.Row{{Text: "Snapshot " + s.ID.String(), Tone: view.Prompt}, {Text: " · " + when(s.ID.Time()), Tone: view.Dim}},
-		view.Row{{Text: view.Fit(s.Subject, a.columns)}}, nil)
+}
+
+func printSnapshot(in *invocation, d *app.SnapshotDetail) {
+	when := " · " + d.Time.Format(time.DateTime) + ", " + text.Age(d.Time)
+	in.print(view.Row{{Text: "Snapshot " + d.ID.String(), Tone: view.Prompt}, {Text: when, Tone: view.Dim}})
+	in.fitted(view.Plain, d.Subject)
+	in.print(nil)
 	switch {
-	case s.Head == "":
-		a.say(view.Plain, "There was no commit yet. It holds:")
-	case len(stats) == 0:
-		a.say(view.Plain, "It holds the same files as commit %.8s, which was HEAD.", s.Head)
+	case d.Head == "":
+		in.say(view.Plain, "There was no commit yet. It holds:")
+	case len(d.Files) == 0:
+		in.say(view.Plain, "It holds the same files as commit %.8s, which was HEAD.", d.Head)
 	default:
-		a.say(view.Plain, "Compared with commit %.8s, which was HEAD:", s.Head)
+		in.say(view.Plain, "Compared with commit %.8s, which was HEAD:", d.Head)
 	}
-	if len(stats) > 0 {
-		a.print(view.Stats(stats, a.columns)...)
+	if len(d.Files) > 0 {
+		in.print(view.CountedFiles(d.Files, in.columns)...)
 	}
-	for _, root := range slices.Sorted(maps.Keys(s.Nested)) {
-		a.say(view.Dim, "%s is a repository of its own, at %s; all its files are saved.", text.Name(root), cmp.Or(fmt.Sprintf("%.8s", s.Nested[root]), "no commit"))
+	for _, root := range slices.Sorted(maps.Keys(d.Nested)) {
+		head := cmp.Or(fmt.Sprintf("%.8s", d.Nested[root]), "no commit")
+		in.say(view.Dim, "%s is a repository of its own, at %s; all its files are saved.", text.Name(root), head)
 	}
-	a.print(view.LeftOut("Left out:", s.LeftOutList(), math.MaxInt)...)
-	printVerdictIfAny(a, s)
-	typed, inTree, ref := "<path>", "<path>", s.ShortRef()
-	if i := slices.IndexFunc(changes, func(c snapshot.Change) bool { return c.New.Exists() && c.New.Filter == "" }); i >= 0 {
-		typed, inTree, ref = text.Shell(a.shown(changes[i].Path)), text.Shell(changes[i].Path), s.RefFor(changes[i].Path)
-	}
-	a.print(nil, view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+ref+":"+inTree),
-		view.Hint("Bring one back", fmt.Sprintf("tm restore %s %s", s.ID, typed)))
-	return nil
+	in.print(view.LeftOut("Left out:", d.LeftOut, math.MaxInt)...)
+	printVerdictIfAny(in, d.State)
+	in.print(nil)
 }
 
 // printVerdictIfAny says "not checked" only where there is a check.
-func printVerdictIfAny(a *app, s *snapshot.Snapshot) {
-	if a.hasCheck() || a.verdicts().Of(s.ID, s.Tree) != verdict.NotChecked {
-		printVerdict(a, s)
+func printVerdictIfAny(in *invocation, v *app.StateVerdict) {
+	if v != nil && (v.HasCheck || v.Verdict != app.NotChecked) {
+		printVerdict(in, v)
 	}
 }
 
-func printVerdict(a *app, s *snapshot.Snapshot) {
-	v := a.verdicts().Of(s.ID, s.Tree)
-	row := view.Row{{Text: "Verdict: "}, view.Verdict(v)}
-	if r := a.verdicts().Record(s.Tree); r != nil && r.Verdict == v {
-		row = append(row, view.Span{Text: view.Fit(", "+text.Age(r.Time)+", by "+text.Line(r.Check.Command), a.columns-20), Tone: view.Dim})
+func printVerdict(in *invocation, v *app.StateVerdict) {
+	row := view.Row{{Text: "Verdict: "}, view.Verdict(v.Verdict)}
+	if r := v.Record; r != nil {
+		about := ", " + text.Age(r.Time) + ", by " + text.Line(r.Check.Command)
+		row = append(row, view.Span{Text: view.Fit(about, in.columns-20), Tone: view.Dim})
 	}
-	a.print(row)
+	in.print(row)
 }
-
-func when(t time.Time) string { return t.Format(time.DateTime) + ", " + text.Age(t) }

@@ -5,139 +5,81 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"timemachine/gitexec"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
 	"timemachine/plugin/view"
 )
 
-func showStep(a *app, session *timeline.Session, step *timeline.Step, patches bool) error {
-	output, err := session.Output(step)
-	if err != nil {
-		return err
+func printStep(in *invocation, d *app.StepDetail) {
+	printCall(in, d.Step, d.Prompt)
+	if d.Output != "" {
+		in.print(nil)
+		in.indented(view.Dim, "  │ ", d.Output)
 	}
-	var state *snapshot.Snapshot
-	var leftOut []snapshot.LeftOut
-	if step.After.ID != 0 && !step.Pruned(a.catalog) {
-		if state, err = session.StateAfter(a.ctx, a.catalog, step); err != nil {
-			return err
-		}
-		leftOut = state.LeftOutList()
+	in.print(nil)
+	if len(d.Files) > 0 {
+		in.print(view.CountedFiles(d.Files, in.columns)...)
+	} else if d.Kind != app.BaselineStep {
+		in.line(view.Dim, "  No saved file changed.")
 	}
-	if a.JSON {
-		j := newStepJSON(a, step)
-		if j.Files, err = a.describeFiles(step.Files(), patches); err != nil {
-			return err
-		}
-		j.Output = output
-		return a.printJSON(struct {
-			stepJSON
-			Session string             `json:"session"`
-			Prompt  string             `json:"prompt"`
-			LeftOut []snapshot.LeftOut `json:"leftOut"`
-		}{j, session.ID, session.Prompt(step), orEmpty(leftOut)})
-	}
-	stats, err := timeline.Stat(a.ctx, a.keeper, step.Files())
-	if err != nil {
-		return err
-	}
-	printCall(a, session, step)
-	if output != "" {
-		a.print(nil)
-		printIndented(a, view.Dim, "  │ ", output)
-	}
-	if a.print(nil); len(stats) > 0 {
-		a.print(view.Stats(stats, a.columns)...)
-	} else if step.Kind != timeline.Baseline {
-		a.print(view.Line(view.Dim, "  No saved file changed."))
-	}
-	if printCaveats(a, step, leftOut); state != nil {
-		printVerdictIfAny(a, state)
-	}
-	a.print(nil)
-	if state != nil {
-		ref := state.ShortRef()
-		if len(stats) > 0 {
-			ref = state.RefFor(stats[0].Path)
-		}
-		a.print(view.Hint("Read a file with plain git", a.keeper.Store.PlainGit()+" show "+ref+":<path>"))
-	}
-	switch {
-	case state == nil:
-		a.print(view.Hint("See the steps that can still be used", a.command("timeline")))
-	case len(stats) > 0:
-		a.print(view.Hint("See its diff", a.command("diff --step %d", step.N)), view.Hint("Take it back", a.command("revert %d", step.N)))
-	default:
-		a.print(view.Hint("Take back all that came after it", a.command("rewind %d", step.N)))
-	}
-	return nil
+	printCaveats(in, d)
+	printVerdictIfAny(in, d.State)
+	in.print(nil)
 }
 
-func printCall(a *app, session *timeline.Session, step *timeline.Step) {
-	heading := view.Row{{Text: fmt.Sprintf("Step %d · %s", step.N, cmp.Or(text.Line(step.Tool), view.Actor(step))), Tone: view.Prompt}}
-	if tone, outcome := view.Outcome(step); outcome != "" {
-		heading = append(heading, view.Span{Text: " · " + outcome, Tone: tone})
+func printCall(in *invocation, step *app.Step, prompt string) {
+	name := fmt.Sprintf("Step %d · %s", step.N, cmp.Or(text.Line(step.Tool), step.Actor()))
+	heading := view.Row{{Text: name, Tone: view.Prompt}}
+	if outcome := view.StepOutcome(step); outcome.Text != "" {
+		heading = append(heading, view.Span{Text: " · " + outcome.Text, Tone: outcome.Tone})
 	}
 	about := " · " + text.Age(step.Time)
 	if step.Turn > 0 {
 		about += fmt.Sprintf(" · turn %d", step.Turn)
 	}
-	a.print(append(heading, view.Span{Text: about, Tone: view.Dim}))
-	if prompt := session.Prompt(step); prompt != "" && step.Kind == timeline.Tool {
-		a.print(view.Row{{Text: view.Fit("❯ "+text.Line(prompt), a.columns), Tone: view.Dim}})
+	in.print(append(heading, view.Span{Text: about, Tone: view.Dim}))
+	if prompt != "" && step.Kind == app.ToolStep {
+		in.fitted(view.Dim, "❯ "+text.Line(prompt))
 	}
 	if step.Subagent != "" {
-		a.print(view.Line(view.Dim, "In a subagent: %s", text.Line(step.Subagent)))
+		in.line(view.Dim, "In a subagent: %s", text.Line(step.Subagent))
 	}
-	a.print(nil)
-	printIndented(a, view.Plain, "  ", cmp.Or(step.Text, view.Target(step)))
+	in.print(nil)
+	in.indented(view.Plain, "  ", cmp.Or(step.Target, step.Summary()))
 	if step.Tests != nil {
 		for _, name := range step.Tests.Failing {
-			a.print(view.Row{{Text: view.Fit("  failed: "+text.Line(name), a.columns), Tone: view.Bad}})
+			in.fitted(view.Bad, "  failed: "+text.Line(name))
 		}
 	}
 }
 
-func printIndented(a *app, tone view.Tone, indent, content string) {
-	for line := range strings.SplitSeq(strings.TrimRight(content, "\n"), "\n") {
-		a.print(view.Row{{Text: indent, Tone: tone}, {Text: strings.TrimSuffix(line, "\r")}})
-	}
-}
-
-func printCaveats(a *app, step *timeline.Step, leftOut []snapshot.LeftOut) {
+func printCaveats(in *invocation, d *app.StepDetail) {
 	const most = 10
-	if len(step.Dropped) > 0 {
-		a.print(view.Line(view.Warn, "It had git drop what follows; tm lost says how to bring that back:"))
+	if len(d.Dropped) > 0 {
+		in.line(view.Warn, "It had git drop what follows; tm lost says how to bring that back:")
 	}
-	for _, item := range step.Dropped {
-		a.print(view.Line(view.Plain, "  %s", item))
+	for _, item := range d.Dropped {
+		in.line(view.Plain, "  %s", item)
 	}
-	a.print(view.LeftOut("Also touched, and in no snapshot:", step.Unsaved, math.MaxInt)...)
-	a.print(view.LeftOut("Left out of its snapshot:", slices.DeleteFunc(leftOut, func(left snapshot.LeftOut) bool {
-		return slices.Contains(step.Unsaved, left)
-	}), most)...)
-	var unexpected []gitexec.Path
-	for _, edit := range step.Edits {
-		if edit.Unexpected {
-			unexpected = append(unexpected, edit.Path)
-		}
-	}
+	in.print(view.LeftOut("Also touched, and in no snapshot:", d.Unsaved, math.MaxInt)...)
+	untouched := slices.DeleteFunc(d.LeftOut, func(left app.LeftOut) bool { return slices.Contains(d.Unsaved, left) })
+	in.print(view.LeftOut("Left out of its snapshot:", untouched, most)...)
 	for _, caveat := range []struct {
 		applies bool
 		text    string
 	}{
-		{len(unexpected) > 0, "The call neither names nor should write " + text.Names(unexpected) + ", so only --force takes that back."},
-		{step.Uncertain() && len(unexpected) < len(step.Edits), "Uncertain: the call reported no end, or another ran beside it, so someone else may have made these changes."},
-		{step.Unprotected, "Unprotected: there is no snapshot from just before it."},
-		{step.Undone && len(step.Edits) > 0 && !step.PartlyUndone(), "It has been taken back."},
-		{step.PartlyUndone(), "Part of it has been taken back."},
-		{step.Pruned(a.catalog), "Its snapshot has been pruned."},
+		{len(d.Unexpected) > 0, "The call neither names nor should write " + text.Names(d.Unexpected) +
+			", so only --force takes that back."},
+		{d.Contested, "Uncertain: the call reported no end, or another ran beside it, " +
+			"so someone else may have made these changes."},
+		{d.Unprotected, "Unprotected: there is no snapshot from just before it."},
+		{d.Undone && d.Edited() && !d.PartlyUndone, "It has been taken back."},
+		{d.PartlyUndone, "Part of it has been taken back."},
+		{d.Pruned, "Its snapshot has been pruned."},
 	} {
 		if caveat.applies {
-			a.say(view.Warn, "%s", caveat.text)
+			in.say(view.Warn, "%s", caveat.text)
 		}
 	}
 }

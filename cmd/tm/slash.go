@@ -17,8 +17,8 @@ type slashCmd struct {
 	Columns   int    `help:"The width to fit."`
 }
 
-func (c *slashCmd) Run(a *app) error {
-	if runTyped(a.ctx, a.out, a.Session, a.Dir, c.Arguments, c.Columns, true) != exitDone {
+func (c *slashCmd) Run(in *invocation) error {
+	if runTyped(in.ctx, in.out, in.Session, in.Dir, c.Arguments, c.Columns, true) != exitDone {
 		return errSilent
 	}
 	return nil
@@ -40,15 +40,15 @@ func runTyped(ctx context.Context, out io.Writer, session, dir, arguments string
 	buffered := bufio.NewWriter(out)
 	c := &console{out: buffered, errOut: buffered, typed: true, typedSession: session, switches: byMod}
 	c.setColumns(columns)
-	a := &app{ctx: ctx, console: c, globals: globals{Dir: dir, Session: session}}
+	in := &invocation{ctx: ctx, console: c, globals: globals{Dir: dir, Session: session}}
 	args, ok := shell.Words(arguments)
 	if !ok {
-		a.complain(advice.Errorf("Put quotes around a name that holds such characters.", "/tm runs one command, with no pipe or redirection"))
-		a.flush()
+		in.complain(advice.Errorf("Put quotes around a name that holds such characters.", "/tm runs one command, with no pipe or redirection"))
+		in.flush()
 		return exitUsage
 	}
 	if len(args) == 0 {
 		args = []string{"timeline"}
 	}
-	return execute(a, args)
+	return execute(in, args)
 }

@@ -4,13 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"timemachine/hooks/rehearsal"
-	"timemachine/plugin/advice"
-	"timemachine/plugin/check"
-	"timemachine/plugin/recorder"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/upkeep"
-	"timemachine/plugin/verdict"
 	"timemachine/plugin/view"
 )
 
@@ -25,111 +20,105 @@ Example:
   tm status --json`
 }
 
-func (*statusCmd) Run(a *app) error {
-	k, err := a.open()
-	if err != nil {
-		if a.JSON {
-			_ = a.printJSON(map[string]any{"recording": false, "cause": err.Error(), "fix": advice.Next(err)})
+func (*statusCmd) Run(in *invocation) error {
+	result, err := in.app.Status(in.ctx)
+	if result == nil {
+		return err
+	}
+	return cmp.Or(err, in.report(result, func() {
+		if s, ok := result.(*app.Status); ok {
+			printRecording(in, s)
+			printStored(in, s)
+			printAgents(in, s.Agents)
+			printCoverage(in, s)
+			in.gapBeforeHints(s)
 		}
-		return err
-	}
-	h, err := upkeep.Examine(a.ctx, k, rehearsal.SelfTest)
-	if err != nil {
-		return err
-	}
-	if _, err := a.snapshots(); err != nil {
-		return err
-	}
-	agents := tryAgents(a)
-	if a.JSON {
-		status := statusJSON(a, h)
-		status["agents"] = agents
-		return a.printJSON(status)
-	}
-	switch {
-	case h.Off != nil:
-		a.say(view.Bad, "Recording is off: %s.", h.Off)
-		a.print(view.Line(view.Plain, "%s", cmp.Or(advice.Next(h.Off), "Earlier failures are in "+k.Store.ErrorLog())))
-	case h.Last == nil:
-		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
-		a.say(view.Warn, "No agent has changed files through the hook here yet. If one should have, check that it loads the plugin (claude --plugin-dir <the timemachine folder>), or run: tm init")
-	default:
-		a.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
-	}
-	a.print(nil)
-	field := func(name, format string, args ...any) {
-		a.print(append(view.Line(view.Dim, "  %-11s", name), view.Line(view.Plain, format, args...)...))
-	}
-	field("Snapshots", "%d (the latest %d of each worktree are kept), %s", h.Snapshots, k.Settings.Keep, text.Count(h.Pins, "pin"))
-	if h.Last != nil {
-		field("Last", "%s", view.Fit(h.Last.ID.String()+", "+text.Age(h.Last.ID.Time())+", "+h.Last.Subject, a.columns-13))
-	}
-	field("Sessions", "%d", h.Sessions)
-	field("Changes", "found by %s", describeWatching(h.Watching))
-	field("Check", "%s", view.Fit(describeCheck(a), a.columns-13))
-	field("Size", "%s", text.Size(h.Bytes))
-	if k.Repo.Outside() {
-		field("Location", "%s", text.Name(k.Repo.Vault))
-		field("Plain git", "%s show timemachine/latest", k.Store.PlainGit())
-	} else {
-		field("Location", "refs/timemachine/ and %s", text.Name(k.Store.Dir))
-	}
-	a.print(nil)
-	printAgents(a, agents)
-	printCoverage(a, h)
-	if h.Sessions > 0 {
-		a.print(nil, view.Hint("See what the agent did", "tm timeline"))
-	} else if h.Snapshots > 0 {
-		a.print(nil, view.Hint("See the snapshots", "tm list"))
-	}
-	return nil
+	}))
 }
 
-func describeCheck(a *app) string {
-	c, _, err := check.Read(a.keeper.Repo.Root)
-	auto, autoErr := verdict.Auto(a.keeper.Store)
+func printRecording(in *invocation, s *app.Status) {
+	if s.Recording {
+		in.say(view.Good, "Recording works: in a scratch folder, a file deleted through the hook came back.")
+	} else {
+		in.say(view.Bad, "Recording is off: %s.", s.Cause)
+		in.line(view.Plain, "%s", cmp.Or(*s.Fix, "Earlier failures are in "+s.ErrorLog))
+	}
+	if s.Recording && s.Last == nil {
+		in.say(view.Warn, "No agent has changed files through the hook here yet. If one should have, check that it "+
+			"loads the plugin (claude --plugin-dir <the timemachine folder>), or run: tm init")
+	}
+	in.print(nil)
+}
+
+func printStored(in *invocation, s *app.Status) {
+	field := func(name, format string, args ...any) {
+		in.print(append(view.Line(view.Dim, "  %-11s", name), view.Line(view.Plain, format, args...)...))
+	}
+	field("Snapshots", "%d (the latest %d of each worktree are kept), %s", s.Snapshots, s.Keep, text.Count(s.Pins, "pin"))
+	if last := s.Last; last != nil {
+		field("Last", "%s", view.Fit(last.ID.String()+", "+text.Age(last.Time)+", "+last.Subject, in.columns-13))
+	}
+	field("Sessions", "%d", s.Sessions)
+	field("Changes", "found by %s", describeWatching(s.Watch))
+	field("Check", "%s", view.Fit(text.Line(describeCheck(s.Check)), in.columns-13))
+	field("Size", "%s", text.Size(s.Bytes))
+	if s.OutsideStore != "" {
+		field("Location", "%s", text.Name(s.OutsideStore))
+		field("Plain git", "%s show timemachine/latest", s.Git)
+	} else {
+		field("Location", "refs/timemachine/ and %s", text.Name(s.Location))
+	}
+	in.print(nil)
+}
+
+func describeCheck(c app.CheckStatus) string {
 	switch {
-	case err != nil || autoErr != nil:
-		return text.Line(cmp.Or(err, autoErr).Error())
+	case c.Problem != "":
+		return c.Problem
 	case c.Command == "":
 		return "none; tm init guesses one"
-	case auto != nil:
-		return "after each turn: " + text.Line(c.Command)
+	case c.AfterEachTurn:
+		return "after each turn: " + c.Command
 	}
-	return text.Line(c.Command)
+	return c.Command
 }
 
-func printCoverage(a *app, h *upkeep.Health) {
-	const most = 10
-	a.print(view.LeftOut("Not covered:", h.NotCovered, most)...)
-	told := map[string]bool{}
-	for _, left := range h.NotCovered[:min(most, len(h.NotCovered))] {
-		if cover := recorder.Cover(left.Path, left.Reason); cover != "" && !told[string(left.Reason)] {
-			told[string(left.Reason)] = true
-			a.print(view.Line(view.Dim, "  %s", strings.Replace(cover, " it", " "+text.Name(left.Path), 1)))
+func printAgents(in *invocation, agents []app.AgentStatus) {
+	for _, agent := range agents {
+		last, state := "has not recorded here yet", view.Span{Text: agent.Cause, Tone: view.Dim}
+		if !agent.Last.IsZero() {
+			last = "last recorded " + text.Age(agent.Last)
+		}
+		if agent.Records != nil && *agent.Records {
+			state = view.Span{Text: "its hook records", Tone: view.Good}
+		} else if agent.Records != nil {
+			state.Tone = view.Bad
+		}
+		in.print(view.Row{{Text: "  " + view.Pad(agent.Title, 13), Tone: view.Prompt}, {Text: last + "; "}, state})
+		if state.Tone == view.Good && agent.Last.IsZero() && agent.Trust != "" {
+			for _, row := range view.Wrap(view.Dim, agent.Trust, in.columns-4) {
+				in.print(append(view.Row{{Text: "    "}}, row...))
+			}
 		}
 	}
-	a.say(view.Dim, "Files that git ignores are not saved, unless timemachine.include names them.")
-	for _, warning := range h.Warnings {
-		a.say(view.Warn, "Warning: %s.", warning)
-		a.print(view.Line(view.Plain, "  %s", advice.Next(warning)))
+	if len(agents) > 0 {
+		in.print(nil)
 	}
 }
 
-func statusJSON(a *app, h *upkeep.Health) map[string]any {
-	warnings := []string{}
-	for _, warning := range h.Warnings {
-		warnings = append(warnings, warning.Error())
+func printCoverage(in *invocation, s *app.Status) {
+	const most = 10
+	in.print(view.LeftOut("Not covered:", s.NotCovered, most)...)
+	told := map[string]bool{}
+	for _, left := range s.NotCovered[:min(most, len(s.NotCovered))] {
+		if remedy := s.Remedies[left.Path]; remedy != "" && !told[string(left.Reason)] {
+			told[string(left.Reason)] = true
+			in.line(view.Dim, "  %s", strings.Replace(remedy, " it", " "+text.Name(left.Path), 1))
+		}
 	}
-	status := map[string]any{
-		"recording": h.Off == nil, "snapshots": h.Snapshots, "pins": h.Pins, "sessions": h.Sessions, "bytes": h.Bytes,
-		"location": a.keeper.Store.Dir, "git": a.keeper.Store.PlainGit(), "last": nil, "notCovered": orEmpty(h.NotCovered), "warnings": warnings, "watch": h.Watching,
+	in.say(view.Dim, "Files that git ignores are not saved, unless timemachine.include names them.")
+	for _, problem := range s.Problems {
+		in.say(view.Warn, "Warning: %s.", problem.Cause)
+		in.line(view.Plain, "  %s", problem.Next)
 	}
-	if h.Off != nil {
-		status["cause"], status["fix"] = h.Off.Error(), advice.Next(h.Off)
-	}
-	if h.Last != nil {
-		status["last"] = newSnapshotJSON(a, h.Last)
-	}
-	return status
 }

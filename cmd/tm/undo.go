@@ -1,14 +1,5 @@
 package main
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-
-	"timemachine/plugin/advice"
-	"timemachine/plugin/takeback"
-)
-
 type undoCmd struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Only these files or folders of the turn."`
 	Force bool     `help:"Overwrite later edits that cannot be merged, and take back uncertain changes. All is saved first."`
@@ -26,28 +17,7 @@ Examples:
   tm undo --tell           and let the agent know`
 }
 
-func (c *undoCmd) Run(a *app) error {
-	a.changing = true
-	named := a.namesSession()
-	session, err := a.session()
-	if err != nil {
-		return err
-	}
-	only, err := a.paths(c.Paths)
-	if err != nil {
-		return err
-	}
-	t := takeBack{takeBackFlags: c.takeBackFlags, command: strings.Join(slices.Insert(c.Paths, 0, "undo"), " "), force: c.Force, only: only}
-	undo := func(r *takeback.Request) (*takeback.Proposal, error) { return r.Undo(a.ctx) }
-	asked := a.Session
-	nothingHere := t.run(a, session, undo)
-	// After /clear, the turn that the user means is in the session before.
-	for err = nothingHere; advice.CodeOf(err) == advice.NothingToDo && !named; err = t.run(a, session, undo) {
-		if session, err = a.earlierSession(session); session == nil || err != nil {
-			a.Session = asked
-			return cmp.Or(err, nothingHere)
-		}
-		t.earlier = true
-	}
-	return err
+func (c *undoCmd) Run(in *invocation) error {
+	o, err := in.app.Undo(in.ctx, c.takeBack(in, c.Paths, c.Force))
+	return c.change(in, o, err)
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"timemachine/plugin/advice"
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/view"
-	"timemachine/plugin/watch"
 )
 
 type watchCmd struct {
@@ -21,37 +19,22 @@ Example:
   tm watch --stop`
 }
 
-func (c *watchCmd) Run(a *app) error {
-	k, err := a.open()
-	switch {
-	case err != nil:
-		return err
-	case c.Serve:
-		return k.Serve(a.ctx)
-	case c.Stop:
-		err = watch.Stop(a.ctx, k.Store)
-	case !k.Settings.Watch:
-		return advice.Errorf("Turn it on with: git config timemachine.watch true", "timemachine.watch is false")
-	default:
-		// The watcher reads the private index, which the first look at the files makes.
-		if _, err = a.present(); err == nil {
-			_, err = watch.Resume(a.ctx, k.Store)
-		}
+func (c *watchCmd) Run(in *invocation) error {
+	if c.Serve {
+		return in.app.ServeWatcher(in.ctx)
 	}
+	change := in.app.StartWatcher
+	if c.Stop {
+		change = in.app.StopWatcher
+	}
+	w, err := change(in.ctx)
 	if err != nil {
 		return err
 	}
-	watching := k.Watching(a.ctx)
-	if !c.Stop && watching.Source == "" {
-		return advice.Errorf("Recording goes on, with a scan for each snapshot.", "%s", watching.Why)
-	} else if a.JSON {
-		return a.printJSON(watching)
-	}
-	a.say(view.Plain, "Changes are found by %s.", describeWatching(watching))
-	return nil
+	return in.report(w, func() { in.say(view.Plain, "Changes are found by %s.", describeWatching(w.Watching)) })
 }
 
-func describeWatching(w snapshot.Watching) string {
+func describeWatching(w app.Watching) string {
 	if w.Source == "" {
 		return "a scan (" + w.Why + ")"
 	}

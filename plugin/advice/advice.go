@@ -45,6 +45,7 @@ const (
 	NotSaved     Code = "not-saved"
 	Conflict     Code = "conflict"
 	NeedsYes     Code = "needs-yes"
+	Running      Code = "running"
 	StalePlan    Code = "stale-plan"
 	Corrupt      Code = "damaged"
 )

@@ -105,7 +105,7 @@ func (b *Backup) Restore(force bool) (restored *Session, replaced *Backup, err e
 		return nil, nil, err
 	}
 	if restored.Modified = info.ModTime(); restored.PossiblyRunning() && !force {
-		return nil, nil, advice.Errorf("Quit the agent, and wait a minute or add --force.", "conversation %s is possibly running; nothing was changed", b.Session)
+		return nil, nil, advice.Running.Errorf("Quit the agent, and wait a minute or add --force.", "conversation %s is possibly running; nothing was changed", b.Session)
 	}
 	present, err := restored.Read()
 	if err != nil {

@@ -74,7 +74,7 @@ func (t *Transcript) forkInstead(cut *Cut) string {
 func (t *Transcript) CanRewind(cut *Cut, force bool) error {
 	switch {
 	case t.PossiblyRunning() && !force:
-		return advice.Errorf("Quit the agent, and wait a minute or add --force.\n"+t.forkInstead(cut),
+		return advice.Running.Errorf("Quit the agent, and wait a minute or add --force.\n"+t.forkInstead(cut),
 			"conversation %s is possibly running, and cutting a running one would damage it; nothing was changed", t.ID)
 	case t.native && cut.turn == "":
 		return advice.Errorf(t.forkInstead(cut), "Codex can only go back to the start of a turn; nothing was changed")

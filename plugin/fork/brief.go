@@ -8,7 +8,6 @@ import (
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
-	"timemachine/plugin/view"
 )
 
 // Brief tells an agent that has not seen the session what was asked and done up to a step, and then gives it the prompt.
@@ -28,7 +27,7 @@ func Brief(session *timeline.Session, last *timeline.Step, prompt string) string
 			continue
 		}
 		line := "- " + step.Tool + ": " + text.Cut(text.Line(step.Text), longestStep)
-		if _, outcome := view.Outcome(step); outcome != "" {
+		if outcome, _ := step.Outcome(); outcome != "" {
 			line += " (" + outcome + ")"
 		}
 		if files := step.Files(); len(files) > 0 && step.Command {

@@ -4,62 +4,62 @@ import (
 	"fmt"
 	"strconv"
 
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
 )
 
-func verb(change snapshot.Change) Span {
-	tone := map[byte]Tone{'+': Good, '-': Bad}[sign(change)]
-	return Span{Text: "  " + change.Verb() + "  ", Tone: tone}
-}
+func toneOf(file app.File) Tone { return [...]Tone{Good, Plain, Bad}[kindOf(file)] }
 
-// Stats is a row for each file, with its lines added and removed and its steps, and then the totals.
-func Stats(stats []timeline.FileStat, columns int) (rows []Row) {
+// CountedFiles is a row for each file, with its lines added and removed and its steps, and then the totals.
+func CountedFiles(files []app.File, columns int) (rows []Row) {
 	var pathWidth, addedWidth, removedWidth, stepsWidth, added, removed int
-	steps := make([]string, len(stats))
-	for i, stat := range stats {
-		pathWidth = max(pathWidth, widthOf(text.Name(stat.Path)))
-		if stat.Lines != nil {
-			added, removed = added+stat.Lines.Added, removed+stat.Lines.Removed
-			addedWidth, removedWidth = max(addedWidth, len(strconv.Itoa(stat.Lines.Added))), max(removedWidth, len(strconv.Itoa(stat.Lines.Removed)))
+	steps := make([]string, len(files))
+	for i, file := range files {
+		pathWidth = max(pathWidth, widthOf(text.Name(file.Path)))
+		if file.Added != nil {
+			added, removed = added+*file.Added, removed+*file.Removed
+			addedWidth = max(addedWidth, len(strconv.Itoa(*file.Added)))
+			removedWidth = max(removedWidth, len(strconv.Itoa(*file.Removed)))
 		}
-		if len(stat.Steps) > 0 {
-			steps[i] = "  " + Fit(text.Steps(stat.Steps), columns/3)
+		if len(file.Steps) > 0 {
+			steps[i] = "  " + Fit(text.Steps(file.Steps), columns/3)
 			stepsWidth = max(stepsWidth, widthOf(steps[i]))
 		}
 	}
 	countsWidth := max(len("binary"), addedWidth+removedWidth+len("+ -"))
 	pathWidth = min(pathWidth, columns-len("  created    ")-countsWidth-stepsWidth)
-	for i, stat := range stats {
-		row := Row{verb(stat.Change), {Text: Pad(fitPath(text.Name(stat.Path), pathWidth), pathWidth) + "  "}}
-		switch lines := stat.Lines; {
-		case lines == nil:
+	for i, file := range files {
+		row := Row{
+			{Text: "  " + file.Change + "  ", Tone: toneOf(file)},
+			{Text: Pad(fitPath(text.Name(file.Path), pathWidth), pathWidth) + "  "},
+		}
+		switch {
+		case file.Added == nil:
 			row = append(row, Span{Text: Pad("pruned", countsWidth), Tone: Dim})
-		case lines.Binary:
+		case file.Binary:
 			row = append(row, Span{Text: Pad("binary", countsWidth), Tone: Dim})
 		default:
 			row = append(row,
-				Span{Text: fmt.Sprintf("%*s ", addedWidth+1, "+"+strconv.Itoa(lines.Added)), Tone: Good},
-				Span{Text: Pad("-"+strconv.Itoa(lines.Removed), countsWidth-addedWidth-2), Tone: Bad})
+				Span{Text: fmt.Sprintf("%*s ", addedWidth+1, "+"+strconv.Itoa(*file.Added)), Tone: Good},
+				Span{Text: Pad("-"+strconv.Itoa(*file.Removed), countsWidth-addedWidth-2), Tone: Bad})
 		}
 		rows = append(rows, append(row, Span{Text: steps[i], Tone: Dim}))
 	}
-	return append(rows, Line(Dim, "  %s, %s added, %d removed", text.Count(len(stats), "file"), text.Count(added, "line"), removed))
+	totals := Line(Dim, "  %s, %s added, %d removed", text.Count(len(files), "file"), text.Count(added, "line"), removed)
+	return append(rows, totals)
 }
 
-// Plan is a row for each change, up to a limit, as done or as still to do.
-func Plan(changes []snapshot.Change, done bool, limit int) (rows []Row) {
-	words := map[byte]string{'+': "bring back", '~': "overwrite", '-': "delete"}
+// PlannedFiles is a row for each file of a plan, up to a limit, as done or as still to do.
+func PlannedFiles(files []app.File, done bool, limit int) (rows []Row) {
+	verbs := [...]string{"bring back", "overwrite", "delete"}
 	if done {
-		words = map[byte]string{'+': "restored", '~': "rewrote", '-': "deleted"}
+		verbs = [...]string{"restored", "rewrote", "deleted"}
 	}
-	for _, change := range changes[:min(limit, len(changes))] {
-		span := verb(change)
-		span.Text = "  " + Pad(words[sign(change)], len(words['+'])+2)
-		rows = append(rows, Row{span, {Text: text.Name(change.Path)}})
+	for _, file := range files[:min(limit, len(files))] {
+		verb := Span{Text: "  " + Pad(verbs[kindOf(file)], len(verbs[0])+2), Tone: toneOf(file)}
+		rows = append(rows, Row{verb, {Text: text.Name(file.Path)}})
 	}
-	return append(rows, more(len(changes)-limit)...)
+	return append(rows, more(len(files)-limit)...)
 }
 
 func more(n int) []Row {
@@ -70,13 +70,14 @@ func more(n int) []Row {
 }
 
 // LeftOut names paths with their reasons under a heading, up to a limit.
-func LeftOut(heading string, paths []snapshot.LeftOut, limit int) (rows []Row) {
+func LeftOut(heading string, paths []app.LeftOut, limit int) (rows []Row) {
 	if len(paths) == 0 {
 		return nil
 	}
 	rows = append(rows, Line(Warn, "%s", heading))
 	for _, left := range paths[:min(limit, len(paths))] {
-		rows = append(rows, Row{{Text: "  " + text.Name(left.Path)}, {Text: "  (" + left.Reason.Explain() + ")", Tone: Dim}})
+		reason := Span{Text: "  (" + left.Reason.Explain() + ")", Tone: Dim}
+		rows = append(rows, Row{{Text: "  " + text.Name(left.Path)}, reason})
 	}
 	return append(rows, more(len(paths)-limit)...)
 }

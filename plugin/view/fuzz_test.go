@@ -6,6 +6,7 @@ import (
 	"testing"
 	"unicode"
 
+	"timemachine/plugin/app"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
 	"timemachine/plugin/store"
@@ -46,7 +47,8 @@ func FuzzTimeline(f *testing.F) {
 			}
 			session.Prompt(step)
 		}
-		for _, row := range view.Timeline(session, &snapshot.Catalog{}, &verdict.Ledger{}, 80) {
+		drawn := app.TimelineOf(session, &snapshot.Catalog{}, &verdict.Ledger{})
+		for _, row := range (view.TimelineOptions{Columns: 80, AllPrompts: true}).Draw(drawn) {
 			if line := row.Render(false); strings.ContainsFunc(line, unicode.IsControl) {
 				t.Errorf("it shows %q", line)
 			}

@@ -1,111 +1,71 @@
 package view
 
 import (
-	"cmp"
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
-	"timemachine/plugin/dropped"
-	"timemachine/plugin/journal"
-	"timemachine/plugin/snapshot"
-	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
-	"timemachine/plugin/verdict"
+	"timemachine/plugin/app"
 )
 
-// Actor is who or what made the step.
-func Actor(step *timeline.Step) string {
-	switch step.Kind {
-	case timeline.Tool:
-		if rest, ok := strings.CutPrefix(step.Tool, "mcp__"); ok {
-			return text.Line(strings.Replace(rest, "__", ":", 1))
-		}
-		return cmp.Or(text.Line(step.Tool), "?")
-	case timeline.Restore:
-		return "tm"
-	default:
-		return string(step.Kind)
-	}
+// uneventful reports whether a step changed nothing and tested nothing.
+func uneventful(step *app.Step) bool {
+	return !step.Edited() && len(step.Dropped) == 0 && !step.RanTests() && step.Kind != app.RestoreStep
 }
 
-// Target is what the step acted on, on one line.
-func Target(step *timeline.Step) string {
-	switch {
-	case step.Kind == timeline.Baseline:
-		return "the files before the agent changed any"
-	case step.Kind == timeline.Outside:
-		who := "you"
-		if step.By != "" {
-			who = "session " + text.Line(timeline.Short(step.By))
-		} else if step.Git != "" {
-			who = "git " + text.Line(step.Git)
-		} else if step.During != 0 {
-			who = fmt.Sprintf("while %d ran on", step.During)
-		}
-		return who + ": " + text.Names(snapshot.Paths(step.Files(), nil))
-	case step.Subagent != "":
-		return "↳ " + text.Line(step.Text)
-	}
-	return text.Line(step.Text)
-}
-
-// results are what came of a step, the most important first.
-func (t *tree) results(step *timeline.Step) (row Row) {
+// results are what came of a step, the most important first. Current says that it is on the line to the present.
+func results(step *app.Step, current bool) (row Row) {
 	add := func(tone Tone, word string) {
-		if word == "" {
-			return
-		}
 		if step.Undone {
 			tone = Dim
 		}
-		row = append(row, Span{Text: "  " + word, Tone: tone})
+		if word != "" {
+			row = append(row, Span{Text: "  " + word, Tone: tone})
+		}
 	}
-	if step.Lost > 0 {
-		add(Warn, tallyOf(step.Files()))
+	if step.Lost() > 0 {
+		add(Warn, tallyOf(step.Files))
 	} else {
-		add(Plain, tallyOf(step.Files()))
+		add(Plain, tallyOf(step.Files))
 	}
-	if tally := dropped.Tally(step.Dropped); strings.Contains(tally, ",") {
+	if tally := step.DroppedTally(); strings.Contains(tally, ",") {
 		add(Warn, "dropped git work")
 	} else if tally != "" {
 		add(Warn, "dropped "+tally)
 	}
-	if len(step.Edits) > 0 || step.Kind == timeline.Baseline {
-		if v := t.Verdicts.Of(step.After.ID, step.After.Tree); v != verdict.NotChecked {
-			add(Verdict(v).Tone, string(v))
+	if step.Edited() || step.Kind == app.BaselineStep {
+		if step.Verdict != app.NotChecked {
+			add(Verdict(step.Verdict).Tone, string(step.Verdict))
 		}
-		if t.Catalog != nil {
-			add(Command, t.Catalog.SavedAs(step.After.ID))
-		}
+		add(Command, step.SavePoint)
 	}
-	add(Outcome(step))
-	partly := step.PartlyUndone()
-	for _, flag := range []struct {
+	outcome := StepOutcome(step)
+	add(outcome.Tone, outcome.Text)
+	for _, mark := range []struct {
 		set  bool
 		tone Tone
 		word string
 	}{
-		{step.Undone && len(step.Edits) > 0 && !partly, Dim, "undone"},
-		{partly, Dim, "partly undone"},
-		{!t.current[step] && !step.Undone && len(step.Edits) > 0 && step.Kind == timeline.Outside, Warn, "kept"},
-		{step.Uncertain(), Warn, "uncertain"},
-		{step.Pruned(t.Catalog), Dim, "pruned"},
+		{step.Undone && step.Edited() && !step.PartlyUndone, Dim, "undone"},
+		{step.PartlyUndone, Dim, "partly undone"},
+		{!current && !step.Undone && step.Edited() && step.Kind == app.OutsideStep, Warn, "kept"},
+		{step.Uncertain, Warn, "uncertain"},
+		{step.Pruned, Dim, "pruned"},
 		{step.Unprotected, Bad, "unprotected"},
 		{len(step.Unsaved) > 0, Warn, "unsaved"},
 	} {
-		if flag.set {
-			add(flag.tone, flag.word)
+		if mark.set {
+			add(mark.tone, mark.word)
 		}
 	}
 	return row
 }
 
 // tallyOf counts created, changed and deleted files: "+2 ~1 -14".
-func tallyOf(changes []snapshot.Change) string {
+func tallyOf(files []app.File) string {
 	var counts [3]int
-	for _, change := range changes {
-		counts[strings.IndexByte("+~-", sign(change))]++
+	for _, file := range files {
+		counts[kindOf(file)]++
 	}
 	var parts []string
 	for i, count := range counts {
@@ -116,40 +76,24 @@ func tallyOf(changes []snapshot.Change) string {
 	return strings.Join(parts, " ")
 }
 
-func sign(change snapshot.Change) byte {
-	switch {
-	case snapshot.Created(change):
-		return '+'
-	case snapshot.Deleted(change):
-		return '-'
-	}
-	return '~'
+// kindOf is 0 for a file that is created, 1 for one that is changed, and 2 for one that is deleted.
+func kindOf(file app.File) int {
+	return slices.Index([]string{app.Created, app.Changed, app.Deleted}, file.Change)
 }
 
-// Outcome is how a call ended, where that is worth saying.
-func Outcome(step *timeline.Step) (Tone, string) {
-	tests := step.Tests
-	switch {
-	case step.Kind != timeline.Tool:
-		return Plain, ""
-	case tests != nil && tests.Red() && tests.Passed > 0:
-		return Bad, fmt.Sprintf("%d failed, %d passed", tests.Failed, tests.Passed)
-	case tests != nil && tests.Red():
-		return Bad, fmt.Sprintf("%d failed", tests.Failed)
-	case step.Status == journal.Failed && step.Exit != nil:
-		return Bad, fmt.Sprintf("exit %d", *step.Exit)
-	case step.Status == journal.Failed:
-		return Bad, "failed"
-	case tests != nil && tests.Green():
-		return Good, fmt.Sprintf("%d passed", tests.Passed)
-	case tests != nil:
-		return Warn, "tests unknown"
-	case step.Status == journal.Background:
-		return Dim, "background"
-	case step.Status == journal.Unreported:
-		return Dim, "stopped"
-	case step.Status == "":
-		return Dim, "not ended"
+// StepOutcome is how a call ended. It has no text where there is nothing to say.
+func StepOutcome(step *app.Step) Span { return outcomeSpan(step.Outcome()) }
+
+func outcomeSpan(words string, ending app.Ending) Span {
+	switch ending {
+	case app.EndedBadly:
+		return Span{Text: words, Tone: Bad}
+	case app.TestsPassed:
+		return Span{Text: words, Tone: Good}
+	case app.TestsUnknown:
+		return Span{Text: words, Tone: Warn}
+	case app.NotEnded:
+		return Span{Text: words, Tone: Dim}
 	}
-	return Plain, ""
+	return Span{}
 }

@@ -7,21 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"timemachine/plugin/snapshot"
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/timeline"
-	"timemachine/plugin/verdict"
 )
 
-// TimelineOptions say which steps to draw, and how.
+// TimelineOptions say how to draw a timeline.
 type TimelineOptions struct {
-	// Catalog, if set, has steps marked as pruned.
-	Catalog  *snapshot.Catalog
-	Verdicts *verdict.Ledger
-	Columns  int
-	// Steps are the ones to draw, in order.
-	Steps []*timeline.Step
-	// AllPrompts has the prompts drawn that led to none of them, from the first step's on.
+	Columns int
+	// AllPrompts also draws the prompts that led to none of its steps, from the first step's on.
 	AllPrompts bool
 	// Fold draws a run of calls that only read as one row.
 	Fold bool
@@ -31,67 +24,69 @@ type TimelineOptions struct {
 // the left, and each line that was left hangs off the step where it parted.
 type tree struct {
 	TimelineOptions
-	session *timeline.Session
+	*app.Timeline
 
-	children map[*timeline.Step][]*timeline.Step
-	current  map[*timeline.Step]bool
+	// children are the steps that follow each, and current marks the line that leads to the present. Both go by number.
+	children map[int][]*app.Step
+	current  map[int]bool
 	// shown has the results of each step that is drawn. They all start in one column.
-	shown                                map[*timeline.Step]Row
+	shown                                map[*app.Step]Row
 	numberWidth, toolWidth, resultsWidth int
 	turnsShown                           int
 	rows                                 []Row
 }
 
-// Timeline is a row for each prompt and step. Without a catalog, none is marked as pruned.
-func Timeline(session *timeline.Session, catalog *snapshot.Catalog, verdicts *verdict.Ledger, columns int) []Row {
-	return TimelineOptions{Catalog: catalog, Verdicts: verdicts, Columns: columns, Steps: session.Steps, AllPrompts: true}.Draw(session)
-}
-
-// Draw lays out the chosen steps of a session under their prompts.
-func (o TimelineOptions) Draw(session *timeline.Session) []Row {
-	steps := session.Steps
-	t := &tree{
-		TimelineOptions: o, session: session, numberWidth: max(2, len(strconv.Itoa(len(session.Turns)))),
-		children: make(map[*timeline.Step][]*timeline.Step, len(steps)), current: make(map[*timeline.Step]bool, len(steps)),
-		shown: make(map[*timeline.Step]Row, len(o.Steps)),
-	}
-	if len(o.Steps) > 0 {
-		for step := steps[len(steps)-1]; step != nil; step = step.Parent {
-			t.current[step] = true
-		}
-		for _, step := range steps {
-			t.children[step.Parent] = append(t.children[step.Parent], step)
-		}
+// Draw lays out a timeline's steps under their prompts.
+func (o TimelineOptions) Draw(timeline *app.Timeline) []Row {
+	t := &tree{TimelineOptions: o, Timeline: timeline, numberWidth: max(2, len(strconv.Itoa(len(timeline.Turns))))}
+	if len(t.Steps) > 0 {
+		t.findLines()
 		t.measure()
-		t.turnsShown = max(0, o.Steps[0].Turn-1)
-		if o.Steps[0] == steps[0] {
-			t.turnsShown = 0
+		if t.Steps[0] != t.AllSteps[0] {
+			t.turnsShown = max(0, t.Steps[0].Turn-1)
 		}
-		t.line(steps[0], 0)
+		t.line(t.AllSteps[0], 0)
 	}
 	if o.AllPrompts {
-		t.prompts(len(session.Turns), "")
+		t.prompts(len(t.Turns), "")
 	}
 	return t.rows
+}
+
+func (t *tree) findLines() {
+	steps := t.AllSteps
+	t.children, t.current = make(map[int][]*app.Step, len(steps)), make(map[int]bool, len(steps))
+	for _, step := range steps {
+		if step.Parent != nil {
+			t.children[*step.Parent] = append(t.children[*step.Parent], step)
+		}
+	}
+	t.current[steps[len(steps)-1].N] = true
+	for _, step := range slices.Backward(steps) {
+		if t.current[step.N] && step.Parent != nil {
+			t.current[*step.Parent] = true
+		}
+	}
 }
 
 // measure works out the results, and the widths of the columns.
 func (t *tree) measure() {
 	const narrow, shortTool, longTool, usualResults, gaps = 60, 5, 12, 22, len("   ") + len("  ")
 	t.numberWidth, t.toolWidth = max(t.numberWidth, len(strconv.Itoa(t.Steps[len(t.Steps)-1].N))), shortTool
+	t.shown = make(map[*app.Step]Row, len(t.Steps))
 	widest := 0
 	for _, step := range t.Steps {
-		t.shown[step] = t.results(step)
+		t.shown[step] = results(step, t.current[step.N])
 		widest = max(widest, t.shown[step].width())
 		if t.Columns >= narrow {
-			t.toolWidth = min(longTool, max(t.toolWidth, widthOf(Actor(step))))
+			t.toolWidth = min(longTool, max(t.toolWidth, widthOf(step.Actor())))
 		}
 	}
 	room := t.Columns - t.numberWidth - t.toolWidth - gaps
 	t.resultsWidth = min(max(widest, min(usualResults, room/3)), room/2)
 }
 
-func (t *tree) line(step *timeline.Step, depth int) {
+func (t *tree) line(step *app.Step, depth int) {
 	const deepest = 3
 	lane := strings.Repeat("│ ", min(depth, deepest))
 	for step != nil {
@@ -103,8 +98,8 @@ func (t *tree) line(step *timeline.Step, depth int) {
 				t.rows = append(t.rows, t.stepRows(step, lane)...)
 			}
 		}
-		children := t.children[step]
-		goesOn := slices.IndexFunc(children, func(child *timeline.Step) bool { return t.current[child] })
+		children := t.children[step.N]
+		goesOn := slices.IndexFunc(children, func(child *app.Step) bool { return t.current[child.N] })
 		if goesOn < 0 {
 			goesOn = len(children) - 1
 		}
@@ -128,27 +123,27 @@ func (t *tree) prompts(upTo int, lane string) {
 		t.turnsShown = max(t.turnsShown, upTo-1)
 	}
 	for ; t.turnsShown < upTo; t.turnsShown++ {
-		prompt := cmp.Or(text.Line(t.session.Turns[t.turnsShown].Prompt), "(an empty prompt)")
+		prompt := cmp.Or(text.Line(t.Turns[t.turnsShown].Prompt), "(an empty prompt)")
 		heading := fmt.Sprintf("%*s ❯ %s", t.numberWidth+1, "t"+strconv.Itoa(t.turnsShown+1), prompt)
 		t.rows = append(t.rows, Row{{Text: lane, Tone: Dim}, {Text: Fit(heading, t.Columns-widthOf(lane)), Tone: Prompt}})
 	}
 }
 
 // readsFrom returns the calls that fold into one row with this one.
-func (t *tree) readsFrom(first *timeline.Step) (reads []*timeline.Step) {
-	for step := first; t.Fold && step.Turn == first.Turn && step.OnlyRead(); step = t.children[step][0] {
-		if reads = append(reads, step); len(t.children[step]) != 1 {
+func (t *tree) readsFrom(first *app.Step) (reads []*app.Step) {
+	for step := first; t.Fold && step.Turn == first.Turn && step.OnlyRead(); step = t.children[step.N][0] {
+		if reads = append(reads, step); len(t.children[step.N]) != 1 {
 			break
 		}
 	}
 	return reads
 }
 
-func (t *tree) folded(reads []*timeline.Step, lane string) Row {
+func (t *tree) folded(reads []*app.Step, lane string) Row {
 	var tools []string
 	for _, step := range reads {
-		if !slices.Contains(tools, Actor(step)) {
-			tools = append(tools, Actor(step))
+		if !slices.Contains(tools, step.Actor()) {
+			tools = append(tools, step.Actor())
 		}
 	}
 	row := t.start(reads[0].N, "…", lane, Dim)
@@ -167,20 +162,20 @@ func (t *tree) start(n int, actor, lane string, tone Tone) Row {
 }
 
 // stepRows is a step's row and, where its results need more than their column, further rows for those.
-func (t *tree) stepRows(step *timeline.Step, lane string) (rows []Row) {
+func (t *tree) stepRows(step *app.Step, lane string) (rows []Row) {
 	tone := Plain
-	if step.Undone || len(step.Edits)+len(step.Dropped) == 0 && step.Tests == nil && step.Kind != timeline.Restore {
+	if step.Undone || uneventful(step) {
 		tone = Dim
 	}
-	row := t.start(step.N, Actor(step), lane, tone)
-	if step.Kind == timeline.Outside && !step.Undone {
+	row := t.start(step.N, step.Actor(), lane, tone)
+	if step.Kind == app.OutsideStep && !step.Undone {
 		row[2].Tone = Warn
 	}
-	results, room, target := t.shown[step], t.Columns-row.width(), Target(step)
+	results, room, target := t.shown[step], t.Columns-row.width(), step.Summary()
 	if len(results) > 0 {
 		room -= t.resultsWidth
 	}
-	if step.Kind == timeline.Tool && !strings.Contains(target, " ") {
+	if step.Kind == app.ToolStep && !strings.Contains(target, " ") {
 		target = fitPath(target, room)
 	}
 	row = append(row, Span{Text: Pad(Fit(target, room), room), Tone: tone})

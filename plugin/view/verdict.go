@@ -4,26 +4,26 @@ import (
 	"fmt"
 	"time"
 
+	"timemachine/plugin/app"
 	"timemachine/plugin/text"
-	"timemachine/plugin/verdict"
 )
 
 // Verdict is its word, in its tone.
-func Verdict(v verdict.Verdict) Span {
+func Verdict(v app.Verdict) Span {
 	tone := Warn
 	switch v {
-	case verdict.Pass:
+	case app.Pass:
 		tone = Good
-	case verdict.Fail:
+	case app.Fail:
 		tone = Bad
-	case verdict.NotChecked, verdict.Elsewhere:
+	case app.NotChecked, app.SignedElsewhere:
 		tone = Dim
 	}
 	return Span{Text: string(v), Tone: tone}
 }
 
 // VerdictLine is one state among several that are checked.
-func VerdictLine(name, about string, r *verdict.Record, reused bool, columns int) Row {
+func VerdictLine(name, about string, r *app.CheckRecord, reused bool, columns int) Row {
 	how := Seconds(r.Seconds)
 	switch {
 	case reused && r.Name == name:
@@ -34,7 +34,7 @@ func VerdictLine(name, about string, r *verdict.Record, reused bool, columns int
 		how = Fit(r.Reason, columns/2)
 	}
 	word := Verdict(r.Verdict)
-	word.Text = "  " + Pad(word.Text, len(verdict.Error)) + "  "
+	word.Text = "  " + Pad(word.Text, len(app.CheckErred)) + "  "
 	row := Row{word, {Text: Pad(text.Line(name), len("cp-0000")) + "  ", Tone: Prompt}}
 	room := columns - row.width() - widthOf(how) - 2
 	return append(row, Span{Text: Pad(Fit(text.Line(about), room), min(room, 30)) + "  "}, Span{Text: how, Tone: Dim})
@@ -53,6 +53,6 @@ func day(t time.Time) string {
 }
 
 // Conditions say how a check runs.
-func Conditions(r *verdict.Record) string {
+func Conditions(r *app.CheckRecord) string {
 	return fmt.Sprintf("isolation: %s (weaker than a container), network %s", r.Isolation, r.Network)
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+
+	"timemachine/plugin/app"
 )
 
 //go:embed page/index.html page/style.css page/*.js
@@ -36,23 +38,44 @@ func policy(script, style, connect string) string {
 		sum := sha256.Sum256([]byte(content))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; connect-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-		hash(script), hash(style), connect)
+	return strings.Join([]string{
+		"default-src 'none'", "script-src " + hash(script), "style-src " + hash(style), "img-src data:",
+		"connect-src " + connect, "base-uri 'none'", "form-action 'none'", "require-trusted-types-for 'script'",
+	}, "; ")
 }
 
-// render is the page with its data, and its content security policy. JSON's own escaping of < keeps the data inside its element.
-func render(data any, connect string) (page, csp string, err error) {
+// embedded is the data in the page. An export has the answers that the page would otherwise ask the server for.
+type embedded struct {
+	Answers map[string]any `json:"answers,omitzero"`
+	Project string         `json:"project"`
+}
+
+// render is the page with its data, and its content security policy.
+// JSON's own escaping of < keeps the data inside its element.
+func render(data embedded, connect string) (page, csp string, err error) {
 	html, _ := files.ReadFile("page/index.html")
 	style, _ := files.ReadFile("page/style.css")
 	encoded, err := json.Marshal(data)
 	code := script()
 	csp = policy(code, string(style), connect)
-	return strings.NewReplacer("{{policy}}", csp, "{{style}}", string(style), "{{script}}", code, "{{data}}", string(encoded)).Replace(string(html)), csp, err
+	parts := strings.NewReplacer("{{policy}}", csp, "{{style}}", string(style), "{{script}}", code, "{{data}}", string(encoded))
+	return parts.Replace(string(html)), csp, err
 }
 
-// Export writes the page with the answers that it would otherwise ask the server for.
-func Export(w io.Writer, project string, answers map[string]any) error {
-	page, _, err := render(map[string]any{"project": project, "answers": answers}, "'none'")
+// WriteExport writes a session as a page that needs no server.
+func WriteExport(w io.Writer, record *app.SessionRecord) error {
+	answers := map[string]any{"sessions": record.Sessions, "timeline": record.Timeline}
+	for n, step := range record.Steps {
+		answers[fmt.Sprint("step ", n)] = step
+	}
+	for n, explanation := range record.Explanations {
+		answers[fmt.Sprint("why ", n)] = explanation
+	}
+	return writeAnswers(w, record.Project, answers)
+}
+
+func writeAnswers(w io.Writer, project string, answers map[string]any) error {
+	page, _, err := render(embedded{Project: project, Answers: answers}, "'none'")
 	if err == nil {
 		_, err = io.WriteString(w, page)
 	}

@@ -2,45 +2,21 @@ package web
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/url"
-	"slices"
+	"strconv"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/app"
+	"timemachine/plugin/text"
 )
 
-// query is the command line that answers a GET, or nil. None of these changes a file or runs a check.
-// What the request gives stands after = or --, where it cannot be taken for a flag.
-func query(route string, q url.Values) []string {
-	session := "--session=" + q.Get("session")
-	switch route {
-	case "sessions":
-		return []string{"sessions"}
-	case "forks":
-		return []string{"fork"}
-	case "timeline":
-		return []string{"timeline", session}
-	case "step":
-		return []string{"show", session, "--patch", "--", q.Get("step")}
-	case "why":
-		return []string{"why", session, "--", q.Get("step")}
-	case "diff":
-		return []string{"diff", session, "--patch", plain(q.Get("from")), plain(q.Get("to"))}
-	case "compare":
-		return append([]string{"compare", "--no-check", "--"}, q["run"]...)
-	case "conversations":
-		return []string{"chat", "list"}
-	case "chat":
-		return []string{"chat", "show", "--last=" + cmp.Or(q.Get("last"), "10"), "--", q.Get("session")}
-	case "backups":
-		return []string{"chat", "backups", "--", q.Get("session")}
-	}
-	return nil
-}
-
-// plain spoils an id that could be taken for a flag.
-func plain(id string) string {
-	if id == "" || id[0] == '-' {
-		return "(" + id + ")"
-	}
-	return id
+// request is a call of one of the page's routes. A GET has a query, and a POST an action.
+type request struct {
+	route  string
+	query  url.Values
+	action *action
 }
 
 // action is the body of a POST.
@@ -49,32 +25,160 @@ type action struct {
 	// Message is the number of one in a conversation.
 	Message string
 	Force   bool
-	// Plan is the one that the user was shown. Without it, the answer is a plan.
+	// Plan is the id of the one that the user was shown. Without it, the answer is a plan.
 	Plan string
 }
 
-// command is the command line that answers a POST, or nil.
-func (a *action) command(route string) []string {
-	flags := []string{"--dry-run"}
-	if a.Plan != "" {
-		flags = []string{"--yes", "--expect=" + a.Plan}
+// A reader answers a GET. None changes a file or runs a check.
+type reader func(context.Context, *app.App, url.Values) (any, error)
+
+// readerOf returns the route's reader, or nil.
+func readerOf(route string) reader {
+	return map[string]reader{
+		"sessions": func(ctx context.Context, a *app.App, _ url.Values) (any, error) { return a.Sessions(ctx) },
+		"forks":    func(ctx context.Context, a *app.App, _ url.Values) (any, error) { return a.Forks(ctx) },
+		"timeline": func(ctx context.Context, a *app.App, _ url.Values) (any, error) {
+			return a.Timeline(ctx, app.TimelineRequest{})
+		},
+		"step": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+			return a.Show(ctx, app.ShowRequest{ID: q.Get("step"), Hunks: true})
+		},
+		"why": func(ctx context.Context, a *app.App, q url.Values) (any, error) { return a.Why(ctx, q.Get("step")) },
+		"diff": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+			ids := []string{q.Get("from"), q.Get("to")}
+			return a.Diff(ctx, app.DiffRequest{Words: ids, Paths: []string{}, Hunks: true})
+		},
+		"compare": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+			return a.Compare(ctx, app.CompareRequest{Runs: q["run"], NoCheck: true})
+		},
+		"conversations": func(_ context.Context, a *app.App, _ url.Values) (any, error) { return a.Conversations(false) },
+		"chat": func(_ context.Context, a *app.App, q url.Values) (any, error) {
+			last, err := number(cmp.Or(q.Get("last"), "10"))
+			if err != nil {
+				return nil, err
+			}
+			return a.Conversation(q.Get("session"), last)
+		},
+		"backups": func(_ context.Context, a *app.App, q url.Values) (any, error) {
+			return a.ChatBackups(q.Get("session")), nil
+		},
+	}[route]
+}
+
+// A writer answers a POST.
+type writer func(*action, context.Context, *app.App) (any, error)
+
+// writerOf returns the route's writer, or nil.
+func writerOf(route string) writer {
+	return map[string]writer{
+		"restore": (*action).restore, "revert": (*action).revert, "rewind": (*action).rewind, "redo": (*action).redo,
+		"verify": (*action).verify, "chat-rewind": (*action).chatRewind, "chat-restore": (*action).chatRestore,
+		"chat-fork": (*action).chatFork,
+	}[route]
+}
+
+// ask answers a request for a route that exists, with an App of its own.
+func ask(ctx context.Context, dir string, r request) (result any, failure *app.Failure) {
+	options := app.Options{Dir: dir, Session: r.query.Get("session")}
+	if r.action != nil {
+		options.Session = r.action.Session
 	}
-	if a.Force {
-		flags = append(flags, "--force")
+	a := app.New(options)
+	var err error
+	if r.action != nil {
+		result, err = writerOf(r.route)(r.action, ctx, a)
+	} else {
+		result, err = readerOf(r.route)(ctx, a, r.query)
 	}
-	switch session := "--session=" + a.Session; route {
-	case "restore":
-		return slices.Concat([]string{route, session, plain(a.Step)}, flags, []string{"--", a.Path})
-	case "revert", "rewind", "verify":
-		return slices.Concat([]string{route, session}, flags, []string{"--", a.Step})
-	case "redo":
-		return append([]string{route}, flags...)
-	case "chat-rewind":
-		return slices.Concat([]string{"chat", "rewind"}, flags, []string{"--", a.Session, a.Message})
-	case "chat-restore":
-		return slices.Concat([]string{"chat", "restore"}, flags, []string{"--", a.Backup})
-	case "chat-fork":
-		return []string{"chat", "fork", "--", a.Session, a.Message}
+	if unchecked, ok := errors.AsType[*app.CheckError](err); ok && unchecked.Run != nil {
+		return unchecked.Run, nil // That the check could not run is a verdict too.
+	} else if err != nil {
+		return nil, new(a.Explain(ctx, err))
 	}
-	return nil
+	return result, nil
+}
+
+func number(digits string) (int, error) {
+	n, err := strconv.Atoi(digits)
+	if err != nil {
+		return 0, advice.Usage.Errorf("Give a whole number.", "%s is not a number", text.Name(digits))
+	}
+	return n, nil
+}
+
+func (c *action) restore(ctx context.Context, a *app.App) (any, error) {
+	o, err := a.Restore(ctx, app.RestoreRequest{Words: []string{c.Step}, Paths: []string{c.Path}})
+	return c.changeFiles(ctx, o, err)
+}
+
+func (c *action) revert(ctx context.Context, a *app.App) (any, error) {
+	o, err := a.Revert(ctx, c.Step, app.TakeBackOptions{Force: c.Force})
+	return c.changeFiles(ctx, o, err)
+}
+
+func (c *action) rewind(ctx context.Context, a *app.App) (any, error) {
+	o, err := a.Rewind(ctx, app.RewindRequest{ID: c.Step, TakeBackOptions: app.TakeBackOptions{Force: c.Force}})
+	return c.changeFiles(ctx, o, err)
+}
+
+func (c *action) redo(ctx context.Context, a *app.App) (any, error) {
+	o, err := a.Redo(ctx, c.Force, app.ChangeOptions{})
+	return c.changeFiles(ctx, o, err)
+}
+
+// changeFiles answers with the operation's plan or, once the user has seen that, applies it.
+func (c *action) changeFiles(ctx context.Context, o *app.FileOperation, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer o.Close()
+	if c.Plan == "" {
+		return o.Plan(ctx, "")
+	}
+	return o.Apply(ctx, app.Approval{Plan: c.Plan, Yes: true})
+}
+
+// planOrApply is changeFiles for any other plan.
+func planOrApply[P, R any](ctx context.Context, c *action, p *app.Planned[P, R], err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if c.Plan == "" {
+		return p.Plan, nil
+	}
+	return p.Apply(ctx, c.Plan)
+}
+
+func (c *action) verify(ctx context.Context, a *app.App) (any, error) {
+	p, err := a.PlanVerify(ctx, c.Step, app.CheckOptions{})
+	return planOrApply(ctx, c, p, err)
+}
+
+func (c *action) chatRewind(ctx context.Context, a *app.App) (any, error) {
+	message, err := number(c.Message)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.PlanChatRewind(c.Session, message, c.Force)
+	return planOrApply(ctx, c, p, err)
+}
+
+func (c *action) chatRestore(ctx context.Context, a *app.App) (any, error) {
+	p, err := a.PlanChatRestore(c.Backup, c.Force)
+	return planOrApply(ctx, c, p, err)
+}
+
+// chatFork needs no plan, since it only adds a conversation.
+func (c *action) chatFork(ctx context.Context, a *app.App) (any, error) {
+	message, err := number(c.Message)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.PlanChatFork(c.Session, message)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return p.Apply(ctx, "")
 }

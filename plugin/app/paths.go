@@ -1,0 +1,80 @@
+package app
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"timemachine/gitexec"
+	"timemachine/plugin/advice"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+)
+
+// abs is where an argument points to.
+func (a *App) abs(arg string) string {
+	if filepath.IsAbs(arg) {
+		return filepath.Clean(arg)
+	}
+	return filepath.Join(a.options.Dir, arg)
+}
+
+// Expand is where a word points to that no shell has read, such as one typed after /tm. It may start with "~".
+func (a *App) Expand(word string) string {
+	if rest, ok := strings.CutPrefix(word+"/", "~/"); ok {
+		word = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return a.abs(word)
+}
+
+// paths turns arguments into paths from the root. They are literal, and no link inside the tree is followed.
+func (a *App) paths(ctx context.Context, args []string) (paths []Path, err error) {
+	k, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, arg := range args {
+		abs := a.abs(arg)
+		rel, inside := k.Repo.Relative(abs)
+		if dir, err := gitexec.RealPath(filepath.Dir(abs)); !inside && err == nil {
+			rel, inside = k.Repo.Relative(filepath.Join(dir, filepath.Base(abs)))
+		}
+		next := "Give a path inside " + text.Name(k.Repo.Root) + "."
+		switch {
+		case arg == "":
+			return nil, advice.Usage.Errorf(next, "a path is empty")
+		case !inside:
+			return nil, advice.Errorf(next, "%s is outside the working tree", text.Name(arg))
+		case rel != "" && !Path(rel).Storable(gitexec.Regular):
+			return nil, advice.Errorf("Give a path outside .git.", "%s is git's own, and in no snapshot", text.Name(arg))
+		}
+		paths = append(paths, Path(rel))
+	}
+	return paths, nil
+}
+
+// shown is a path as the user would type it here.
+func (a *App) shown(path Path) string {
+	abs := a.keeper.Repo.Abs(string(path))
+	rel, err := filepath.Rel(a.options.Dir, abs)
+	if err != nil {
+		return abs
+	}
+	if strings.HasPrefix(rel, "-") || timeline.LooksLikeID(rel) || timeline.LooksLikeSpan(rel) {
+		return "./" + rel
+	}
+	return rel
+}
+
+// quoted is shown, quoted for a shell.
+func (a *App) quoted(path Path) string { return text.Shell(a.shown(path)) }
+
+// projectRoot is the root of the working tree or, where there is none, the App's folder.
+func (a *App) projectRoot() (string, error) {
+	if s, err := store.Open(a.options.Dir); err == nil {
+		return s.Repo.Root, nil
+	}
+	return gitexec.RealPath(a.options.Dir)
+}

@@ -1,0 +1,178 @@
+package app
+
+import (
+	"context"
+	"strings"
+
+	"timemachine/plugin/journal"
+	"timemachine/plugin/recorder"
+	"timemachine/plugin/restore"
+	"timemachine/plugin/takeback"
+	"timemachine/plugin/text"
+	"timemachine/plugin/timeline"
+)
+
+// TakeBackOptions are those that Undo, Rewind and Revert share.
+type TakeBackOptions struct {
+	// Only, if set, narrows it to these files and folders.
+	Only []string
+	// Force takes changes that may not be the agent's. Undo and Rewind then also overwrite later edits that do not merge.
+	Force bool
+	// Merge writes conflict markers where a later edit does not merge.
+	Merge bool
+	ChangeOptions
+}
+
+// Undo takes back the agent's last turn that changed files.
+func (a *App) Undo(ctx context.Context, options TakeBackOptions) (*FileOperation, error) {
+	a.changing = true
+	named := a.namesSession()
+	session, err := a.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	first, asked := session, a.options.Session
+	undo := func(ctx context.Context, r *takeback.Request) (*takeback.Proposal, error) {
+		p, err := r.Undo(ctx)
+		if err == nil && session != first {
+			p.What += " of session " + text.Line(timeline.Short(session.ID))
+		}
+		return p, err
+	}
+	o, err := a.takeBack(ctx, strings.Join(append([]string{"undo"}, options.Only...), " "), session, options, undo)
+	if err != nil || named {
+		return o, err
+	}
+	// After /clear, the turn that the user means is in the session before.
+	o.lookFurther = func(ctx context.Context) (bool, error) {
+		earlier, err := a.earlierSession(ctx, session)
+		if earlier == nil || err != nil {
+			a.options.Session = asked
+			return false, err
+		}
+		session, o.session, a.loaded = earlier, earlier.ID, nil
+		return true, nil
+	}
+	return o, nil
+}
+
+// RewindRequest names the step or turn to go back to.
+type RewindRequest struct {
+	ID string
+	// Chat takes back the conversation too, or neither. With Force, although it is possibly running.
+	Chat bool
+	TakeBackOptions
+}
+
+// Rewind takes back all that the session did after a step or a turn.
+func (a *App) Rewind(ctx context.Context, request RewindRequest) (*FileOperation, error) {
+	a.changing = true
+	point, err := a.step(ctx, request.ID)
+	if err != nil {
+		return nil, err
+	}
+	rewind := func(ctx context.Context, r *takeback.Request) (*takeback.Proposal, error) {
+		if point.Span != nil {
+			turn, _ := point.Span.Turn()
+			return r.RewindTurn(ctx, turn)
+		}
+		return r.Rewind(ctx, point.Step.N)
+	}
+	command := withOnly("rewind "+point.ID(), request.Only)
+	o, err := a.takeBack(ctx, command, point.Session, request.TakeBackOptions, rewind)
+	if err == nil && request.Chat {
+		o.chat, err = a.planChatRewind(point.Session, point.LastCall(), request.Force)
+	}
+	return o, err
+}
+
+// Revert takes back one step, or the agent's steps in a turn or a range.
+func (a *App) Revert(ctx context.Context, id string, options TakeBackOptions) (*FileOperation, error) {
+	a.changing = true
+	point, err := a.steps(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	revert := func(ctx context.Context, r *takeback.Request) (*takeback.Proposal, error) {
+		if point.Span != nil {
+			return r.RevertSpan(ctx, *point.Span)
+		}
+		return r.Revert(ctx, point.Step.N)
+	}
+	return a.takeBack(ctx, withOnly("revert "+point.ID(), options.Only), point.Session, options, revert)
+}
+
+func withOnly(command string, paths []string) string {
+	for _, path := range paths {
+		command += " --only " + path
+	}
+	return command
+}
+
+// takeBack is an operation whose plan the function makes, once the timeline is up to the present.
+func (a *App) takeBack(
+	ctx context.Context, command string, session *timeline.Session, options TakeBackOptions,
+	plan func(context.Context, *takeback.Request) (*takeback.Proposal, error),
+) (*FileOperation, error) {
+	only, err := a.paths(ctx, options.Only)
+	if err != nil {
+		return nil, err
+	}
+	a.loaded = nil
+	o := &FileOperation{app: a, ChangeOptions: options.ChangeOptions, command: command, session: session.ID}
+	o.propose = func(ctx context.Context, w *recorder.Workbench, dry bool) (_ *proposal, err error) {
+		request := &takeback.Request{
+			Keeper: a.keeper, Present: w.Present(), Only: only, Force: options.Force, Merge: options.Merge, Shown: a.shown,
+		}
+		if request.Session, err = w.Timeline(ctx, dry); err != nil {
+			return nil, err
+		}
+		if request.Catalog, err = a.keeper.Catalog(ctx); err != nil {
+			return nil, err
+		}
+		taken, err := plan(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		p := &proposal{
+			Plan: taken.Plan, intent: recorder.Intent{Action: taken.Action}, heading: "Take back " + taken.What,
+			uncertain: taken.Uncertain, conflicts: taken.Conflicts, evenIfEmpty: taken.Rest != "",
+		}
+		if taken.Rest != "" {
+			p.Notes = append(p.Notes, "To take that back too:\n"+a.command("revert %s --force", taken.Rest))
+		}
+		if len(taken.Uncertain) > 0 && !options.Force {
+			p.question = "Take back the uncertain changes too?"
+		}
+		return p, nil
+	}
+	return o, nil
+}
+
+// Redo takes back the last of tm's own commands that changed files. With force, it overwrites what does not merge.
+func (a *App) Redo(ctx context.Context, force bool, options ChangeOptions) (*FileOperation, error) {
+	a.changing = true
+	k, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	last, err := restore.Last(k.Store)
+	if err != nil {
+		return nil, err
+	}
+	if last.Session != "" {
+		a.keepTo(last.Session)
+	}
+	propose := func(ctx context.Context, w *recorder.Workbench, _ bool) (*proposal, error) {
+		op, err := restore.Last(k.Store) // Again, now that no other tm can be at work.
+		if err != nil {
+			return nil, err
+		}
+		plan, err := op.Reverse(ctx, k, w.Present(), force)
+		return &proposal{
+			Plan: plan, heading: "Take back `tm " + op.Command + "`", evenIfEmpty: true,
+			intent: recorder.Intent{TakesBack: op, Action: journal.Action{Redo: op.Before}},
+		}, err
+	}
+	return &FileOperation{app: a, ChangeOptions: options, command: "redo", session: last.Session, propose: propose}, nil
+}

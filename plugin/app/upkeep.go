@@ -1,0 +1,162 @@
+package app
+
+import (
+	"context"
+
+	"timemachine/plugin/advice"
+	"timemachine/plugin/journal"
+	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
+	"timemachine/plugin/text"
+	"timemachine/plugin/upkeep"
+	"timemachine/plugin/watch"
+)
+
+// Integrity is what a check of the record found.
+type Integrity struct {
+	*upkeep.Report
+	Advice
+}
+
+// Fsck checks the journals and snapshots, and changes nothing. If it finds problems, it returns them and an error.
+func (a *App) Fsck(ctx context.Context) (*Integrity, error) {
+	k, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report, err := upkeep.Check(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	if len(report.Problems) > 0 {
+		err = advice.Corrupt.Errorf("All that is not named above can still be used; see: tm list",
+			"found %s", text.Count(len(report.Problems), "problem"))
+	}
+	return &Integrity{Report: report, Advice: a.advise()}, err
+}
+
+// Deletion counts the records that a request deletes, before or after it is applied.
+type Deletion struct {
+	Applied   bool   `json:"applied"`
+	Pins      int    `json:"pins"`
+	ID        string `json:"plan"`
+	Sessions  int    `json:"sessions"`
+	Snapshots int    `json:"snapshots"`
+	Advice
+}
+
+// plannedDeletion runs remove, and then gives the hints.
+func plannedDeletion(plan Deletion, remove func(context.Context) error, hints ...Hint) *Planned[*Deletion, *Deletion] {
+	apply := func(ctx context.Context) (*Deletion, error) {
+		if err := remove(ctx); err != nil {
+			return nil, err
+		}
+		done := plan
+		done.Applied, done.Hints = true, hints
+		return &done, nil
+	}
+	return &Planned[*Deletion, *Deletion]{Plan: &plan, id: plan.ID, apply: apply}
+}
+
+// PlanGC plans to delete the sessions and pins that have expired, and the snapshots of removed worktrees.
+// Hooks wait until it is closed.
+func (a *App) PlanGC(ctx context.Context) (*Planned[*Deletion, *Deletion], error) {
+	k, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if problems := k.Settings.Problems; len(problems) > 0 {
+		return nil, advice.Errorf(advice.Next(problems[0]), "%w", problems[0])
+	}
+	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	if err != nil {
+		return nil, err
+	}
+	g, err := upkeep.FindGarbage(ctx, k)
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	plan := Deletion{
+		ID: planID(g.Sessions, g.Pins, g.Days, g.Snapshots, len(g.Drops)), Advice: a.advise(),
+		Sessions: len(g.Sessions), Pins: len(g.Pins) + len(g.Days) + len(g.Drops), Snapshots: len(g.Snapshots),
+	}
+	var hints []Hint
+	if plan.Pins+plan.Snapshots > 0 {
+		hints = []Hint{{"Git frees the space in time, or with", k.Store.PlainGit() + " gc"}}
+	}
+	p := plannedDeletion(plan, func(ctx context.Context) error { return upkeep.Collect(ctx, k, g) }, hints...)
+	p.release = unlock
+	return p, nil
+}
+
+// PlanWipe plans to delete every snapshot, pin and session of the repository. That cannot be taken back.
+func (a *App) PlanWipe(ctx context.Context) (*Planned[*Deletion, *Deletion], error) {
+	catalog, err := a.snapshots(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := a.keeper.Store
+	sessions, basis := journal.Keys(s), []any{catalog.All(), catalog.SavePoints()}
+	for _, key := range sessions {
+		basis = append(basis, key, store.StampOf(journal.Path(s, key)).Size)
+	}
+	plan := Deletion{
+		ID: planID(basis...), Advice: a.advise(),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(sessions),
+	}
+	wipe := func(ctx context.Context) error { return upkeep.Wipe(ctx, a.keeper) }
+	return plannedDeletion(plan, wipe, Hint{"Git frees the space in time, or at once with", s.PlainGit() + " gc --prune=now"}), nil
+}
+
+// Watching says how the hook finds changes here.
+type Watching = snapshot.Watching
+
+// Watcher is the state of the watcher after it was started or stopped.
+type Watcher struct {
+	Watching
+	Advice
+}
+
+// StartWatcher starts the watcher, at any size of repository.
+func (a *App) StartWatcher(ctx context.Context) (*Watcher, error) {
+	k, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	} else if !k.Settings.Watch {
+		return nil, advice.Errorf("Turn it on with: git config timemachine.watch true", "timemachine.watch is false")
+	}
+	// The watcher reads the private index, which the first look at the files makes.
+	if _, err := a.present(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := watch.Resume(ctx, k.Store); err != nil {
+		return nil, err
+	}
+	watching := k.Watching(ctx)
+	if watching.Source == "" {
+		return nil, advice.Errorf("Recording goes on, with a scan for each snapshot.", "%s", watching.Why)
+	}
+	return &Watcher{Watching: watching, Advice: a.advise()}, nil
+}
+
+// StopWatcher ends the watcher. None starts here until StartWatcher.
+func (a *App) StopWatcher(ctx context.Context) (*Watcher, error) {
+	k, err := a.open(ctx)
+	if err == nil {
+		err = watch.Stop(ctx, k.Store)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Watcher{Watching: k.Watching(ctx), Advice: a.advise()}, nil
+}
+
+// ServeWatcher makes this process the watcher, until that ends.
+func (a *App) ServeWatcher(ctx context.Context) error {
+	k, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	return k.Serve(ctx)
+}

@@ -1,25 +1,56 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
 )
 
-type object = map[string]any
+func TestMain(m *testing.M) {
+	testscript.Main(withPrograms{m}, map[string]func(){"tm": tmMain, "unprivileged": unprivilegedMain})
+}
+
+// full reports whether the slow tests are to run too, as they do in .ci/run.
+func full() bool { return os.Getenv("TM_TEST_FULL") != "" }
+
+// testBinaryDir is the folder in which this test binary goes by the name tm.
+var testBinaryDir string
+
+// withPrograms builds tm and the scripted agent, and puts them first on PATH. They start sooner than this binary.
+type withPrograms struct{ *testing.M }
+
+func (m withPrograms) Run() int {
+	testBinaryDir = filepath.SplitList(os.Getenv("PATH"))[0]
+	built := filepath.Join(filepath.Dir(testBinaryDir), "built") + "/"
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./testdata/agent")
+	if !instrumented() {
+		build.Args = append(build.Args, ".")
+	}
+	if output, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build the programs: %v\n%s", err, output)
+		return 1
+	}
+	orDie(os.Setenv("PATH", filepath.Clean(built)+string(filepath.ListSeparator)+os.Getenv("PATH")))
+	return m.M.Run()
+}
+
+// instrumented reports whether this binary looks for races or counts coverage. It then has to be tm itself.
+func instrumented() bool {
+	info, _ := debug.ReadBuildInfo()
+	return testing.CoverMode() != "" || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 func orDie(err error) {
 	if err != nil {
@@ -47,75 +78,6 @@ func tmMain() {
 			main()
 		})
 	}}}, nil, nil)
-}
-
-// agentMain is a scripted Claude Code, in session $SESSION and subagent $SUBAGENT. It prints what the hook does.
-//
-//	agent prompt TEXT | event NAME [JSON]
-//	agent bash COMMAND | write PATH TEXT | read PATH     a whole call
-//	agent pre TOOL ID ARG | post TOOL ID ARG [RESPONSE]  half of one
-func agentMain() {
-	args := append(os.Args[1:], "", "", "", "")
-	id := rand.Text()
-	switch args[0] {
-	case "prompt":
-		sendEvent("UserPromptSubmit", object{"prompt": args[1], "prompt_id": id})
-	case "event":
-		sendEvent(args[1], decodeObject(args[2]))
-	case "pre":
-		sendEvent("PreToolUse", toolCall(args[1], args[2], args[3]))
-	case "post":
-		sendEvent("PostToolUse", toolCall(args[1], args[2], args[3]), object{"tool_response": decodeObject(args[4])})
-	case "read":
-		sendEvent("PreToolUse", toolCall("Read", id, args[1]))
-		sendEvent("PostToolUse", toolCall("Read", id, args[1]))
-	case "write":
-		sendEvent("PreToolUse", toolCall("Write", id, args[1]))
-		orDie(errors.Join(os.MkdirAll(filepath.Dir(args[1]), 0o777), os.WriteFile(args[1], []byte(args[2]+"\n"), 0o666)))
-		sendEvent("PostToolUse", toolCall("Write", id, args[1]), object{"tool_response": object{"content": args[2]}})
-	case "bash":
-		call := toolCall("Bash", id, args[1])
-		sendEvent("PreToolUse", call)
-		output, err := exec.Command("sh", "-c", args[1]).CombinedOutput()
-		if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-			sendEvent("PostToolUseFailure", call, object{"error": fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), output)})
-		} else {
-			sendEvent("PostToolUse", call, object{"tool_response": object{"stdout": string(output)}})
-		}
-	default:
-		orDie(fmt.Errorf("agent: no action %q", args[0]))
-	}
-}
-
-func decodeObject(text string) (fields object) {
-	orDie(json.Unmarshal([]byte(cmp.Or(text, "{}")), &fields))
-	return fields
-}
-
-func toolCall(tool, id, arg string) object {
-	input := object{"command": arg}
-	if path, _ := filepath.Abs(arg); tool == "NotebookEdit" {
-		input = object{"notebook_path": path}
-	} else if tool != "Bash" && arg != "" {
-		input = object{"file_path": path}
-	}
-	return object{"tool_name": tool, "tool_use_id": id, "tool_input": input}
-}
-
-func sendEvent(name string, fields ...object) {
-	cwd, _ := os.Getwd()
-	payload := object{"hook_event_name": name, "session_id": cmp.Or(os.Getenv("SESSION"), "one"), "cwd": cmp.Or(cwd, os.Getenv("PWD"))}
-	if subagent := os.Getenv("SUBAGENT"); subagent != "" {
-		payload["agent_id"], payload["agent_type"] = subagent, "general-purpose"
-	}
-	for _, more := range fields {
-		maps.Copy(payload, more)
-	}
-	encoded, err := json.Marshal(payload)
-	orDie(err)
-	hook := exec.Command("tm", "hook")
-	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(encoded), os.Stdout, os.Stderr
-	orDie(hook.Run())
 }
 
 // unprivilegedMain runs a command as a user to whom permissions apply. Root hands $WORK over to one first.

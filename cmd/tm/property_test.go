@@ -15,10 +15,13 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Each property runs few cases, from a fixed seed. The -rapid.seed and -rapid.checks flags explore further.
+// Each property runs a few cases, from a fixed seed. The -rapid.seed and -rapid.checks flags explore further.
 func init() {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "25")
+	_ = flag.Set("rapid.checks", "2")
+	if full() {
+		_ = flag.Set("rapid.checks", "25")
+	}
 	_ = flag.Set("rapid.nofailfile", "true")
 }
 

@@ -18,10 +18,6 @@ import (
 	"timemachine/plugin/store"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tm": tmMain, "agent": agentMain, "unprivileged": unprivilegedMain})
-}
-
 // Each script starts in $WORK/r, a repository whose one commit holds "v1\n" in the file a.
 func TestScript(t *testing.T) {
 	t.Parallel()
@@ -41,6 +37,8 @@ func TestScript(t *testing.T) {
 		},
 		Condition: func(name string) (bool, error) {
 			switch name {
+			case "full":
+				return full(), nil
 			case "reftable":
 				return os.Getenv("GIT_DEFAULT_REF_FORMAT") == name, nil
 			case "namespaces":
@@ -52,7 +50,7 @@ func TestScript(t *testing.T) {
 			"sh": scriptShell, "untouched": scriptUntouched, "exits": positive(scriptExits),
 			"holds": positive(scriptHolds), "capture": positive(scriptCapture), "snap": positive(scriptSnap),
 			"steps": positive(scriptSteps), "gone": positive(scriptGone), "await": positive(scriptAwait),
-			"settled": positive(scriptSettled),
+			"settled": positive(scriptSettled), "agent": scriptAgent,
 		},
 	})
 }
@@ -139,6 +137,11 @@ func scriptShell(ts *testscript.TestScript, neg bool, args []string) {
 	expect(ts, neg, err)
 }
 
+// agent ARG... runs the scripted agent in testdata/agent.
+func scriptAgent(ts *testscript.TestScript, neg bool, args []string) {
+	expect(ts, neg, ts.Exec("agent", args...))
+}
+
 // await CODE runs shell code until it succeeds.
 func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {
 	poll(ts, func() bool { return ts.Exec("sh", "-ec", strings.Join(args, " ")) == nil })
@@ -221,27 +224,35 @@ func scriptUntouched(ts *testscript.TestScript, neg bool, args []string) {
 	_, _ = fmt.Fprint(ts.Stderr(), stderr)
 }
 
+// shownStep is what the tests read of a step in the timeline's JSON.
+type shownStep struct {
+	N                                          int
+	Kind, Tool, Status, By, Subagent, Snapshot string
+	Files, Unsaved                             []struct{ Path, Change string }
+	Uncertain, Undone, Pruned, Unprotected     bool
+}
+
 // steps [FLAG...] prints the timeline's JSON as a line a step: "2 Bash -notes ~a uncertain".
 func scriptSteps(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("tm", append([]string{"timeline", "--json"}, args...)...))
-	var timeline struct{ Steps []stepJSON }
+	var timeline struct{ Steps []shownStep }
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &timeline))
 	for _, step := range timeline.Steps {
 		words := []string{strconv.Itoa(step.N), step.Tool}
 		if step.Tool == "" {
-			words[1] = string(step.Kind)
+			words[1] = step.Kind
 		}
 		for _, file := range step.Files {
-			words = append(words, map[string]string{"created": "+", "changed": "~", "deleted": "-"}[file.Change]+string(file.Path))
+			words = append(words, map[string]string{"created": "+", "changed": "~", "deleted": "-"}[file.Change]+file.Path)
 		}
 		for _, left := range step.Unsaved {
-			words = append(words, "!"+string(left.Path))
+			words = append(words, "!"+left.Path)
 		}
 		for _, flag := range []struct {
 			set  bool
 			word string
 		}{
-			{step.By != "", "by=" + step.By}, {step.Subagent != "", "subagent"}, {step.Status != "" && step.Status != "ok", string(step.Status)},
+			{step.By != "", "by=" + step.By}, {step.Subagent != "", "subagent"}, {step.Status != "" && step.Status != "ok", step.Status},
 			{step.Uncertain, "uncertain"}, {step.Undone, "undone"}, {step.Pruned, "pruned"}, {step.Unprotected, "unprotected"},
 		} {
 			if flag.set {

@@ -15,8 +15,10 @@ import (
 
 // The clock starts ahead of the machine's and ends behind it, so that tm meets its own records, and files, from the future.
 func TestTortureClockJumpsBack(t *testing.T) {
-	t.Parallel()
+	startTorture(t)
 	r := newRack(t, t.TempDir(), 5)
+	// Only the test binary takes a clock. Through env, it is this PATH that finds tm.
+	r.as, r.env = []string{"env"}, append(r.env, "PATH="+testBinaryDir+":"+os.Getenv("PATH"))
 	env, now := r.env, time.Now().Add(48*time.Hour)
 	jump := func() {
 		now = now.Add(-[]time.Duration{0, time.Millisecond, time.Second, time.Hour, 25 * time.Hour, 40 * 24 * time.Hour}[r.IntN(6)])

@@ -16,7 +16,7 @@ import (
 // Each of four working trees has two sessions of four subagents.
 // All write a file at once, while the user commits and collects and tm packs.
 func TestTortureCrowd(t *testing.T) {
-	t.Parallel()
+	startTorture(t)
 	const hooks, sessions, worktrees = 32, 8, 4
 	// A round makes at most 16 snapshots in a working tree, so it prunes only those of earlier rounds.
 	r := newRack(t, t.TempDir(), 2*hooks/worktrees)
@@ -66,9 +66,9 @@ func TestTortureCrowd(t *testing.T) {
 			return
 		}
 		for session := range sessions {
-			var timeline struct{ Steps []stepJSON }
+			var timeline struct{ Steps []shownStep }
 			r.check(json.Unmarshal([]byte(r.must("tm", "-C", dirs[session%worktrees], "timeline", "--json", "--session", fmt.Sprint("s", session))), &timeline))
-			calls := slices.DeleteFunc(timeline.Steps, func(step stepJSON) bool { return step.Tool != "Write" })
+			calls := slices.DeleteFunc(timeline.Steps, func(step shownStep) bool { return step.Tool != "Write" })
 			if want := (round + 1) * hooks / sessions; len(calls) != want {
 				t.Fatalf("session %d has %d calls, want %d", session, len(calls), want)
 			}
@@ -76,7 +76,7 @@ func TestTortureCrowd(t *testing.T) {
 				if len(call.Files) != 1 {
 					t.Fatalf("step %d of session %d changed %v", call.N, session, call.Files)
 				}
-				name := string(call.Files[0].Path)
+				name := call.Files[0].Path
 				if got := r.must("git", "show", fmt.Sprintf("timemachine/%s:%s", call.Snapshot, name)); strings.TrimSpace(got) != written[name] {
 					t.Fatalf("after step %d of session %d, %s holds %q, want %q", call.N, session, name, got, written[name])
 				}

@@ -52,7 +52,7 @@ func (r *rack) underDuress(count tally, round int, begin, end func()) {
 
 // The test runs itself again in a mount namespace, where the repository and the state folder are on a small tmpfs.
 func TestTortureFullDisk(t *testing.T) {
-	t.Parallel()
+	startTorture(t)
 	disk := os.Getenv("TORTURE_DISK")
 	if disk == "" {
 		if exec.Command("unshare", "-Urm", "true").Run() != nil {
@@ -92,7 +92,7 @@ func TestTortureFullDisk(t *testing.T) {
 }
 
 func TestTortureReadOnly(t *testing.T) {
-	t.Parallel()
+	startTorture(t)
 	parent, count := t.TempDir(), tally{}
 	r := newRack(t, parent, 5)
 	r.check(os.Chmod(filepath.Dir(parent), 0o755))

@@ -285,7 +285,7 @@ func (k *killer) chat() {
 }
 
 func TestTortureKills(t *testing.T) {
-	t.Parallel()
+	startTorture(t)
 	for _, victim := range []struct {
 		name     string
 		round    func(*killer)

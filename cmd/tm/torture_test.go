@@ -24,6 +24,14 @@ var (
 	tortureLong = flag.Bool("torture.long", false, "run the torture tests at full length")
 )
 
+// startTorture skips the test unless the torture suite was asked for.
+func startTorture(t *testing.T) {
+	if !full() && !*tortureLong {
+		t.Skip("set TM_TEST_FULL=1, or give -torture.long")
+	}
+	t.Parallel()
+}
+
 // rounds picks a length by the flags.
 func rounds(usual, long int) int {
 	if *tortureLong {
@@ -127,9 +135,10 @@ func (r *rack) must(args ...string) string {
 
 // event is a payload for one end of a shell call.
 func (r *rack) event(name string) string {
-	payload := toolCall("Bash", fmt.Sprint("call", r.serial), "work")
-	maps.Copy(payload, object{"hook_event_name": name, "session_id": "one", "cwd": r.dir})
-	encoded, err := json.Marshal(payload)
+	encoded, err := json.Marshal(map[string]any{
+		"hook_event_name": name, "session_id": "one", "cwd": r.dir,
+		"tool_name": "Bash", "tool_use_id": fmt.Sprint("call", r.serial), "tool_input": map[string]any{"command": "work"},
+	})
 	r.check(err)
 	return string(encoded)
 }

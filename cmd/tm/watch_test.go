@@ -15,8 +15,20 @@ import (
 
 var (
 	watchSeed   = flag.Uint64("watch.seed", 1, "the seed of the watcher's differential test")
-	watchRounds = flag.Int("watch.rounds", 400, "its rounds, of about five operations and a snapshot each")
+	watchRounds = flag.Int("watch.rounds", 0, "its rounds, of about five operations and a snapshot each")
 )
+
+func watchLength() int {
+	switch {
+	case *watchRounds > 0:
+		return *watchRounds
+	case !full():
+		return 25
+	case testing.Short():
+		return 100
+	}
+	return 400
+}
 
 // A churn changes a project at random while a watcher listens.
 type churn struct {
@@ -154,10 +166,7 @@ func TestRandomChangesReachTheWatcher(t *testing.T) {
 			if said := c.run("tm", "watch"); !strings.Contains(said, source) {
 				t.Fatal(said)
 			}
-			rounds, scanned := *watchRounds, 0
-			if testing.Short() {
-				rounds /= 4
-			}
+			rounds, scanned := watchLength(), 0
 			for round := range rounds {
 				for range 1 + c.IntN(9) {
 					c.operate()

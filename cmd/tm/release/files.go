@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -20,6 +22,7 @@ const (
 	manifestFile = ".claude-plugin/plugin.json"
 	// binariesDir is where hooks/prepare looks. Claude Code would put bin/ on the PATH of the model's shell.
 	binariesDir = "libexec"
+	manDir      = "docs/man/"
 )
 
 // file is one of the source's or the release's, by its path from the root.
@@ -40,6 +43,16 @@ func (f file) mode() fs.FileMode {
 func (f file) shipped() bool {
 	const needed = "{README.md,LICENSE,docs/**,.claude-plugin/*.json,hooks/{hooks.json,launch,prepare},plugin/claude/{*.js,commands/**}}"
 	return doublestar.MatchUnvalidated(needed, f.name) && f.name != "plugin/claude/eslint.config.js"
+}
+
+// dateManPages writes the release's date and version into the title line of each man page. The source has neither.
+func (r *release) dateManPages() {
+	dated := fmt.Sprintf(`"%s" "timemachine %s"`, r.time.UTC().Format(time.DateOnly), r.version)
+	for i, f := range r.common {
+		if strings.HasPrefix(f.name, manDir) {
+			r.common[i].content = bytes.Replace(f.content, []byte(`"" "timemachine"`), []byte(dated), 1)
+		}
+	}
 }
 
 func writeFiles(dir string, files []file) error {

@@ -107,6 +107,7 @@ func (o options) build(ctx context.Context, repo repo, dir string) (*release, er
 	}
 	notices, err := licences(ctx, dir, o.Targets)
 	r.common = append(slices.DeleteFunc(source, func(f file) bool { return !f.shipped() }), notices)
+	r.dateManPages()
 	return r, err
 }
 

@@ -12,10 +12,46 @@ linters:
           deny:
             - { pkg: os/exec, desc: every child process starts in gitexec/proc }
             - { pkg: github.com/go-cmd/cmd, desc: every child process starts in gitexec/proc }
-        plugin:
-          files: ["**/plugin/**"]
+        front-ends:
+          files:
+            - "**/cmd/tm/*.go"
+            - "**/plugin/web/*.go"
+            - "**/plugin/view/*.go"
+            - "!$test"
+            - "!**/deprecated.go"
+          list-mode: lax
+          allow:
+            - timemachine/.claude-plugin
+            - timemachine/gitexec/proc # Starts the pager and the browser.
+            - timemachine/hooks$ # The hook is dispatched before the App exists.
+            - timemachine/hooks/launcher
+            - timemachine/plugin/advice
+            - timemachine/plugin/app
+            - timemachine/plugin/scratch # So is the process that a check runs under.
+            - timemachine/plugin/shell
+            - timemachine/plugin/text
+            - timemachine/plugin/view
+            - timemachine/plugin/web
           deny:
-            - { pkg: timemachine/hooks, desc: imports point from cmd to hooks to plugin }
+            - { pkg: timemachine/, desc: a front end reaches the record only through plugin/app }
+        page:
+          files: ["**/plugin/web/*.go"]
+          deny:
+            - { pkg: timemachine/plugin/view, desc: a front end knows no other }
+        below-front-ends:
+          files: ["**/plugin/**", "**/hooks/**", "!**/plugin/view/*", "!**/plugin/web/*", "!$test"]
+          deny:
+            - { pkg: timemachine/plugin/view, desc: imports point away from the front ends }
+            - { pkg: timemachine/plugin/web, desc: imports point away from the front ends }
+        below-app:
+          files: ["**/plugin/**", "!**/plugin/app/*", "!**/plugin/view/*", "!**/plugin/web/*", "!$test"]
+          deny:
+            - { pkg: timemachine/plugin/app, desc: imports point from plugin/app to the other packages }
+            - { pkg: timemachine/hooks, desc: only plugin/app may import the hooks }
+        hooks:
+          files: ["**/hooks/**", "!$test"]
+          deny:
+            - { pkg: timemachine/plugin/app, desc: imports point from plugin/app to the hooks }
         base:
           files: ["**/gitexec/**", "**/secrets/**"]
           deny:

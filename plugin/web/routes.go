@@ -30,39 +30,55 @@ type action struct {
 }
 
 // A reader answers a GET. None changes a file or runs a check.
-type reader func(context.Context, *app.App, url.Values) (any, error)
+type reader struct {
+	answer func(context.Context, *app.App, url.Values) (any, error)
+	// result is a nil of its result's type, from which the page's types are generated.
+	result any
+}
 
-// readerOf returns the route's reader, or nil.
-func readerOf(route string) reader {
+func reads[R any](answer func(context.Context, *app.App, url.Values) (*R, error)) reader {
+	untyped := func(ctx context.Context, a *app.App, q url.Values) (any, error) { return answer(ctx, a, q) }
+	return reader{answer: untyped, result: (*R)(nil)}
+}
+
+// readers has each route's.
+func readers() map[string]reader {
 	return map[string]reader{
-		"sessions": func(ctx context.Context, a *app.App, _ url.Values) (any, error) { return a.Sessions(ctx) },
-		"forks":    func(ctx context.Context, a *app.App, _ url.Values) (any, error) { return a.Forks(ctx) },
-		"timeline": func(ctx context.Context, a *app.App, _ url.Values) (any, error) {
+		"sessions": reads(func(ctx context.Context, a *app.App, _ url.Values) (*app.Sessions, error) {
+			return a.Sessions(ctx)
+		}),
+		"forks": reads(func(ctx context.Context, a *app.App, _ url.Values) (*app.Forks, error) { return a.Forks(ctx) }),
+		"timeline": reads(func(ctx context.Context, a *app.App, _ url.Values) (*app.Timeline, error) {
 			return a.Timeline(ctx, app.TimelineRequest{})
-		},
-		"step": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+		}),
+		// It takes any id, but the page gives it only steps.
+		"step": {result: (*app.StepDetail)(nil), answer: func(ctx context.Context, a *app.App, q url.Values) (any, error) {
 			return a.Show(ctx, app.ShowRequest{ID: q.Get("step"), Hunks: true})
-		},
-		"why": func(ctx context.Context, a *app.App, q url.Values) (any, error) { return a.Why(ctx, q.Get("step")) },
-		"diff": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+		}},
+		"why": reads(func(ctx context.Context, a *app.App, q url.Values) (*app.Explanation, error) {
+			return a.Why(ctx, q.Get("step"))
+		}),
+		"diff": reads(func(ctx context.Context, a *app.App, q url.Values) (*app.Diff, error) {
 			ids := []string{q.Get("from"), q.Get("to")}
 			return a.Diff(ctx, app.DiffRequest{Words: ids, Paths: []string{}, Hunks: true})
-		},
-		"compare": func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+		}),
+		"compare": reads(func(ctx context.Context, a *app.App, q url.Values) (*app.Comparison, error) {
 			return a.Compare(ctx, app.CompareRequest{Runs: q["run"], NoCheck: true})
-		},
-		"conversations": func(_ context.Context, a *app.App, _ url.Values) (any, error) { return a.Conversations(false) },
-		"chat": func(_ context.Context, a *app.App, q url.Values) (any, error) {
+		}),
+		"conversations": reads(func(_ context.Context, a *app.App, _ url.Values) (*app.Conversations, error) {
+			return a.Conversations(false)
+		}),
+		"chat": reads(func(_ context.Context, a *app.App, q url.Values) (*app.Conversation, error) {
 			last, err := number(cmp.Or(q.Get("last"), "10"))
 			if err != nil {
 				return nil, err
 			}
 			return a.Conversation(q.Get("session"), last)
-		},
-		"backups": func(_ context.Context, a *app.App, q url.Values) (any, error) {
+		}),
+		"backups": reads(func(_ context.Context, a *app.App, q url.Values) (*app.ChatBackups, error) {
 			return a.ChatBackups(q.Get("session")), nil
-		},
-	}[route]
+		}),
+	}
 }
 
 // A writer answers a POST.
@@ -88,7 +104,7 @@ func ask(ctx context.Context, dir string, r request) (result any, failure *app.F
 	if r.action != nil {
 		result, err = writerOf(r.route)(r.action, ctx, a)
 	} else {
-		result, err = readerOf(r.route)(ctx, a, r.query)
+		result, err = readers()[r.route].answer(ctx, a, r.query)
 	}
 	if unchecked, ok := errors.AsType[*app.CheckError](err); ok && unchecked.Run != nil {
 		return unchecked.Run, nil // That the check could not run is a verdict too.

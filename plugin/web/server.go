@@ -101,7 +101,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, page)
 	case route == "stamp":
 		writeJSON(w, http.StatusOK, s.project.Stamp())
-	case readerOf(route) == nil:
+	case readers()[route].answer == nil:
 		http.NotFound(w, r)
 	default:
 		s.reply(w, r, request{route: route, query: q})

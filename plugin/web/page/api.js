@@ -1,46 +1,25 @@
 // What tm answers. In an export the answers are in the page, and nothing can be changed.
-
-/**
- * @typedef {{path: string, change: string, added?: number, removed?: number, binary?: boolean, patch?: string}} FileChange
- * @typedef {{path: string, reason: string}} LeftOut
- * @typedef {object} Step
- * @property {number} n
- * @property {'baseline' | 'tool' | 'outside' | 'restore'} kind
- * @property {string} tool
- * @property {string} target
- * @property {string} snapshot
- * @property {FileChange[]} files
- * @property {{passed: number, failed: number, failing?: string[]} | null} tests
- * @property {string} verdict
- * @property {string} time
- * @property {number} turn
- * @property {number} [parent]
- * @property {string} [status]
- * @property {number} [exit]
- * @property {string} [savePoint]
- * @property {string} [subagent]
- * @property {string} [by]
- * @property {string} [git]
- * @property {string} [branch]
- * @property {string} [output]
- * @property {LeftOut[]} [unsaved]
- * @property {object[]} [dropped]
- * @property {boolean} [uncertain]
- * @property {boolean} [undone]
- * @property {boolean} [pruned]
- * @property {boolean} [unprotected]
- * @typedef {{session: string, agent: string, imported?: boolean, steps: Step[], turns: {prompt: string}[]}} Timeline
- * @typedef {{id: string, agent: string, steps: number, active: string, prompt: string, current?: boolean, imported?: boolean}} SessionInfo
- */
+/** @import { Change, CheckRun, Failure, Plan, Resumable, Routes } from '../types.js' */
 
 /** @type {{project: string, answers?: Record<string, any>}} */
 export const embedded = JSON.parse(document.getElementById('data')?.textContent ?? '{}')
 export const isLive = !embedded.answers
 let underWay = 0
 
-/** A command that refused, with the next thing to try. */
+/** What tm has warned of since the sessions were last read. The window gets a "warned" event when it may have changed. */
+export const warnings = /** @type {Set<string>} */ (new Set())
+
+/** A request that tm refused, with the next thing to try. */
 export class Refusal extends Error {
   next = ''
+  code = ''
+}
+
+/** @type {Failure} */
+const NO_SERVER = {
+  error: 'tm ui is not running',
+  next: 'Start it again, and open the address that it prints.',
+  code: '',
 }
 
 /**
@@ -50,19 +29,23 @@ export class Refusal extends Error {
  */
 async function request(path, options) {
   const token = new URLSearchParams(location.search).get('token') ?? ''
-  const busy = (/** @type {number} */ change) => path.startsWith('stamp') || (document.body.ariaBusy = String((underWay += change) > 0))
-  busy(1)
+  const isPoll = path.startsWith('stamp')
+  if (!isPoll) document.body.ariaBusy = String(++underWay > 0)
   const response = await fetch(`/api/${path}`, { ...options, headers: { 'X-Token': token } }).catch(() => null)
-  busy(-1)
-  if (response?.ok) return response.json()
-  const said = response?.status === 409 ? await response.json() : { error: 'tm ui is not running', next: 'Start it again, and open the address that it prints.' }
-  throw Object.assign(new Refusal(said.error), { next: said.next })
+  if (!isPoll) document.body.ariaBusy = String(--underWay > 0)
+  const answer = response?.ok || response?.status === 409 ? await response.json() : NO_SERVER
+  if (path.startsWith('sessions')) warnings.clear()
+  for (const warning of answer.warnings ?? []) warnings.add(warning)
+  if (!isPoll) dispatchEvent(new Event('warned'))
+  if (response?.ok) return answer
+  throw Object.assign(new Refusal(answer.error), { next: answer.next, code: answer.code })
 }
 
 /**
- * @param {string} route
+ * @template {keyof Routes} Route
+ * @param {Route} route
  * @param {Record<string, string> | string[][]} [query]
- * @returns {Promise<any>}
+ * @returns {Promise<Routes[Route]>}
  */
 export async function get(route, query = {}) {
   const params = new URLSearchParams(query)
@@ -72,8 +55,11 @@ export async function get(route, query = {}) {
   return answer
 }
 
+/** @typedef {Change | Plan | CheckRun | Resumable} Outcome the answer to any POST */
+
 /**
  * @param {string} route
  * @param {object} body
+ * @returns {Promise<Outcome>}
  */
 export const post = (route, body) => request(route, { method: 'POST', body: JSON.stringify(body) })

@@ -91,7 +91,8 @@ export const shown = { session: '' }
  * A link within the session that is shown.
  * @param {Record<string, string | number>} to
  */
-export const href = to => `#${new URLSearchParams(Object.entries({ session: shown.session, ...to }).map(([key, value]) => [key, String(value)]))}`
+export const href = to =>
+  `#${new URLSearchParams(Object.entries({ session: shown.session, ...to }).map(([key, value]) => [key, String(value)]))}`
 
 /**
  * Reads a preference, or with a value sets it. A page opened from a file may have nowhere to keep one.

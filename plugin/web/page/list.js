@@ -1,5 +1,5 @@
 // The timeline and its strip. Only the rows in sight exist, so its length costs nothing.
-/** @import { Step, Timeline } from './api.js' */
+/** @import { Step, Timeline } from '../types.js' */
 import { byId, el, empty, fill, href, update } from './dom.js'
 import { actorOf, healthOf, marksOf, targetOf } from './marks.js'
 
@@ -38,9 +38,16 @@ export function showSteps({ steps, turns }, search) {
   rows = []
   for (const step of steps) {
     const prompt = turns[step.turn - 1]?.prompt
-    if (search && ![prompt, step.tool, step.target, ...(step.tests?.failing ?? []), ...step.files.map(file => file.path)].some(matches)) continue
+    if (
+      search &&
+      ![prompt, step.tool, step.target, ...(step.tests?.failing ?? []), ...step.files.map(file => file.path)].some(
+        matches,
+      )
+    )
+      continue
     const aside = !line.has(step.n)
-    for (turn = search ? Math.max(turn, step.turn - 1) : turn; turn < step.turn; turn++) rows.push({ prompt: turns[turn]?.prompt || '(no prompt was sent)', step, aside })
+    for (turn = search ? Math.max(turn, step.turn - 1) : turn; turn < step.turn; turn++)
+      rows.push({ prompt: turns[turn]?.prompt || '(no prompt was sent)', step, aside })
     rows.push({ step, aside })
   }
   const last = steps.at(-1)
@@ -48,7 +55,13 @@ export function showSteps({ steps, turns }, search) {
   byId('rows').style.height = `${rows.length * ROW_HEIGHT + 16}px`
   if (following && !search) list.scrollTop = list.scrollHeight
   drawRows()
-  if (rows.length === 0) fill(byId('rows'), search ? empty('No step matches', 'Search looks at prompts, commands, file names and failing tests.') : empty('No step yet', turns.at(-1)?.prompt ?? ''))
+  if (rows.length === 0)
+    fill(
+      byId('rows'),
+      search
+        ? empty('No step matches', 'Search looks at prompts, commands, file names and failing tests.')
+        : empty('No step yet', turns.at(-1)?.prompt ?? ''),
+    )
 }
 
 export function drawRows() {
@@ -57,7 +70,10 @@ export function drawRows() {
   if (rows.length === 0) return
   // A row that is the same stays, since replacing it under the pointer would swallow a click.
   const old = new Map([...byId('rows').children].map(row => [row.outerHTML, row]))
-  const drawn = rows.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 20).map((row, i) => drawRow(row, first + i)).map(row => old.get(row.outerHTML) ?? row)
+  const drawn = rows
+    .slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 20)
+    .map((row, i) => drawRow(row, first + i))
+    .map(row => old.get(row.outerHTML) ?? row)
   for (const row of old.values()) if (!drawn.includes(row)) row.remove()
   drawn.forEach((row, i) => row.isConnected || byId('rows').insertBefore(row, byId('rows').children[i] ?? null))
 }
@@ -77,7 +93,15 @@ function drawRow({ prompt, step, aside }, index) {
     isStep && step.files.length === 0 && !step.tests && step.kind === 'tool' && 'quiet',
   ]
   const selected = isStep && step.n === chosen
-  const row = el(classes.filter(Boolean).join('.'), { href: href({ step: step.n }), role: 'option', 'aria-selected': selected, tabindex: -1, id: isStep ? `step-${step.n}` : undefined },
+  const row = el(
+    classes.filter(Boolean).join('.'),
+    {
+      href: href({ step: step.n }),
+      role: 'option',
+      'aria-selected': selected,
+      tabindex: -1,
+      id: isStep ? `step-${step.n}` : undefined,
+    },
     el(`span.dot.${healthOf(step) || kindTone}`),
     isStep
       ? [
@@ -86,7 +110,8 @@ function drawRow({ prompt, step, aside }, index) {
           el(`span.target.cut.${step.kind === 'baseline' ? 'dim' : 'mono'}`, {}, targetOf(step).slice(0, 300)),
           ...marksOf(step),
         ]
-      : el('span.cut', { title: prompt }, prompt))
+      : el('span.cut', { title: prompt }, prompt),
+  )
   row.style.top = `${index * ROW_HEIGHT + 8}px`
   return row
 }
@@ -98,7 +123,8 @@ function drawRow({ prompt, step, aside }, index) {
 export function chooseStep(n) {
   const list = byId('steps')
   const top = rows.findIndex(row => row.prompt === undefined && row.step.n === n) * ROW_HEIGHT
-  if (top >= 0 && n !== chosen) list.scrollTop = Math.min(Math.max(list.scrollTop, top + 3 * ROW_HEIGHT - list.clientHeight), top - ROW_HEIGHT)
+  if (top >= 0 && n !== chosen)
+    list.scrollTop = Math.min(Math.max(list.scrollTop, top + 3 * ROW_HEIGHT - list.clientHeight), top - ROW_HEIGHT)
   chosen = n
   list.setAttribute('aria-activedescendant', `step-${n}`)
   drawRows()
@@ -131,12 +157,23 @@ export function showStrip(steps) {
   const broke = stretches.findLast((stretch, i) => stretch.tone === 'bad' && stretches[i - 1]?.tone === 'good')?.first
   const track = stretches.map(({ tone, stale, first, length }) => {
     const state = (!stale && { good: 'Green', bad: 'Red' }[tone]) || 'Not checked'
-    const part = el(`a.${tone}.${stale ? 'stale' : ''}`, { href: href({ step: first.n }), tabindex: -1, title: `${state} from step ${first.n}` })
+    const part = el(`a.${tone}.${stale ? 'stale' : ''}`, {
+      href: href({ step: first.n }),
+      tabindex: -1,
+      title: `${state} from step ${first.n}`,
+    })
     part.style.flex = String(length)
     return part
   })
-  update(byId('strip'), el('div.track', {}, track), el('div.bar', {},
-    broke && el('a.link.bad', { href: href({ step: broke.n }) }, `Went from green to red at step ${broke.n}`),
-    el('span.grow'),
-    el('span.dim', {}, 'A step with no verdict is not checked')))
+  update(
+    byId('strip'),
+    el('div.track', {}, track),
+    el(
+      'div.bar',
+      {},
+      broke && el('a.link.bad', { href: href({ step: broke.n }) }, `Went from green to red at step ${broke.n}`),
+      el('span.grow'),
+      el('span.dim', {}, 'A step with no verdict is not checked'),
+    ),
+  )
 }

@@ -1,14 +1,25 @@
 // How a step is summed up at a glance.
-/** @import { FileChange, Step } from './api.js' */
+/** @import { FileChange, Step } from '../types.js' */
 import { badge, el } from './dom.js'
 
 /** @param {Step} step */
-export const actorOf = step => ({ baseline: 'start', outside: step.git ? 'git' : step.by ? 'other' : 'you', restore: 'tm', tool: step.tool.replace(/^mcp__/, '') })[step.kind]
+export const actorOf = step =>
+  ({
+    baseline: 'start',
+    outside: step.git ? 'git' : step.by ? 'other' : 'you',
+    restore: 'tm',
+    tool: step.tool.replace(/^mcp__/, ''),
+  })[step.kind]
 
 /** @param {Step} step */
 export function targetOf(step) {
   if (step.kind === 'baseline') return 'before the agent changed anything'
-  return step.kind === 'outside' ? step.files.slice(0, 5).map(file => file.path).join(', ') : step.target
+  return step.kind === 'outside'
+    ? step.files
+        .slice(0, 5)
+        .map(file => file.path)
+        .join(', ')
+    : step.target
 }
 
 /** @param {string} verdict */
@@ -31,7 +42,11 @@ const hasOwnState = step => step.files.length > 0 || step.kind === 'baseline'
 
 /** @param {FileChange[]} files */
 function tally(files) {
-  return [['created', '+', 'good'], ['changed', '~', 'dim'], ['deleted', '−', 'bad']].map(([change, sign, tone]) => {
+  return [
+    ['created', '+', 'good'],
+    ['changed', '~', 'dim'],
+    ['deleted', '−', 'bad'],
+  ].map(([change, sign, tone]) => {
     const n = files.filter(file => file.change === change).length
     return n > 0 && el(`span.mono.${tone}`, { title: `${n} ${change}` }, `${sign}${n}`)
   })

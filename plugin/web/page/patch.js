@@ -49,17 +49,18 @@ function markWords({ text, twin }) {
   const common = new Uint16Array((mine.length + 1) * width)
   const at = (/** @type {number} */ i, /** @type {number} */ j) => common[i * width + j] ?? 0
   for (let i = mine.length - 1; i >= 0; i--) {
-    for (let j = theirs.length - 1; j >= 0; j--) common[i * width + j] = mine[i] === theirs[j] ? at(i + 1, j + 1) + 1 : Math.max(at(i + 1, j), at(i, j + 1))
+    for (let j = theirs.length - 1; j >= 0; j--)
+      common[i * width + j] = mine[i] === theirs[j] ? at(i + 1, j + 1) + 1 : Math.max(at(i + 1, j), at(i, j + 1))
   }
   if (at(0, 0) * 3 < Math.min(mine.length, theirs.length)) return [text]
   /** @type {(string | HTMLElement)[]} */
   const parts = []
-  for (let i = 0, j = 0; i < mine.length; ) {
+  for (let i = 0, j = 0; i < mine.length;) {
     const [word = '', last] = [mine[i], parts.at(-1)]
-    if (word === theirs[j]) parts.push(word), i++, j++
+    if (word === theirs[j]) (parts.push(word), i++, j++)
     else if (j < theirs.length && at(i, j + 1) > at(i + 1, j)) j++
-    else if (last instanceof HTMLElement) last.append(word), i++
-    else parts.push(el('mark', {}, word)), i++
+    else if (last instanceof HTMLElement) (last.append(word), i++)
+    else (parts.push(el('mark', {}, word)), i++)
   }
   return parts
 }
@@ -87,11 +88,14 @@ function drawLine(line, split) {
  * @param {() => void} draw
  */
 export function whenNear(element, draw) {
-  const observer = new IntersectionObserver(entries => {
-    if (!entries.some(entry => entry.isIntersecting)) return
-    observer.disconnect()
-    draw()
-  }, { root: document.getElementById('detail'), scrollMargin: '1500px', rootMargin: '1500px' })
+  const observer = new IntersectionObserver(
+    entries => {
+      if (!entries.some(entry => entry.isIntersecting)) return
+      observer.disconnect()
+      draw()
+    },
+    { root: document.getElementById('detail'), scrollMargin: '1500px', rootMargin: '1500px' },
+  )
   observer.observe(element)
   return element
 }
@@ -106,6 +110,11 @@ export function drawPatch(patch, split) {
     const part = lines.slice(i * BLOCK, (i + 1) * BLOCK)
     const block = el(`div.block.${part.length < BLOCK ? 'short' : ''}`)
     block.style.minHeight = `${part.length * 20}px`
-    return whenNear(block, () => fill(block, part.map(line => drawLine(line, split))))
+    return whenNear(block, () =>
+      fill(
+        block,
+        part.map(line => drawLine(line, split)),
+      ),
+    )
   })
 }

@@ -48,13 +48,16 @@ func printBreakage(in *invocation, b *app.Breakage, narrowed bool) error {
 	in.print(nil)
 	switch {
 	case b.Culprit != nil:
-		in.say(view.Bad, "Step %d broke it: the check passes before it and fails after it, twice each (%s).", *b.Step, runs)
+		in.say(view.Bad, "Step %d broke it: the check passes before it and fails after it, twice each (%s).",
+			*b.Step, runs)
 		in.print(nil)
 		printCall(in, b.Culprit, *b.Prompt)
 	case len(b.Steps) > 0:
-		in.say(view.Warn, "It broke within %s; the states between them cannot be checked (%s).", text.Steps(b.Steps), runs)
+		in.say(view.Warn, "It broke within %s; the states between them cannot be checked (%s).",
+			text.Steps(b.Steps), runs)
 	default:
-		in.say(view.Bad, "It broke between %s and %s, where no agent's step is recorded (%s).", b.GoodName, b.BadName, runs)
+		in.say(view.Bad, "It broke between %s and %s, where no agent's step is recorded (%s).",
+			b.GoodName, b.BadName, runs)
 	}
 	in.print(nil)
 	if narrowed {
@@ -71,7 +74,8 @@ func printBreakage(in *invocation, b *app.Breakage, narrowed bool) error {
 	err := in.app.WritePatch(in.ctx, &lineWriter{line: printFirst}, b.Files, false)
 	in.print(nil)
 	if lines > most {
-		in.print(view.Hint(fmt.Sprintf("See the other %d lines", lines-most), fmt.Sprintf("tm diff %s %s", b.Good, b.Bad)))
+		in.print(view.Hint(fmt.Sprintf("See the other %d lines", lines-most),
+			fmt.Sprintf("tm diff %s %s", b.Good, b.Bad)))
 	}
 	return err
 }

@@ -35,7 +35,11 @@ type chatRestoreCmd struct {
 }
 
 func (*chatRestoreCmd) Help() string {
-	return "What it replaces is backed up first. A Codex backup becomes a new session.\n\nExample:\n\n  tm chat restore 5a54"
+	return `What it replaces is backed up first. A Codex backup becomes a new session.
+
+Example:
+
+  tm chat restore 5a54`
 }
 
 func (c *chatRestoreCmd) Run(in *invocation) error {

@@ -28,7 +28,9 @@ Example:
 }
 
 func (c *compareCmd) Run(in *invocation) error {
-	compared, err := in.app.Compare(in.ctx, app.CompareRequest{Runs: c.Runs, NoCheck: c.NoCheck, CheckOptions: c.checkOptions(in)})
+	compared, err := in.app.Compare(in.ctx, app.CompareRequest{
+		Runs: c.Runs, NoCheck: c.NoCheck, CheckOptions: c.checkOptions(in),
+	})
 	if err != nil {
 		return err
 	}

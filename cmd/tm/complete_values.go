@@ -31,7 +31,8 @@ func (l *halfLine) flagValues(flag *kong.Flag, word string) []app.Offer {
 	case flag.PlaceHolder == "FILE":
 		return l.app.OfferFiles(word)
 	case flag.PlaceHolder == "DIR":
-		return slices.DeleteFunc(l.app.OfferFiles(word), func(o app.Offer) bool { return !strings.HasSuffix(o.Word, "/") })
+		return slices.DeleteFunc(l.app.OfferFiles(word),
+			func(o app.Offer) bool { return !strings.HasSuffix(o.Word, "/") })
 	}
 	return nil
 }

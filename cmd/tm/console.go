@@ -224,7 +224,9 @@ func (c *console) flush() {
 	if bytes.Count(content, []byte("\n")) >= c.height && c.height > 0 {
 		const notFound = 127
 		code, err := proc.Run(context.Background(), proc.Spec{
-			Name: "sh", Args: []string{"-c", cmp.Or(os.Getenv("PAGER"), "command -v less >/dev/null || exit 127; less")},
+			Name: "sh", Args: []string{
+				"-c", cmp.Or(os.Getenv("PAGER"), "command -v less >/dev/null || exit 127; less"),
+			},
 			Env:   append([]string{"LESS=FRX"}, os.Environ()...),
 			Stdin: bytes.NewReader(content), Stdout: os.Stdout, Stderr: os.Stderr, Foreground: true,
 		})

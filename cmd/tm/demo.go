@@ -27,7 +27,8 @@ func (c *demoCmd) Run(in *invocation) error {
 		in.print(nil, view.Line(view.Command, "$ tm %s", strings.Join(args, " ")))
 		defer in.flush()
 		defer in.print(nil)
-		if code := execute(&invocation{ctx: in.ctx, console: in.console, globals: globals{Dir: project}}, args); code != exitDone {
+		inProject := &invocation{ctx: in.ctx, console: in.console, globals: globals{Dir: project}}
+		if code := execute(inProject, args); code != exitDone {
 			return fmt.Errorf("tm %s exited with %d", args[0], code)
 		}
 		return nil

@@ -62,7 +62,9 @@ func (c *diffCmd) Run(in *invocation) error {
 
 // printPatch gives a pipe all that git apply needs, and a screen what can be read.
 func (in *invocation) printPatch(files []app.File) error {
-	err := in.contents(view.PatchLine, func(w io.Writer) error { return in.app.WritePatch(in.ctx, w, files, !in.onScreen()) })
+	err := in.contents(view.PatchLine, func(w io.Writer) error {
+		return in.app.WritePatch(in.ctx, w, files, !in.onScreen())
+	})
 	for _, file := range files {
 		if !file.PatchLacksPermissions() {
 			continue

@@ -23,7 +23,9 @@ Example:
 }
 
 func (c *exportCmd) Run(in *invocation) error {
-	p, err := in.app.PlanExport(in.ctx, app.ExportRequest{Output: c.output(), NoContents: c.NoContents, Render: web.WriteExport})
+	p, err := in.app.PlanExport(in.ctx, app.ExportRequest{
+		Output: c.output(), NoContents: c.NoContents, Render: web.WriteExport,
+	})
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ func (c *forkCmd) Run(in *invocation) error {
 	case c.ID == "" && c.Name == "":
 		return listForks(in)
 	case c.ID == "" || c.Name == "" || agentHalfGiven:
-		return advice.Usage.Errorf("See: tm fork --help", "fork needs a step and --name; --agent and --prompt go together")
+		return advice.Usage.Errorf("See: tm fork --help",
+			"fork needs a step and --name; --agent and --prompt go together")
 	}
 	p, err := in.app.PlanFork(in.ctx, app.ForkRequest{ID: c.ID, Name: c.Name, Dir: c.Dir, Agents: c.Agent})
 	if err != nil {

@@ -29,7 +29,8 @@ func (c *hookCmd) Run(in *invocation) error {
 }
 
 func isHook(args []string) bool {
-	return len(args) > 0 && (args[0] == "hook" || args[0] == "--hook") && !slices.Contains(args, "--help") && !slices.Contains(args, "-h")
+	return len(args) > 0 && (args[0] == "hook" || args[0] == "--hook") &&
+		!slices.Contains(args, "--help") && !slices.Contains(args, "-h")
 }
 
 // runHook passes over arguments that it does not know: a usage error must not fail a tool call.

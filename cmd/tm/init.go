@@ -34,7 +34,9 @@ func (c *initCmd) Run(in *invocation) error {
 	if c.Store != "" && c.Store != "outside" {
 		return advice.Usage.Errorf("Leave it out to keep the record in the repository.", "--store can only be outside")
 	}
-	p, err := in.app.PlanInit(in.ctx, app.InitRequest{Agents: c.Agent, Global: c.Global, Undo: c.Undo, Outside: c.Store != ""})
+	p, err := in.app.PlanInit(in.ctx, app.InitRequest{
+		Agents: c.Agent, Global: c.Global, Undo: c.Undo, Outside: c.Store != "",
+	})
 	if err != nil {
 		return err
 	} else if err := p.Expect(c.Expect); err != nil {

@@ -70,7 +70,8 @@ func printLink(in *invocation, links *app.Links) {
 		in.say(view.Warn, "That folder is not on your PATH. Add this line to %s, and open a new terminal:", file)
 		in.line(view.Plain, "  %s", line)
 	} else if *links.HiddenBy != "" {
-		in.say(view.Warn, "%s comes first on your PATH, and runs instead. Remove it, or choose an earlier folder with --dir.",
+		in.say(view.Warn,
+			"%s comes first on your PATH, and runs instead. Remove it, or choose an earlier folder with --dir.",
 			text.Name(*links.HiddenBy))
 	}
 }

@@ -36,7 +36,8 @@ func (c *lostCmd) Run(in *invocation) error {
 		}
 		in.page()
 		for _, drop := range lost.Dropped {
-			in.print(view.Wrap(view.Prompt, fmt.Sprintf("Dropped %s: %s", text.Age(drop.Time), drop.Item), in.columns)...)
+			heading := fmt.Sprintf("Dropped %s: %s", text.Age(drop.Time), drop.Item)
+			in.print(view.Wrap(view.Prompt, heading, in.columns)...)
 			printCommand(drop.Command)
 		}
 		for i, group := range lost.Groups {

@@ -144,7 +144,9 @@ func execute(in *invocation, args []string) (code int) {
 	}
 	unchecked, isUnchecked := errors.AsType[*app.CheckError](err)
 	if isUnchecked && unchecked.Run != nil {
-		_ = in.report(unchecked.Run, func() { in.print(view.Row{view.Verdict(unchecked.Verdict), {Text: "  the check did not run"}}) })
+		_ = in.report(unchecked.Run, func() {
+			in.print(view.Row{view.Verdict(unchecked.Verdict), {Text: "  the check did not run"}})
+		})
 	}
 	in.complain(err)
 	switch {

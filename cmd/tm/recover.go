@@ -27,7 +27,8 @@ func (c *recoverCmd) Run(in *invocation) error {
 	}
 	return carryOut(in, c.unasked(), p, func(r *app.Recovery) {
 		in.say(view.Plain, "Saved the present files as %s.", r.Saved)
-		in.say(view.Prompt, "The branch %s holds %s. HEAD and your files have not changed.", r.Branch, text.Line(r.Name))
+		in.say(view.Prompt, "The branch %s holds %s. HEAD and your files have not changed.",
+			r.Branch, text.Line(r.Name))
 		printVerdict(in, r.State)
 		in.print(view.LeftOut("Left out of the snapshot, and on the branch only if committed:", r.LeftOut, 10)...)
 		in.print(nil)

@@ -84,7 +84,8 @@ func listSavePoints(in *invocation) error {
 				verdict.Text = view.Pad(verdict.Text, 11) + "  "
 			}
 			in.print(view.Row{
-				{Text: point.Name + "  ", Tone: view.Prompt}, verdict, {Text: view.Pad(text.Age(point.Time), 16), Tone: view.Dim},
+				{Text: point.Name + "  ", Tone: view.Prompt}, verdict,
+				{Text: view.Pad(text.Age(point.Time), 16), Tone: view.Dim},
 				{Text: view.Fit(point.Note, in.columns-25-len(verdict.Text))},
 			})
 		}

@@ -43,7 +43,8 @@ func runTyped(ctx context.Context, out io.Writer, session, dir, arguments string
 	in := &invocation{ctx: ctx, console: c, globals: globals{Dir: dir, Session: session}}
 	args, ok := shell.Words(arguments)
 	if !ok {
-		in.complain(advice.Errorf("Put quotes around a name that holds such characters.", "/tm runs one command, with no pipe or redirection"))
+		in.complain(advice.Errorf("Put quotes around a name that holds such characters.",
+			"/tm runs one command, with no pipe or redirection"))
 		in.flush()
 		return exitUsage
 	}

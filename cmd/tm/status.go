@@ -54,7 +54,8 @@ func printStored(in *invocation, s *app.Status) {
 	field := func(name, format string, args ...any) {
 		in.print(append(view.Line(view.Dim, "  %-11s", name), view.Line(view.Plain, format, args...)...))
 	}
-	field("Snapshots", "%d (the latest %d of each worktree are kept), %s", s.Snapshots, s.Keep, text.Count(s.Pins, "pin"))
+	field("Snapshots", "%d (the latest %d of each worktree are kept), %s",
+		s.Snapshots, s.Keep, text.Count(s.Pins, "pin"))
 	if last := s.Last; last != nil {
 		field("Last", "%s", view.Fit(last.ID.String()+", "+text.Age(last.Time)+", "+last.Subject, in.columns-13))
 	}

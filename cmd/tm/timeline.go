@@ -48,7 +48,9 @@ func (c *timelineCmd) Run(in *invocation) error {
 		default:
 			in.page()
 			in.printHeading(t.Heading)
-			options := view.TimelineOptions{Columns: in.columns, AllPrompts: len(c.Paths) == 0, Fold: !c.All && in.onScreen()}
+			options := view.TimelineOptions{
+				Columns: in.columns, AllPrompts: len(c.Paths) == 0, Fold: !c.All && in.onScreen(),
+			}
 			in.print(append(options.Draw(t), nil)...)
 			if t.Unchecked {
 				in.line(view.Dim, "A step with no verdict is not checked: see tm verify --help")

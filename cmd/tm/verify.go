@@ -103,7 +103,8 @@ func (c *verifyCmd) setAuto(in *invocation) error {
 			in.say(view.Plain, "Turns are not checked in the background.")
 			return
 		}
-		in.say(view.Plain, "After each turn that changes files, this runs on the agent's code, as you, in the background:")
+		in.say(view.Plain,
+			"After each turn that changes files, this runs on the agent's code, as you, in the background:")
 		for _, command := range given(p.Plan.Check.Setup, p.Plan.Check.Command) {
 			in.indented(view.Plain, "  ", command)
 		}

@@ -74,7 +74,8 @@ func (a *App) Activity(cursor string) (*Activity, error) {
 	verdicts, ends := verdict.Present(s), session.TurnEnds(s.Worktree)
 	now := &Activity{Timeline: TimelineOf(session, nil, verdicts), Steps: log.Steps, Snapshots: snapshot.Count(s)}
 	now.Watch = []string{
-		journal.Path(s, key), s.FailurePath(), s.OffMarker(), snapshot.CachePath(s), verdict.Path(s), s.Repo.Abs(check.File),
+		journal.Path(s, key), s.FailurePath(), s.OffMarker(), snapshot.CachePath(s),
+		verdict.Path(s), s.Repo.Abs(check.File),
 	}
 	if log.Calls > 0 {
 		now.CallCost = max(time.Millisecond, time.Duration(log.Cost/int64(log.Calls))*time.Microsecond)

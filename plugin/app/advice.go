@@ -77,7 +77,9 @@ func (a *App) Explain(ctx context.Context, err error) Failure {
 		Next:    a.keepSession(cmp.Or(advice.Next(err), "See whether recording works with: tm status")),
 	}
 	if ctx.Err() != nil {
-		failure = Failure{Code: advice.Interrupted, Message: "interrupted", Next: "See where things stand with: tm status"}
+		failure = Failure{
+			Code: advice.Interrupted, Message: "interrupted", Next: "See where things stand with: tm status",
+		}
 	}
 	failure.Warnings = a.advise().Warnings
 	return failure

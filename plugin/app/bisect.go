@@ -38,9 +38,11 @@ func (a *App) FindGood(ctx context.Context, all bool, options CheckOptions) (*La
 	found := &LastGood{Checked: s.checked, Runs: judge.Runs, Advice: a.advise()}
 	switch {
 	case len(s.checked) == 0:
-		return found, advice.Errorf("Make a save point with: tm save", "there is no save point or finished turn to check")
+		return found, advice.Errorf("Make a save point with: tm save",
+			"there is no save point or finished turn to check")
 	case good == nil && !all:
-		return found, advice.Errorf("Try every snapshot with: tm find-good --all", "no save point or end of a turn passes")
+		return found, advice.Errorf("Try every snapshot with: tm find-good --all",
+			"no save point or end of a turn passes")
 	case good == nil:
 		oldest := s.checked[len(s.checked)-1].Name
 		return found, advice.Errorf("See why the oldest does not with: tm verify "+oldest, "no snapshot passes")
@@ -109,7 +111,8 @@ func (a *App) Bisect(ctx context.Context, request BisectRequest) (*Breakage, err
 	}
 	if f.Flaky {
 		err = advice.Errorf("Give --check a command that gives the same answer each time.",
-			"the check is flaky: a second run of %s and %s gave another result, so nothing is proved", f.Good.Name, f.Bad.Name)
+			"the check is flaky: a second run of %s and %s gave another result, so nothing is proved",
+			f.Good.Name, f.Bad.Name)
 	}
 	return a.describeBreakage(f, s), err
 }

@@ -100,7 +100,9 @@ func (a *App) PlanImport(ctx context.Context, file string) (*Planned[*Plan, *Imp
 			return nil, err
 		}
 		advice := a.advise(Hint{"See it", "tm timeline --session " + text.Shell(name)})
-		return &Imported{Session: checked.Session, Snapshots: checked.Snapshots, Known: checked.Known, Advice: advice}, nil
+		return &Imported{
+			Session: checked.Session, Snapshots: checked.Snapshots, Known: checked.Known, Advice: advice,
+		}, nil
 	})
 	p.release = checked.Close
 	return p, nil

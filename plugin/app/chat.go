@@ -96,7 +96,9 @@ func (a *App) Conversation(id string, last int) (*Conversation, error) {
 		Messages: messages, Modified: t.Modified, Advice: a.advise(),
 	}
 	if c.Count > 1 {
-		c.Hints = []Hint{{"Go on from before one, in a copy", fmt.Sprintf("tm chat fork %s %d", timeline.Short(t.ID), c.Count)}}
+		c.Hints = []Hint{
+			{"Go on from before one, in a copy", fmt.Sprintf("tm chat fork %s %d", timeline.Short(t.ID), c.Count)},
+		}
 	}
 	return c, nil
 }
@@ -189,7 +191,8 @@ func (a *App) PlanChatRewind(id string, message int, force bool) (*Planned[*Plan
 		t.Close()
 		return nil, err
 	}
-	about := fmt.Sprintf("This would cut off %s, from message %d on.", text.Count(t.Count()-message+1, "message"), message)
+	about := fmt.Sprintf("This would cut off %s, from message %d on.",
+		text.Count(t.Count()-message+1, "message"), message)
 	p := planned(a, about, []any{t.ID, store.StampThrough(t.Path).Size}, func(ctx context.Context) (*Resumable, error) {
 		backup, err := t.Rewind(ctx, cut)
 		if err != nil {

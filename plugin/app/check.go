@@ -130,7 +130,9 @@ func (a *App) newSearch(ctx context.Context, judge *verdict.Judge, options Check
 		s.checked = append(s.checked, a.describeRun(&named, reused))
 		if options.OnVerdict != nil {
 			first := len(s.checked) == 1
-			options.OnVerdict(CheckedState{Name: state.Name, About: state.About, Record: &original, Reused: reused, First: first})
+			options.OnVerdict(CheckedState{
+				Name: state.Name, About: state.About, Record: &original, Reused: reused, First: first,
+			})
 		}
 	}
 	if s.Current, err = a.sessionID(ctx, false); err == nil {

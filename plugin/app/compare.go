@@ -47,7 +47,8 @@ func (a *App) Compare(ctx context.Context, request CompareRequest) (*Comparison,
 		return nil, err
 	}
 	var judge *verdict.Judge
-	if configured, err := a.readCheck(request.CheckOptions); !request.NoCheck && (err != nil || configured.Command != "") {
+	configured, err := a.readCheck(request.CheckOptions)
+	if !request.NoCheck && (err != nil || configured.Command != "") {
 		if judge, err = a.judge(ctx, request.CheckOptions); err != nil {
 			return nil, err
 		}
@@ -153,7 +154,8 @@ func (a *App) PlanRerun(ctx context.Context, id string) (*Planned[*RerunPlan, *R
 	if err != nil {
 		return nil, err
 	} else if step.Before.ID == 0 {
-		return nil, advice.Errorf("Pick another step from: tm timeline", "there is no snapshot from just before step %d", step.N)
+		return nil, advice.Errorf("Pick another step from: tm timeline",
+			"there is no snapshot from just before step %d", step.N)
 	}
 	before, err := a.catalog.GetMarked(ctx, step.Before.ID, step.Before.Tree, fmt.Sprint(step.N))
 	if err != nil {
@@ -172,7 +174,8 @@ func (a *App) PlanRerun(ctx context.Context, id string) (*Planned[*RerunPlan, *R
 		}
 		recorded := Outcome{Exit: step.Exit, Tests: step.Tests}
 		if !now.Agrees(recorded) {
-			err = advice.Errorf("It depends on something that no snapshot holds, such as an ignored file, a variable or the time.",
+			err = advice.Errorf(
+				"It depends on something that no snapshot holds, such as an ignored file, a variable or the time.",
 				"step %d ends differently now", step.N)
 		}
 		return &Rerun{Step: step.N, Same: err == nil, Recorded: recorded, Now: now}, err

@@ -164,7 +164,8 @@ func (a *App) namesOnDisk(word string) map[string]string {
 	return names
 }
 
-// OfferPaths offers what the word's folder holds in the state with that id or, if it is none, on disk and in any snapshot.
+// OfferPaths offers what the word's folder holds in the state with that id or, if it is none, on disk and in any
+// snapshot.
 func (a *App) OfferPaths(ctx context.Context, word, id string) []Offer {
 	catalog, ok := a.peek(ctx)
 	if !ok {

@@ -33,7 +33,9 @@ func (a *App) Demo(ctx context.Context, request DemoRequest) (*Demo, error) {
 		return nil, err
 	}
 	// The story must go the same way whatever the user's git settings say.
-	settings := map[string]string{"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.DevNull}
+	settings := map[string]string{
+		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.DevNull,
+	}
 	for name, value := range settings {
 		_ = os.Setenv(name, value)
 	}

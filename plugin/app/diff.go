@@ -40,7 +40,8 @@ func (a *App) Diff(ctx context.Context, request DiffRequest) (*Diff, error) {
 		return nil, err
 	}
 	if request.Step && len(ids) > 1 {
-		return nil, advice.Usage.Errorf("Put paths after --, as in: tm diff --step 3 -- src", "diff --step takes one id")
+		return nil, advice.Usage.Errorf("Put paths after --, as in: tm diff --step 3 -- src",
+			"diff --step takes one id")
 	}
 	paths, err := a.paths(ctx, args)
 	if err != nil {

@@ -96,7 +96,8 @@ func (a *App) recordOf(ctx context.Context, session *timeline.Session, hunks boo
 		if err != nil {
 			return nil, err
 		}
-		record.Steps[step.N], files = StepContents{Files: files[:len(step.Files)], Output: output}, files[len(step.Files):]
+		record.Steps[step.N] = StepContents{Files: files[:len(step.Files)], Output: output}
+		files = files[len(step.Files):]
 		if step.Tests == nil || !step.Tests.Red() {
 			continue
 		}

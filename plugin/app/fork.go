@@ -101,7 +101,8 @@ func (a *App) PlanFork(ctx context.Context, request ForkRequest) (*Planned[*Plan
 		return nil, err
 	}
 	first := forks[0]
-	about := fmt.Sprintf("This would make %s from %s, in %s.", text.Count(len(forks), "fork"), request.ID, text.Name(first.Dir))
+	about := fmt.Sprintf("This would make %s from %s, in %s.",
+		text.Count(len(forks), "fork"), request.ID, text.Name(first.Dir))
 	return planned(a, about, from.Commit, func(ctx context.Context) (*NewForks, error) {
 		for _, f := range forks {
 			if err := f.Make(ctx, k, from, func() error { return f.addHooks(k, point) }); err != nil {
@@ -113,7 +114,9 @@ func (a *App) PlanFork(ctx context.Context, request ForkRequest) (*Planned[*Plan
 		if err != nil {
 			return nil, err
 		}
-		made := &NewForks{Forks: forks, Ignored: orEmpty(ignored), LeftOut: from.LeftOutList(), id: request.ID, point: point}
+		made := &NewForks{
+			Forks: forks, Ignored: orEmpty(ignored), LeftOut: from.LeftOutList(), id: request.ID, point: point,
+		}
 		if first.agent == nil {
 			made.Hints = []Hint{
 				{"Go on there", cmp.Or(first.Resume, "cd "+text.Shell(first.Dir))},
@@ -188,7 +191,8 @@ func (f *NewFork) addHooks(k *snapshot.Keeper, point *timeline.Point) error {
 }
 
 func (f *NewFork) copyConversation(point *timeline.Point) {
-	if point.Step == nil || point.Step.Kind == timeline.Baseline || f.agent != nil && f.agent.Name != point.Session.Agent {
+	if point.Step == nil || point.Step.Kind == timeline.Baseline ||
+		f.agent != nil && f.agent.Name != point.Session.Agent {
 		return
 	}
 	copied, err := copyUpTo(point, f.Dir)
@@ -231,7 +235,8 @@ func (a *App) PlanRemoveFork(ctx context.Context, name string, discard bool) (*P
 	}
 	f := fork.Find(k.Store, name)
 	if f == nil || f.Saved != "" {
-		return nil, advice.NotFound.Errorf("See them with: tm fork", "there is no fork called %s to remove", text.Name(name))
+		return nil, advice.NotFound.Errorf("See them with: tm fork",
+			"there is no fork called %s to remove", text.Name(name))
 	}
 	inPlace := f.Stands()
 	if f.Dir == k.Repo.Root && inPlace {
@@ -248,7 +253,8 @@ func (a *App) PlanRemoveFork(ctx context.Context, name string, discard bool) (*P
 	if !inPlace {
 		about = "Fork %s is no longer at %s. This would save its last state, and delete no file."
 	}
-	return planned(a, fmt.Sprintf(about, f.Name, text.Name(f.Dir)), unsaved, func(ctx context.Context) (*RemovedFork, error) {
+	about = fmt.Sprintf(about, f.Name, text.Name(f.Dir))
+	return planned(a, about, unsaved, func(ctx context.Context) (*RemovedFork, error) {
 		if err := f.Remove(ctx, k); err != nil {
 			return nil, err
 		}

@@ -32,7 +32,8 @@ func findAgent(name string) (*hooks.Agent, error) {
 	for _, agent := range hooks.Agents() {
 		names = append(names, agent.Name)
 	}
-	return nil, advice.Usage.Errorf("Give one of: "+strings.Join(names, ", "), "there is no agent called %s", text.Name(name))
+	return nil, advice.Usage.Errorf("Give one of: "+strings.Join(names, ", "),
+		"there is no agent called %s", text.Name(name))
 }
 
 func findProgram(name string) (*hooks.Agent, string, error) {
@@ -108,7 +109,8 @@ func (a *App) runAgent(ctx context.Context, f *NewFork, point *timeline.Point, t
 	started := time.Now()
 	code, runErr := scratch.Job{
 		Args: append([]string{f.program}, f.agent.Headless(prompt, f.Session, task.Args)...),
-		Dir:  f.Dir, Env: slices.Concat(f.agent.Env, env, []string{"PWD=" + f.Dir}), Limit: task.Timeout, Output: &output,
+		Dir:  f.Dir, Env: slices.Concat(f.agent.Env, env, []string{"PWD=" + f.Dir}),
+		Limit: task.Timeout, Output: &output,
 	}.Run(ctx)
 	f.Agent, f.Seconds, f.Exit = f.agent.Name, time.Since(started).Seconds(), &code
 	f.Log = filepath.Join(verdict.LogDir(a.keeper.Store), fmt.Sprintf("%d-%s.log", started.UnixMilli(), f.Name))

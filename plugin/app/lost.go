@@ -64,7 +64,8 @@ type Lost struct {
 // Lost looks across all sessions and pins. A glob, as in .gitignore, keeps the paths and branches that match.
 func (a *App) Lost(ctx context.Context, glob string) (*Lost, error) {
 	if glob != "" && !secrets.ValidGlob(glob) {
-		return nil, advice.Usage.Errorf("Try a pattern such as '*.md' or 'src/**'.", "%s is not a glob", text.Name(glob))
+		return nil, advice.Usage.Errorf("Try a pattern such as '*.md' or 'src/**'.",
+			"%s is not a glob", text.Name(glob))
 	}
 	losses, drops, err := a.findLosses(ctx)
 	if err != nil {

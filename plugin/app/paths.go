@@ -48,7 +48,8 @@ func (a *App) paths(ctx context.Context, args []string) (paths []Path, err error
 		case !inside:
 			return nil, advice.Errorf(next, "%s is outside the working tree", text.Name(arg))
 		case rel != "" && !Path(rel).Storable(gitexec.Regular):
-			return nil, advice.Errorf("Give a path outside .git.", "%s is git's own, and in no snapshot", text.Name(arg))
+			return nil, advice.Errorf("Give a path outside .git.",
+				"%s is git's own, and in no snapshot", text.Name(arg))
 		}
 		paths = append(paths, Path(rel))
 	}

@@ -73,7 +73,9 @@ func (a *App) Branch(ctx context.Context, id, name string, options ChangeOptions
 }
 
 // restoreFrom has the operation bring back the paths from a point, or with none the whole tree.
-func (a *App) restoreFrom(ctx context.Context, o *FileOperation, point *timeline.Point, paths []Path, branch string) error {
+func (a *App) restoreFrom(
+	ctx context.Context, o *FileOperation, point *timeline.Point, paths []Path, branch string,
+) error {
 	target, err := point.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -110,7 +112,9 @@ func (a *App) restoreFrom(ctx context.Context, o *FileOperation, point *timeline
 
 // restoreNewest brings back each path from the newest snapshot in which it differs.
 // MayBeID says that the user may have meant the first for an id.
-func (a *App) restoreNewest(ctx context.Context, args []string, mayBeID bool, options ChangeOptions) (*FileOperation, error) {
+func (a *App) restoreNewest(
+	ctx context.Context, args []string, mayBeID bool, options ChangeOptions,
+) (*FileOperation, error) {
 	paths, err := a.paths(ctx, args)
 	if err != nil {
 		return nil, err
@@ -121,7 +125,8 @@ func (a *App) restoreNewest(ctx context.Context, args []string, mayBeID bool, op
 		for i, path := range paths {
 			from, err := restore.Newest(ctx, a.keeper, w.Present(), path)
 			if i == 0 && mayBeID && errors.Is(err, restore.ErrNeverSaved) {
-				return nil, advice.NotFound.Errorf("See the snapshots with: tm list\nSee the deleted files with: tm lost",
+				const next = "See the snapshots with: tm list\nSee the deleted files with: tm lost"
+				return nil, advice.NotFound.Errorf(next,
 					"no snapshot holds %s, and none is called that", text.Name(args[0]))
 			} else if err != nil {
 				return nil, err

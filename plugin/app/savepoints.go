@@ -102,7 +102,8 @@ func (a *App) PlanDeleteSavePoint(ctx context.Context, name string) (*Planned[*P
 		return nil, advice.NotFound.Errorf("See them with: tm save --list",
 			"there is no save point called %s", text.Name(name))
 	}
-	return planned(a, "This would delete "+point.Name+".", point.Tree, func(ctx context.Context) (*DeletedSavePoint, error) {
+	about := "This would delete " + point.Name + "."
+	return planned(a, about, point.Tree, func(ctx context.Context) (*DeletedSavePoint, error) {
 		if err := catalog.Release(ctx, point); err != nil {
 			return nil, err
 		}
@@ -152,7 +153,9 @@ func (a *App) PlanRecover(ctx context.Context, id string) (*Planned[*Plan, *Reco
 			return nil, err
 		}
 		state := a.verdictOf(s)
-		hints := []Hint{{"Go to it", "git stash -u && git switch " + branch}, a.hint("Or bring its files here", "restore %s", name)}
+		hints := []Hint{
+			{"Go to it", "git stash -u && git switch " + branch}, a.hint("Or bring its files here", "restore %s", name),
+		}
 		return &Recovery{
 			Branch: branch, Commit: commit, Saved: saved.ID, Verdict: state.Verdict, Name: name,
 			LeftOut: s.LeftOutList(), State: state, Advice: Advice{Warnings: saved.Warnings, Hints: hints},

@@ -86,8 +86,12 @@ type StepDetail struct {
 	State *StateVerdict `json:"-"`
 }
 
-func (a *App) showStep(ctx context.Context, session *timeline.Session, step *timeline.Step, hunks bool) (Result, error) {
-	d := &StepDetail{Step: a.describeStep(step), Session: session.ID, Prompt: session.Prompt(step), LeftOut: []LeftOut{}}
+func (a *App) showStep(
+	ctx context.Context, session *timeline.Session, step *timeline.Step, hunks bool,
+) (Result, error) {
+	d := &StepDetail{
+		Step: a.describeStep(step), Session: session.ID, Prompt: session.Prompt(step), LeftOut: []LeftOut{},
+	}
 	var err error
 	if d.Output, err = session.Output(step); err != nil {
 		return nil, err
@@ -190,7 +194,8 @@ func (a *App) showSnapshot(ctx context.Context, s *snapshot.Snapshot) (Result, e
 		return nil, err
 	}
 	d := &SnapshotDetail{
-		Snapshot: a.describeSnapshot(s), Head: s.Head, LeftOut: s.LeftOutList(), Nested: s.Nested, State: a.verdictOf(s),
+		Snapshot: a.describeSnapshot(s), Head: s.Head, LeftOut: s.LeftOutList(),
+		Nested: s.Nested, State: a.verdictOf(s),
 	}
 	if d.Files, err = a.countFiles(ctx, changes, false); err != nil {
 		return nil, err

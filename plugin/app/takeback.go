@@ -16,7 +16,8 @@ import (
 type TakeBackOptions struct {
 	// Only, if set, narrows it to these files and folders.
 	Only []string
-	// Force takes changes that may not be the agent's. Undo and Rewind then also overwrite later edits that do not merge.
+	// Force takes changes that may not be the agent's. Undo and Rewind then also overwrite later edits that do not
+	// merge.
 	Force bool
 	// Merge writes conflict markers where a later edit does not merge.
 	Merge bool
@@ -122,7 +123,8 @@ func (a *App) takeBack(
 	o := &FileOperation{app: a, ChangeOptions: options.ChangeOptions, command: command, session: session.ID}
 	o.propose = func(ctx context.Context, w *recorder.Workbench, dry bool) (_ *proposal, err error) {
 		request := &takeback.Request{
-			Keeper: a.keeper, Present: w.Present(), Only: only, Force: options.Force, Merge: options.Merge, Shown: a.shown,
+			Keeper: a.keeper, Present: w.Present(), Only: only, Force: options.Force,
+			Merge: options.Merge, Shown: a.shown,
 		}
 		if request.Session, err = w.Timeline(ctx, dry); err != nil {
 			return nil, err

@@ -155,7 +155,9 @@ func (a *App) Summary(ctx context.Context) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Session: session.ID, Files: CountedFilesOf(stats), Unsaved: session.Unsaved(), Heading: headingOf(session)}
+	s := &Summary{
+		Session: session.ID, Files: CountedFilesOf(stats), Unsaved: session.Unsaved(), Heading: headingOf(session),
+	}
 	if len(stats) == 0 {
 		s.Advice = a.advise(a.hint("See its steps", "timeline"))
 		return s, nil

@@ -103,10 +103,12 @@ func (a *App) PlanWipe(ctx context.Context) (*Planned[*Deletion, *Deletion], err
 	}
 	plan := Deletion{
 		ID: planID(basis...), Advice: a.advise(),
-		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(sessions),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()),
+		Sessions: len(sessions),
 	}
 	wipe := func(ctx context.Context) error { return upkeep.Wipe(ctx, a.keeper) }
-	return plannedDeletion(plan, wipe, Hint{"Git frees the space in time, or at once with", s.PlainGit() + " gc --prune=now"}), nil
+	free := Hint{"Git frees the space in time, or at once with", s.PlainGit() + " gc --prune=now"}
+	return plannedDeletion(plan, wipe, free), nil
 }
 
 // Watching says how the hook finds changes here.

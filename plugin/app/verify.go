@@ -48,7 +48,9 @@ func (a *App) PlanVerify(ctx context.Context, id string, options CheckOptions) (
 		run := a.describeRun(r, false)
 		run.Output, run.Advice = endOfLog(run.Log), a.advise()
 		if r.Verdict == Fail && r.Next == "" {
-			run.Hints = []Hint{{"Find the last version that works", "tm find-good"}, {"Find the step that broke it", "tm bisect"}}
+			run.Hints = []Hint{
+				{"Find the last version that works", "tm find-good"}, {"Find the step that broke it", "tm bisect"},
+			}
 		}
 		return run, nil
 	})

@@ -60,7 +60,8 @@ func statusEntry(now *app.Activity) string {
 func toast(alert app.Alert, now *app.Activity) string {
 	switch n := alert.Step; alert.Kind {
 	case app.FilesLost:
-		return fmt.Sprintf("Step %d deleted %s that git never had: /tm revert %d", n, text.Count(alert.Count, "file"), n)
+		return fmt.Sprintf("Step %d deleted %s that git never had: /tm revert %d",
+			n, text.Count(alert.Count, "file"), n)
 	case app.TestsTurnedRed:
 		return fmt.Sprintf("Tests turned red at step %d (%d failed): /tm why %d", n, alert.Count, n)
 	case app.CheckBroken:

@@ -45,7 +45,8 @@ func CountedFiles(files []app.File, columns int) (rows []Row) {
 		}
 		rows = append(rows, append(row, Span{Text: steps[i], Tone: Dim}))
 	}
-	totals := Line(Dim, "  %s, %s added, %d removed", text.Count(len(files), "file"), text.Count(added, "line"), removed)
+	totals := Line(Dim, "  %s, %s added, %d removed", text.Count(len(files), "file"),
+		text.Count(added, "line"), removed)
 	return append(rows, totals)
 }
 

@@ -125,7 +125,9 @@ func (t *tree) prompts(upTo int, lane string) {
 	for ; t.turnsShown < upTo; t.turnsShown++ {
 		prompt := cmp.Or(text.Line(t.Turns[t.turnsShown].Prompt), "(an empty prompt)")
 		heading := fmt.Sprintf("%*s ❯ %s", t.numberWidth+1, "t"+strconv.Itoa(t.turnsShown+1), prompt)
-		t.rows = append(t.rows, Row{{Text: lane, Tone: Dim}, {Text: Fit(heading, t.Columns-widthOf(lane)), Tone: Prompt}})
+		t.rows = append(t.rows, Row{
+			{Text: lane, Tone: Dim}, {Text: Fit(heading, t.Columns-widthOf(lane)), Tone: Prompt},
+		})
 	}
 }
 
@@ -147,7 +149,8 @@ func (t *tree) folded(reads []*app.Step, lane string) Row {
 		}
 	}
 	row := t.start(reads[0].N, "…", lane, Dim)
-	about := fmt.Sprintf("%d read-only calls, to step %d: %s", len(reads), reads[len(reads)-1].N, strings.Join(tools, ", "))
+	about := fmt.Sprintf("%d read-only calls, to step %d: %s", len(reads),
+		reads[len(reads)-1].N, strings.Join(tools, ", "))
 	return append(row, Span{Text: Fit(about, t.Columns-row.width()), Tone: Dim})
 }
 

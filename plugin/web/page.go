@@ -58,7 +58,8 @@ func render(data embedded, connect string) (page, csp string, err error) {
 	encoded, err := json.Marshal(data)
 	code := script()
 	csp = policy(code, string(style), connect)
-	parts := strings.NewReplacer("{{policy}}", csp, "{{style}}", string(style), "{{script}}", code, "{{data}}", string(encoded))
+	parts := strings.NewReplacer("{{policy}}", csp, "{{style}}", string(style),
+		"{{script}}", code, "{{data}}", string(encoded))
 	return parts.Replace(string(html)), csp, err
 }
 

@@ -52,9 +52,10 @@ func readers() map[string]reader {
 			return a.Timeline(ctx, app.TimelineRequest{})
 		}),
 		// It takes any id, but the page gives it only steps.
-		"step": {result: (*app.StepDetail)(nil), answer: func(ctx context.Context, a *app.App, q url.Values) (any, error) {
-			return a.Show(ctx, app.ShowRequest{ID: q.Get("step"), Hunks: true})
-		}},
+		"step": {result: (*app.StepDetail)(nil),
+			answer: func(ctx context.Context, a *app.App, q url.Values) (any, error) {
+				return a.Show(ctx, app.ShowRequest{ID: q.Get("step"), Hunks: true})
+			}},
 		"why": reads(func(ctx context.Context, a *app.App, q url.Values) (*app.Explanation, error) {
 			return a.Why(ctx, q.Get("step"))
 		}),

@@ -96,5 +96,6 @@ func (b *bench) hugeRepository() {
 	b.compare("One file changed", ms[0], "tm, small", ms[2], noTarget)
 	b.compare("One file changed", ms[0], "`git status`", ms[3], noTarget)
 	b.compare("Nothing changed", ms[1], "`git status`", ms[3], noTarget)
-	b.compareMemory("The watcher's peak", statusMB(pid, "VmHWM:"), peakMB(b.command(huge.dir, "git", "--no-optional-locks", "status", "--porcelain")), 60)
+	b.compareMemory("The watcher's peak", statusMB(pid, "VmHWM:"),
+		peakMB(b.command(huge.dir, "git", "--no-optional-locks", "status", "--porcelain")), 60)
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// history times the user's own git after 5,000 snapshots, beside a clone that tm never saw. Both have git's automatic gc on.
+// history times the user's own git after 5,000 snapshots, beside a clone that tm never saw. Both have git's automatic
+// gc on.
 func (b *bench) history() {
 	source := b.small()
 	root := filepath.Join(b.dir, "history")
@@ -45,13 +46,16 @@ func (b *bench) history() {
 	measure("`git status`", ":", "git status -s")
 	measure("`git fetch`, the first after them", oldUpstreamCommit, "git fetch -q")
 	ours, theirs := b.roundTrips(used, oldUpstreamCommit), b.roundTrips(plain, oldUpstreamCommit)
-	fmt.Printf("| Its rounds of negotiation | %d | without tm | %d | %.3g | 1 ×%s |\n", ours, theirs, float64(ours)/float64(theirs), b.judge(ours <= theirs))
+	fmt.Printf("| Its rounds of negotiation | %d | without tm | %d | %.3g | 1 ×%s |\n", ours,
+		theirs, float64(ours)/float64(theirs), b.judge(ours <= theirs))
 	measure("`git fetch`, later ones", upstreamCommit, "git fetch -q")
 	measure("`git commit`", `echo "// $1" >>dial.go`, "git commit -qam work")
 	measure("`git gc --auto`", ":", "git gc --auto")
 	// A collection that leaves many loose objects writes gc.log, which every later command prints.
-	loose := b.shell(used.dir, `git gc -q; git gc --auto 2>&1; test ! -e .git/gc.log; git count-objects | cut -d' ' -f1`)
-	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n", loose, b.judge(strings.TrimSpace(loose) == "0"))
+	loose := b.shell(used.dir,
+		`git gc -q; git gc --auto 2>&1; test ! -e .git/gc.log; git count-objects | cut -d' ' -f1`)
+	fmt.Printf("| Loose objects after `git gc` | %s | | | | none%s |\n",
+		loose, b.judge(strings.TrimSpace(loose) == "0"))
 	b.shell(plain.dir, "git gc -q")
 	measure("`git fetch` after `git gc`", upstreamCommit, "git fetch -q")
 }

@@ -32,8 +32,10 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{turns: map[string]int{}}
-	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "timemachine-bench"), "where to build the repositories, which later runs reuse")
-	flag.StringVar(&b.linux, "linux", "/usr/src/linux-source-6.1.tar.xz", "the archive from Debian's linux-source-6.1 package")
+	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "timemachine-bench"),
+		"where to build the repositories, which later runs reuse")
+	flag.StringVar(&b.linux, "linux", "/usr/src/linux-source-6.1.tar.xz",
+		"the archive from Debian's linux-source-6.1 package")
 	flag.IntVar(&b.runs, "runs", 21, "how often to time each command")
 	only := flag.String("only", "", "run the parts whose names match this pattern")
 	flag.Parse()
@@ -78,9 +80,11 @@ func (b *bench) setUp() {
 	b.dir, b.launcher = must(filepath.Abs(b.dir)), must(filepath.Abs("hooks/launch"))
 	home := filepath.Join(b.dir, "home")
 	check(os.MkdirAll(home, 0o700))
-	check(os.WriteFile(home+"/.gitconfig", []byte("[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n[timemachine]\ntimeout = 600\n"), 0o600))
+	check(os.WriteFile(home+"/.gitconfig",
+		[]byte("[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n[timemachine]\ntimeout = 600\n"), 0o600))
 	data := "CLAUDE_PLUGIN_DATA=" + home + "/data"
-	b.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "JJ_USER=bench", "JJ_EMAIL=bench@localhost", data}
+	b.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"JJ_USER=bench", "JJ_EMAIL=bench@localhost", data}
 
 	build := exec.Command(b.launcher, "build")
 	build.Env, build.Stderr = append(os.Environ(), data, "TIMEMACHINE_BIN="), os.Stderr
@@ -89,5 +93,6 @@ func (b *bench) setUp() {
 	if _, err := exec.LookPath("jj"); err == nil {
 		b.hasJJ, peers = true, peers+", "+b.shell(b.dir, "jj --version")
 	}
-	fmt.Printf("Medians of %d interleaved runs. %s/%s, %d cores, %s.\n", b.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), peers)
+	fmt.Printf("Medians of %d interleaved runs. %s/%s, %d cores, %s.\n", b.runs,
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), peers)
 }

@@ -44,7 +44,8 @@ func (b *bench) timed(dir string, args ...string) trial {
 	}
 }
 
-// medians runs the trials in shuffled rounds, so that a busy moment costs them all alike. The first round only warms up.
+// medians runs the trials in shuffled rounds, so that a busy moment costs them all alike. The first round only warms
+// up.
 func medians(runs int, trials ...trial) []float64 {
 	samples := make([][]float64, len(trials))
 	for range runs + 1 {
@@ -105,7 +106,8 @@ func (b *bench) compare(what string, ours float64, peer string, theirs float64, 
 }
 
 func (b *bench) compareMemory(what string, ours, git, limit float64) {
-	fmt.Printf("| %s | %.0f MB | `git status` | %.0f MB | %.2g | %.0f MB%s |\n", what, ours, git, ours/git, limit, b.judge(ours > 0 && ours < limit))
+	fmt.Printf("| %s | %.0f MB | `git status` | %.0f MB | %.2g | %.0f MB%s |\n", what,
+		ours, git, ours/git, limit, b.judge(ours > 0 && ours < limit))
 }
 
 func (b *bench) judge(met bool) string {

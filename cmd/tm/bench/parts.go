@@ -27,7 +27,8 @@ func (b *bench) snapshots(r repo) {
 	b.shell(r.dir, "git config timemachine.watch false")
 	defer b.shell(r.dir, "git config --unset timemachine.watch")
 	b.reset(r)
-	heading(fmt.Sprintf("Without the watcher, %s: %s files", filepath.Base(r.dir), b.shell(r.dir, "git ls-files | wc -l")))
+	heading(fmt.Sprintf("Without the watcher, %s: %s files", filepath.Base(r.dir),
+		b.shell(r.dir, "git ls-files | wc -l")))
 	first := medians(min(b.runs, 7), b.gitStatus(r), func() float64 {
 		b.shell(r.dir, `"$1" wipe --yes`, b.tm)
 		ms, _ := b.call(r, b.shellCall(), func() {})
@@ -46,7 +47,8 @@ func (b *bench) snapshots(r repo) {
 		b.compare("Nothing changed", ms[1], "jj", ms[4], noTarget)
 		b.compare("One file changed", ms[0], "jj", ms[3], target{factor: 1})
 	}
-	b.compare("One file changed", ms[0], "a fresh index", medians(1, b.timed(r.dir, "sh", "-ec", freshIndex))[0], noTarget)
+	b.compare("One file changed", ms[0], "a fresh index",
+		medians(1, b.timed(r.dir, "sh", "-ec", freshIndex))[0], noTarget)
 }
 
 // same allows for the noise between two runs of equal cost.
@@ -108,7 +110,8 @@ func (b *bench) longSession() {
 			return max(before, after)
 		}
 	}
-	ms := medians(b.runs, b.timed(short.dir, "git", "--version"), read(short), read(long), b.oneChanged(short), b.oneChanged(long),
+	ms := medians(b.runs, b.timed(short.dir, "git", "--version"), read(short),
+		read(long), b.oneChanged(short), b.oneChanged(long),
 		b.gitStatus(b.small()), b.timed(long.dir, b.tm, "timeline"), b.timed(long.dir, b.tm, "summary"))
 	heading("A session of 10,000 steps, in the small repository")
 	b.compare("A hook of a read-only call", ms[1], "`git --version`", ms[0], target{factor: 4})
@@ -127,7 +130,8 @@ func (b *bench) memory() {
 	b.compareMemory("First snapshot, large", hook(large), git, 50)
 	for _, files := range []struct{ what, script string }{
 		{"a 45 MB file", "head -c 45000000 /dev/urandom >big"},
-		{"20,000 files", "for d in $(seq 200); do mkdir $d; for f in $(seq 100); do echo $d $f >$d/file-$f.txt; done; done"},
+		{"20,000 files",
+			"for d in $(seq 200); do mkdir $d; for f in $(seq 100); do echo $d $f >$d/file-$f.txt; done; done"},
 	} {
 		b.reset(r)
 		hook(r)

@@ -28,7 +28,8 @@ func (b *bench) verdicts() {
 	})
 	heading("Verdicts, medium")
 	b.compare("`tm verify`, removing its checkout too", ms[0], "`git worktree add`", ms[2], target{factor: 1.5})
-	b.compare("Each further state in `tm find-good`", (ms[1]-ms[0])/further, "`git worktree add`", ms[2], target{factor: 1.5 / 5})
+	b.compare("Each further state in `tm find-good`", (ms[1]-ms[0])/further,
+		"`git worktree add`", ms[2], target{factor: 1.5 / 5})
 }
 
 // transcript writes a conversation of 500 MB: a million lines, and one of 100 MB.
@@ -42,7 +43,8 @@ func transcript(path string) {
 		} else if i == 5 {
 			length = 100 << 20
 		}
-		must(fmt.Fprintf(out, `{"parentUuid":"%d","uuid":"%d","type":%s,"sessionId":"big","message":{"content":"%s"}}`+"\n", i-1, i, kind, strings.Repeat("x", length)))
+		must(fmt.Fprintf(out, `{"parentUuid":"%d","uuid":"%d","type":%s,"sessionId":"big","message":{"content":"%s"}}`+"\n",
+			i-1, i, kind, strings.Repeat("x", length)))
 	}
 	check(out.Flush())
 	check(file.Close())
@@ -55,7 +57,8 @@ func (b *bench) chat() {
 	transcript(dir + "/big.jsonl")
 	git := peakMB(b.command(b.large().dir, "git", "--no-optional-locks", "status", "--porcelain"))
 	heading("Peak memory with a 500 MB transcript")
-	b.compareMemory("`tm chat rewind`", peakMB(b.command(b.dir, b.tm, "chat", "rewind", "big", "1000", "--force")), git, 100)
+	b.compareMemory("`tm chat rewind`",
+		peakMB(b.command(b.dir, b.tm, "chat", "rewind", "big", "1000", "--force")), git, 100)
 	b.compareMemory("`tm chat fork`", peakMB(b.command(b.dir, b.tm, "chat", "fork", "big", "999")), git, 100)
 }
 
@@ -67,7 +70,8 @@ func (b *bench) page() {
 	check(os.WriteFile(dir+"/export.go", []byte("package main\ntype exportCmd struct{}\n"), 0o600))
 	overlay := fmt.Sprintf(`{"Replace": {"cmd/tm/ui.go": %q, "cmd/tm/export.go": %q}}`, dir+"/ui.go", dir+"/export.go")
 	check(os.WriteFile(dir+"/overlay.json", []byte(overlay), 0o600))
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-overlay", dir+"/overlay.json", "-o", dir+"/tm", "./cmd/tm")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-overlay",
+		dir+"/overlay.json", "-o", dir+"/tm", "./cmd/tm")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	run(build)
 	start := func(tm string) trial {

@@ -221,6 +221,25 @@ func TestPageLosesNoQuickKeyOrClick(t *testing.T) {
 	b.await("#detail table", "one", "two", "three", "four")
 }
 
+func TestPageShowsWarningsAndWhatGitBrought(t *testing.T) {
+	w := newWorld(t)
+	w.write("a", "v1\n")
+	w.commitAll(w.project)
+	w.check(w.command("sh", "-ec", `git switch -qc other; echo v2 >a
+		git -c user.name=t -c user.email=t@example.com commit -qam other; git switch -q -`).Run())
+	s := scripted{w: w, id: "c44bfbec"}
+	s.prompt("Look at the other branch")
+	s.bash("git switch -q other")
+	// A restore leaves this mark when it is killed half way.
+	w.write(".git/timemachine/worktrees/main/unfinished", "revert 1")
+	url, stop := w.ui()
+	defer stop()
+	b := w.browser(url + "#step=2")
+	b.await("#warnings", "`tm revert 1` was interrupted", "tm redo")
+	b.await("#detail", "Step 2 · git", "by git switch")
+	b.shoot("warning")
+}
+
 func TestPageCutsTheConversation(t *testing.T) {
 	w := newWorld(t)
 	url, _ := w.ui()

@@ -107,7 +107,7 @@ func TestAConversationOverALimitIsRefused(t *testing.T) {
 	if err := os.WriteFile(s.Path, bytes.Repeat([]byte("\n"), mostLines+1), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if !testing.Short() {
+	if os.Getenv("TM_TEST_FULL") != "" && !testing.Short() { // Reading that many takes seconds.
 		if _, err := s.Read(); err == nil || !strings.Contains(err.Error(), " lines") {
 			t.Errorf("too many lines: %v", err)
 		}

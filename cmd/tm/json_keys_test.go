@@ -37,7 +37,8 @@ func TestReleasedJSONKeysStay(t *testing.T) {
 				return err
 			},
 			Cmds: map[string]func(*testscript.TestScript, bool, []string){
-				"sh": scriptShell, "agent": scriptAgent, "capture": positive(scriptCapture), "keys": positive(seen.collect),
+				"sh": scriptShell, "agent": scriptAgent,
+				"capture": positive(scriptCapture), "keys": positive(seen.collect),
 				"released": func(ts *testscript.TestScript, _ bool, _ []string) {
 					seen.compare(ts, strings.TrimSuffix(script, ".txtar")+".golden")
 				},

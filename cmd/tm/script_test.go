@@ -5,9 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -208,20 +211,37 @@ func scriptSnap(ts *testscript.TestScript, _ bool, args []string) {
 
 // untouched PROGRAM ARG... runs a command that must leave git's own files, and the working files, as they are.
 func scriptUntouched(ts *testscript.TestScript, neg bool, args []string) {
-	state := func() string {
-		ts.Check(ts.Exec("sh", "-ec", `git for-each-ref | grep -v refs/timemachine
-			find . -path ./.git -prune -o -type f -exec cksum {} + | sort
-			for f in HEAD index config; do cksum .git/$f; ls -i .git/$f; done`))
-		return ts.ReadFile("stdout")
-	}
-	before := state()
+	before := repositoryState(ts)
 	expect(ts, neg, ts.Exec(args[0], args[1:]...))
 	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
-	if after := state(); after != before {
+	if after := repositoryState(ts); after != before {
 		ts.Fatalf("it changed the repository from\n%s\nto\n%s", before, after)
 	}
 	_, _ = fmt.Fprint(ts.Stdout(), stdout)
 	_, _ = fmt.Fprint(ts.Stderr(), stderr)
+}
+
+// repositoryState lists the user's refs, and a checksum of each working file and of git's HEAD, index and config.
+func repositoryState(ts *testscript.TestScript) string {
+	ts.Check(ts.Exec("git", "for-each-ref"))
+	state := slices.DeleteFunc(strings.Split(ts.ReadFile("stdout"), "\n"), func(ref string) bool {
+		return strings.Contains(ref, "refs/timemachine")
+	})
+	root := ts.MkAbs(".")
+	ts.Check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if path == filepath.Join(root, ".git") {
+			return filepath.SkipDir
+		} else if err == nil && entry.Type().IsRegular() {
+			content, err := os.ReadFile(path) // A file that cannot be read has to stay so.
+			state = append(state, fmt.Sprint(path, " ", crc32.ChecksumIEEE(content), err))
+		}
+		return nil
+	}))
+	for _, path := range []string{".git/HEAD", ".git/index", ".git/config"} {
+		sum := crc32.ChecksumIEEE([]byte(ts.ReadFile(path)))
+		state = append(state, fmt.Sprint(path, " ", sum, store.StampOf(ts.MkAbs(path)).Inode))
+	}
+	return strings.Join(state, "\n")
 }
 
 // shownStep is what the tests read of a step in the timeline's JSON.
@@ -237,13 +257,14 @@ func scriptSteps(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("tm", append([]string{"timeline", "--json"}, args...)...))
 	var timeline struct{ Steps []shownStep }
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &timeline))
+	signs := map[string]string{"created": "+", "changed": "~", "deleted": "-"}
 	for _, step := range timeline.Steps {
 		words := []string{strconv.Itoa(step.N), step.Tool}
 		if step.Tool == "" {
 			words[1] = step.Kind
 		}
 		for _, file := range step.Files {
-			words = append(words, map[string]string{"created": "+", "changed": "~", "deleted": "-"}[file.Change]+file.Path)
+			words = append(words, signs[file.Change]+file.Path)
 		}
 		for _, left := range step.Unsaved {
 			words = append(words, "!"+left.Path)
@@ -252,7 +273,8 @@ func scriptSteps(ts *testscript.TestScript, _ bool, args []string) {
 			set  bool
 			word string
 		}{
-			{step.By != "", "by=" + step.By}, {step.Subagent != "", "subagent"}, {step.Status != "" && step.Status != "ok", step.Status},
+			{step.By != "", "by=" + step.By}, {step.Subagent != "", "subagent"},
+			{step.Status != "" && step.Status != "ok", step.Status},
 			{step.Uncertain, "uncertain"}, {step.Undone, "undone"}, {step.Pruned, "pruned"}, {step.Unprotected, "unprotected"},
 		} {
 			if flag.set {

@@ -137,7 +137,8 @@ func (r *rack) must(args ...string) string {
 func (r *rack) event(name string) string {
 	encoded, err := json.Marshal(map[string]any{
 		"hook_event_name": name, "session_id": "one", "cwd": r.dir,
-		"tool_name": "Bash", "tool_use_id": fmt.Sprint("call", r.serial), "tool_input": map[string]any{"command": "work"},
+		"tool_name": "Bash", "tool_use_id": fmt.Sprint("call", r.serial),
+		"tool_input": map[string]any{"command": "work"},
 	})
 	r.check(err)
 	return string(encoded)

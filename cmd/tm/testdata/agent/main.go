@@ -46,7 +46,8 @@ func main() {
 		sendEvent("PreToolUse", call)
 		output, err := exec.Command("sh", "-c", args[1]).CombinedOutput()
 		if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-			sendEvent("PostToolUseFailure", call, object{"error": fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), output)})
+			failure := fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), output)
+			sendEvent("PostToolUseFailure", call, object{"error": failure})
 		} else {
 			sendEvent("PostToolUse", call, object{"tool_response": object{"stdout": string(output)}})
 		}
@@ -73,7 +74,8 @@ func toolCall(tool, id, arg string) object {
 func sendEvent(name string, fields ...object) {
 	cwd, _ := os.Getwd()
 	payload := object{
-		"hook_event_name": name, "session_id": cmp.Or(os.Getenv("SESSION"), "one"), "cwd": cmp.Or(cwd, os.Getenv("PWD")),
+		"hook_event_name": name, "session_id": cmp.Or(os.Getenv("SESSION"), "one"),
+		"cwd": cmp.Or(cwd, os.Getenv("PWD")),
 	}
 	if subagent := os.Getenv("SUBAGENT"); subagent != "" {
 		payload["agent_id"], payload["agent_type"] = subagent, "general-purpose"

@@ -16,10 +16,10 @@ const (
 	abandonedAfter = 30 * time.Second
 )
 
-// noteTransaction clears away the locks of an earlier one, and marks the start of this one. end removes the mark.
-func (r *Repo) noteTransaction() (end func()) {
-	mark := filepath.Join(r.Vault, "timemachine", "transaction.lock")
-	if info, err := os.Lstat(mark); err == nil && !r.clearAbandoned(info.ModTime()) {
+// markTransaction clears away the locks of an earlier one, and marks the start of this one. end removes the mark.
+func (rs RefStore) markTransaction() (end func()) {
+	mark := filepath.Join(rs.repo.Vault, "timemachine", "transaction.lock")
+	if info, err := os.Lstat(mark); err == nil && !rs.clearAbandoned(info.ModTime()) {
 		return func() {} // The earlier mark is still needed.
 	}
 	_ = os.WriteFile(mark, nil, 0o600) // Without it, git tells the user which lock to remove.
@@ -27,11 +27,11 @@ func (r *Repo) noteTransaction() (end func()) {
 }
 
 // clearAbandoned reports whether no lock of the transaction that began then is left.
-func (r *Repo) clearAbandoned(began time.Time) (cleared bool) {
-	tables, _ := fs.Glob(os.DirFS(r.Vault), "reftable/*.lock")
+func (rs RefStore) clearAbandoned(began time.Time) (cleared bool) {
+	tables, _ := fs.Glob(os.DirFS(rs.repo.Vault), "reftable/*.lock")
 	cleared = true
 	for _, name := range append(tables, "packed-refs.new", "packed-refs.lock") {
-		path := filepath.Join(r.Vault, name)
+		path := filepath.Join(rs.repo.Vault, name)
 		if info, err := os.Lstat(path); err == nil && !info.ModTime().Before(began) && info.ModTime().Sub(began) < takenWithin {
 			cleared = time.Since(info.ModTime()) > abandonedAfter && os.Remove(path) == nil && cleared
 		}
@@ -44,10 +44,10 @@ func (r *Repo) clearAbandoned(began time.Time) (cleared bool) {
 const longestRefLock = 2 * time.Second
 
 // awaitRefLocks waits for the locks that are now on tm's own refs among those named, and removes those that stay too long.
-func (r *Repo) awaitRefLocks(refs []string) {
+func (rs RefStore) awaitRefLocks(refs []string) {
 	locks := map[string]time.Time{}
 	for _, ref := range refs {
-		path := filepath.Join(r.Vault, ref+".lock")
+		path := filepath.Join(rs.repo.Vault, ref+".lock")
 		if lock, err := os.Lstat(path); err == nil && strings.HasPrefix(ref, "refs/timemachine") {
 			locks[path] = lock.ModTime()
 		}

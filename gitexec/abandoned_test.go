@@ -31,7 +31,7 @@ func TestRefLocksAreRemovedOnlyOnceAbandoned(t *testing.T) {
 				}
 				released := make(chan error)
 				time.AfterFunc(c.heldFor, func() { released <- os.Remove(lock) })
-				repo.awaitRefLocks([]string{c.ref})
+				repo.RefStore().awaitRefLocks([]string{c.ref})
 				if waited := time.Since(began).Round(100 * time.Millisecond); waited != c.wait {
 					t.Errorf("waited %v on the test's clock, want %v", waited, c.wait)
 				}

@@ -54,7 +54,7 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if request.Parent != "" {
-		if before, err := r.Resolve(ctx, string(request.Parent)+"^{tree}"); err != nil || string(before[0]) == tree {
+		if before, err := r.RefStore().Resolve(ctx, string(request.Parent)+"^{tree}"); err != nil || string(before[0]) == tree {
 			return request.Parent, err
 		}
 		args = append(args, "-p", string(request.Parent))
@@ -66,16 +66,16 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 	return Hash(strings.TrimSpace(out)), err
 }
 
-// FreeBranch makes a branch at the commit, and returns its name. Where the name is taken it adds a number,
+// CreateBranch makes a branch at the commit, and returns its name. Where the name is taken it adds a number,
 // unless that branch holds the same files.
-func (r *Repo) FreeBranch(ctx context.Context, name string, commit Hash) (string, error) {
-	r = r.Project()
+func (rs RefStore) CreateBranch(ctx context.Context, name string, commit Hash) (string, error) {
+	rs.repo = rs.repo.Project()
 	for n, try := 2, name; ; n, try = n+1, fmt.Sprintf("%s-%d", name, n) {
-		trees, err := r.Resolve(ctx, "refs/heads/"+try+"^{tree}", string(commit)+"^{tree}")
+		trees, err := rs.Resolve(ctx, "refs/heads/"+try+"^{tree}", string(commit)+"^{tree}")
 		if err != nil || trees[0] == trees[1] {
 			return try, err
 		} else if trees[0] == "" {
-			return try, r.UpdateRefs(ctx, RefUpdate{Ref: Ref{Name: "refs/heads/" + try, Hash: commit}, Create: true})
+			return try, rs.Update(ctx, RefUpdate{Ref: Ref{Name: "refs/heads/" + try, Hash: commit}, Create: true})
 		}
 	}
 }

@@ -38,8 +38,8 @@ func (r *Repo) Discard() {
 }
 
 // WriteBundle writes every ref of the vault as a git bundle.
-func (r *Repo) WriteBundle(ctx context.Context, w io.Writer) error {
-	return r.vault.run(ctx, nil, w, "bundle", "create", "--quiet", "-", "--glob=refs/*")
+func (p Packs) WriteBundle(ctx context.Context, w io.Writer) error {
+	return p.repo.vault.run(ctx, nil, w, "bundle", "create", "--quiet", "-", "--glob=refs/*")
 }
 
 // Limits bound what a bundle may unpack to.
@@ -49,13 +49,13 @@ type Limits struct{ Refs, Objects, ObjectBytes, TotalBytes int64 }
 var ErrTooLarge = errors.New("it is too large")
 
 // Unbundle puts a bundle's objects into the vault once git has checked every hash and name in them, and returns its refs without making them.
-func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) ([]Ref, error) {
+func (p Packs) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) ([]Ref, error) {
 	refs, offset, err := measureBundle(file, format, limits)
 	if err != nil {
 		return nil, err
 	}
 	// Old versions of git wrote such modes, and projects still have them.
-	return refs, r.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
+	return refs, p.repo.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
 		"index-pack", "--stdin", "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore")
 }
 
@@ -140,9 +140,9 @@ func measurePack(in *bufio.Reader, format ObjectFormat, limits Limits) error {
 	return nil
 }
 
-// TakePacks copies a Workshop's packs into the vault.
-func (r *Repo) TakePacks(from *Repo) error {
-	source, target := from.packPath(""), r.packPath("")
+// CopyFrom copies a Workshop's packs into the vault.
+func (p Packs) CopyFrom(from *Repo) error {
+	source, target := from.Packs().path(""), p.path("")
 	names, err := os.ReadDir(source)
 	err = errors.Join(err, os.MkdirAll(target, 0o777))
 	for _, extension := range []string{".pack", ".idx"} { // The index makes a pack visible.

@@ -22,7 +22,7 @@ func (r *Repo) NewCheckout(ctx context.Context, config Config, gitDir, root stri
 	p := r.privateFor(gitDir, root)
 	_, configErr := p.Configure(config, "")
 	_, headErr := p.SetHead("")
-	tags, err := r.Refs(ctx, "refs/tags/") // Builds often take their version from git describe.
+	tags, err := r.RefStore().List(ctx, "refs/tags/") // Builds often take their version from git describe.
 	var packed strings.Builder
 	for _, tag := range tags {
 		packed.WriteString(string(tag.Hash) + " " + tag.Name + "\n")

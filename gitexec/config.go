@@ -100,9 +100,9 @@ const largestRulesKiB = 100 * regular.MiB
 
 // Excludes returns the ignore rules that live outside the working tree, the
 // user's global ones and then the repository's, as one file.
-func (r *Repo) Excludes(config Config) string {
+func (ig IgnoreRules) Excludes(config Config) string {
 	var rules strings.Builder
-	for _, path := range []string{r.userFile(config, "core.excludesfile", "ignore"), filepath.Join(r.CommonDir, "info", "exclude")} {
+	for _, path := range []string{ig.repo.userFile(config, "core.excludesfile", "ignore"), filepath.Join(ig.repo.CommonDir, "info", "exclude")} {
 		content, _ := regular.Read(path, largestRulesKiB) // To git too, a file that cannot be read holds no rules.
 		rules.WriteString(strings.TrimPrefix(string(content), "\ufeff"))
 		rules.WriteString("\n")

@@ -57,15 +57,15 @@ func (p TreePair) orEmpty() TreePair {
 	return p
 }
 
-// treesOnly spares git from loading the user's index, which comparing trees does not need.
-func (r *Repo) treesOnly() git {
-	return r.vault.withEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "timemachine-no-index"))
+// withoutIndex spares git from loading the user's index, which comparing trees does not need.
+func (df Differ) withoutIndex() git {
+	return df.repo.vault.withEnv("GIT_INDEX_FILE=" + filepath.Join(df.repo.GitDir, "timemachine-no-index"))
 }
 
 var diffArgs = []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
 
 // DiffTrees compares each pair, within the paths if there are any, in one git process.
-func (r *Repo) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference)) error {
+func (df Differ) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference)) error {
 	if len(pairs) == 0 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (r *Repo) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, vi
 		pair = pair.orEmpty()
 		input.WriteString(string(pair.Old) + " " + string(pair.New) + "\n")
 	}
-	s, err := r.treesOnly().start(ctx, slices.Concat(diffArgs, []string{"--stdin", "--raw", "--no-abbrev", "-z"}, pathspec(paths))...)
+	s, err := df.withoutIndex().start(ctx, slices.Concat(diffArgs, []string{"--stdin", "--raw", "--no-abbrev", "-z"}, pathspec(paths))...)
 	if err != nil {
 		return err
 	}
@@ -114,8 +114,8 @@ type LineCount struct {
 
 // diffOf runs git diff-tree on two throwaway trees that hold exactly these differences, whose blobs
 // the repository must have. It stores nothing in the user's repository.
-func (r *Repo) diffOf(ctx context.Context, config Config, differences []Difference, w io.Writer, format ...string) error {
-	private, err := r.temporary(config, "")
+func (df Differ) diffOf(ctx context.Context, config Config, differences []Difference, w io.Writer, format ...string) error {
+	private, err := df.repo.temporary(config, "")
 	if err != nil {
 		return err
 	}
@@ -148,9 +148,9 @@ func (p *Private) treeOf(ctx context.Context, indexInfo string) (Hash, error) {
 }
 
 // CountLines returns the lines added and removed at each path.
-func (r *Repo) CountLines(ctx context.Context, config Config, differences []Difference) (map[Path]LineCount, error) {
+func (df Differ) CountLines(ctx context.Context, config Config, differences []Difference) (map[Path]LineCount, error) {
 	var out strings.Builder
-	counts, err := map[Path]LineCount{}, r.diffOf(ctx, config, differences, &out, "--numstat", "-z")
+	counts, err := map[Path]LineCount{}, df.diffOf(ctx, config, differences, &out, "--numstat", "-z")
 	for line := range strings.SplitSeq(out.String(), "\x00") {
 		if f := strings.SplitN(line, "\t", 3); len(f) == 3 {
 			added, _ := strconv.Atoi(f[0])
@@ -162,15 +162,15 @@ func (r *Repo) CountLines(ctx context.Context, config Config, differences []Diff
 }
 
 // Patch writes the differences as a unified diff.
-func (r *Repo) Patch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
-	return r.diffOf(ctx, config, differences, w, "--patch")
+func (df Differ) Patch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
+	return df.diffOf(ctx, config, differences, w, "--patch")
 }
 
 // MergeFiles writes ours with the changes from base to theirs applied.
 // It reports false when they conflict or a file is binary.
-func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string, w io.Writer) (clean bool, err error) {
+func (df Differ) MergeFiles(ctx context.Context, ours, base, theirs string, w io.Writer) (clean bool, err error) {
 	// Git exits with the number of conflicts, at most 127, or with 255 for a binary file.
-	err = r.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "--", ours, base, theirs)
+	err = df.repo.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "--", ours, base, theirs)
 	if code := exitCode(err); code > 0 && code != 128 && code != 129 {
 		return false, nil
 	}
@@ -179,9 +179,9 @@ func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string, w io.W
 
 // MergeFilesWithMarkers is MergeFiles with conflict markers, which carry the labels of ours, base and theirs.
 // It reports false only for a binary file.
-func (r *Repo) MergeFilesWithMarkers(ctx context.Context, files, labels [3]string, w io.Writer) (written bool, err error) {
+func (df Differ) MergeFilesWithMarkers(ctx context.Context, files, labels [3]string, w io.Writer) (written bool, err error) {
 	const mostConflicts, binary = 127, 255
-	err = r.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "-L", labels[0], "-L", labels[1], "-L", labels[2],
+	err = df.repo.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "-L", labels[0], "-L", labels[1], "-L", labels[2],
 		"--", files[0], files[1], files[2])
 	switch code := exitCode(err); {
 	case err == nil || code > 0 && code <= mostConflicts:
@@ -193,6 +193,6 @@ func (r *Repo) MergeFilesWithMarkers(ctx context.Context, files, labels [3]strin
 }
 
 // BinaryPatch is Patch with the contents of binary files too, so that git apply takes all of it.
-func (r *Repo) BinaryPatch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
-	return r.diffOf(ctx, config, differences, w, "--patch", "--binary")
+func (df Differ) BinaryPatch(ctx context.Context, config Config, differences []Difference, w io.Writer) error {
+	return df.diffOf(ctx, config, differences, w, "--patch", "--binary")
 }

@@ -14,13 +14,13 @@ import (
 )
 
 // Attribute returns the value of an attribute for each of the paths that has one.
-func (r *Repo) Attribute(ctx context.Context, name string, paths []Path) (map[Path]string, error) {
+func (f Filters) Attribute(ctx context.Context, name string, paths []Path) (map[Path]string, error) {
 	values := map[Path]string{}
 	if len(paths) == 0 {
 		return values, nil
 	}
 	var row []string // path, name, value
-	_, err := r.git.each(ctx, terminated(paths, "\x00"), func(field string) {
+	_, err := f.repo.git.each(ctx, terminated(paths, "\x00"), func(field string) {
 		if row = append(row, field); len(row) < 3 {
 			return
 		}
@@ -34,10 +34,10 @@ func (r *Repo) Attribute(ctx context.Context, name string, paths []Path) (map[Pa
 
 // AttributesMention reports whether the word is in one of these attribute files
 // of the working tree, or in the repository's or the user's own.
-func (r *Repo) AttributesMention(config Config, files []Path, word string) bool {
-	paths := []string{filepath.Join(r.CommonDir, "info", "attributes"), r.userFile(config, "core.attributesfile", "attributes")}
+func (f Filters) AttributesMention(config Config, files []Path, word string) bool {
+	paths := []string{filepath.Join(f.repo.CommonDir, "info", "attributes"), f.repo.userFile(config, "core.attributesfile", "attributes")}
 	for _, file := range files {
-		paths = append(paths, r.Abs(string(file)))
+		paths = append(paths, f.repo.Abs(string(file)))
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
 		content, _ := regular.Read(path, largestRulesKiB)
@@ -69,17 +69,17 @@ func filterError(err error) error {
 }
 
 // Clean stores content as `git add` would at the path, through the filter that the path has.
-func (r *Repo) Clean(ctx context.Context, path Path, filter string, content io.Reader) (Hash, error) {
+func (f Filters) Clean(ctx context.Context, path Path, filter string, content io.Reader) (Hash, error) {
 	// Unless a filter is required, git stores the clear text when it fails.
-	out, err := r.intoVault().withConfig("filter."+filter+".required=true", "core.safecrlf=false").
+	out, err := f.repo.intoVault().withConfig("filter."+filter+".required=true", "core.safecrlf=false").
 		output(ctx, content, "hash-object", "-w", "--stdin", "--path="+string(path))
 	return Hash(strings.TrimSpace(out)), filterError(err)
 }
 
 // Smudge writes a blob as a checkout would at the path. A filter that is named
 // applies even where the attributes that chose it are gone.
-func (r *Repo) Smudge(ctx context.Context, path Path, filter string, blob Hash, w io.Writer) error {
-	g := r.intoVault()
+func (f Filters) Smudge(ctx context.Context, path Path, filter string, blob Hash, w io.Writer) error {
+	g := f.repo.intoVault()
 	if filter != "" {
 		attributes, err := os.CreateTemp("", "timemachine-")
 		if err != nil {
@@ -96,13 +96,13 @@ func (r *Repo) Smudge(ctx context.Context, path Path, filter string, blob Hash, 
 }
 
 // WriteBlob stores content exactly as it is.
-func (r *Repo) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
-	out, err := r.vault.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
+func (o Objects) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
+	out, err := o.repo.vault.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
 	return Hash(strings.TrimSpace(out)), err
 }
 
 // HashFiles returns the blob that `git add` would make of each working file. It stores none.
-func (r *Repo) HashFiles(ctx context.Context, paths []Path) ([]Hash, error) {
+func (f Filters) HashFiles(ctx context.Context, paths []Path) ([]Hash, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -110,6 +110,6 @@ func (r *Repo) HashFiles(ctx context.Context, paths []Path) ([]Hash, error) {
 	for _, path := range paths {
 		input.WriteString(Quote(string(path)) + "\n")
 	}
-	out, err := r.git.withConfig("core.safecrlf=false").output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
+	out, err := f.repo.git.withConfig("core.safecrlf=false").output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
 	return hashesIn(out), err
 }

@@ -15,9 +15,9 @@ type Logged struct {
 	Subject string `json:"subject"`
 }
 
-func (r *Repo) log(ctx context.Context, input, subject string, args ...string) (commits []Logged, err error) {
+func (h History) log(ctx context.Context, input, subject string, args ...string) (commits []Logged, err error) {
 	args = append([]string{"log", "-z", "--no-show-signature", "--no-notes", "--no-follow", "--format=%H %P%n" + subject}, args...)
-	_, err = r.git.each(ctx, input, func(record string) {
+	_, err = h.repo.git.each(ctx, input, func(record string) {
 		hashes, subject, _ := strings.Cut(record, "\n")
 		commit := Logged{Subject: subject}
 		for i, hash := range strings.Fields(hashes) {
@@ -33,20 +33,20 @@ func (r *Repo) log(ctx context.Context, input, subject string, args ...string) (
 }
 
 // Stashes lists the stash, newest first. It fails where there is none.
-func (r *Repo) Stashes(ctx context.Context) ([]Logged, error) {
-	return r.log(ctx, "", "%gs", "--walk-reflogs", "refs/stash")
+func (h History) Stashes(ctx context.Context) ([]Logged, error) {
+	return h.log(ctx, "", "%gs", "--walk-reflogs", "refs/stash")
 }
 
 // LatestBranches returns the tips of the n branches that were last committed to.
-func (r *Repo) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
-	out, err := r.git.output(ctx, nil, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
+func (h History) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
+	out, err := h.repo.git.output(ctx, nil, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
 	return hashesIn(out), err
 }
 
 // CommittedSince returns the blobs that the branches' commits since then have put at the paths.
-func (r *Repo) CommittedSince(ctx context.Context, then time.Time, paths []Path) (map[Hash]bool, error) {
+func (h History) CommittedSince(ctx context.Context, then time.Time, paths []Path) (map[Hash]bool, error) {
 	blobs := map[Hash]bool{}
-	_, err := r.git.each(ctx, "", func(field string) {
+	_, err := h.repo.git.each(ctx, "", func(field string) {
 		if about := strings.Fields(field); len(about) == 5 && strings.HasPrefix(about[0], ":") { // ":<mode> <mode> <hash> <hash> <status>"
 			blobs[Hash(about[3])] = true
 		}
@@ -55,8 +55,8 @@ func (r *Repo) CommittedSince(ctx context.Context, then time.Time, paths []Path)
 	return blobs, err
 }
 
-// Stranded lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.
-func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logged, error) {
+// Unreachable lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.
+func (h History) Unreachable(ctx context.Context, tips []Hash, remotes bool) ([]Logged, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
@@ -64,23 +64,23 @@ func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logge
 	if remotes {
 		args = append(args, "--remotes")
 	}
-	return r.log(ctx, terminated(tips, "\n"), "%s", args...)
+	return h.log(ctx, terminated(tips, "\n"), "%s", args...)
 }
 
 // Staged lists the files that the index has and that differ from those of a commit, which may be "".
-func (r *Repo) Staged(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
-	staged, err := r.StagedChanges(ctx, format, head)
+func (x Index) Staged(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
+	staged, err := x.StagedChanges(ctx, format, head)
 	maps.DeleteFunc(staged, func(_ Path, entry Entry) bool { return !entry.Exists() })
 	return staged, err
 }
 
 // StagedChanges is Staged with the deletions, which have the zero Entry.
-func (r *Repo) StagedChanges(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
+func (x Index) StagedChanges(ctx context.Context, format ObjectFormat, head Hash) (map[Path]Entry, error) {
 	if head == "" {
 		head = format.EmptyTree()
 	}
 	staged, about := map[Path]Entry{}, []string(nil)
-	_, err := r.git.each(ctx, "", func(field string) {
+	_, err := x.repo.git.each(ctx, "", func(field string) {
 		if about == nil {
 			about = strings.Fields(field) // ":<mode> <mode> <hash> <hash> <status>"
 			return

@@ -88,14 +88,14 @@ func (im *importer) finish() error {
 	if err := im.end(); err != nil {
 		return errors.Join(err, im.private.clearQuarantine())
 	}
-	from, to := im.private.quarantine(), im.private.repo.packPath("")
+	from, to := im.private.quarantine(), im.private.repo.Packs().path("")
 	files, _ := os.ReadDir(from) // There is no pack if git had every blob.
 	err := os.MkdirAll(to, 0o777)
 	// In reverse, a pack comes before the index that makes it visible.
 	for i := len(files) - 1; i >= 0 && err == nil; i-- {
 		err = os.Rename(filepath.Join(from, files[i].Name()), filepath.Join(to, files[i].Name()))
 		if name, isPack := strings.CutSuffix(files[i].Name(), ".idx"); isPack {
-			im.private.repo.claimPack(name)
+			im.private.repo.Packs().claim(name)
 		}
 	}
 	return err

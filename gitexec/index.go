@@ -13,8 +13,8 @@ import (
 	"timemachine/gitexec/regular"
 )
 
-// IndexPath is the user's index file, which tm only ever copies.
-func (r *Repo) IndexPath() string { return filepath.Join(r.GitDir, "index") }
+// Path is the user's index file, which tm only ever copies.
+func (x Index) Path() string { return filepath.Join(x.repo.GitDir, "index") }
 
 // IndexPath is the private index file.
 func (p *Private) IndexPath() string { return filepath.Join(p.dir, "index") }
@@ -40,7 +40,7 @@ func (p *Private) CopyIndex(ctx context.Context, head Hash) (*IndexCopy, error) 
 	if err := errors.Join(removeIfThere(c.path), removeIfThere(c.path+".lock")); err != nil {
 		return nil, err
 	}
-	err := errors.Join(copyFile(p.repo.IndexPath(), c.path), p.linkSharedIndexes())
+	err := errors.Join(copyFile(p.repo.Index().Path(), c.path), p.linkSharedIndexes())
 	if err == nil {
 		err = c.list(ctx)
 	}

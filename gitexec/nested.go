@@ -33,8 +33,8 @@ func nestedRepo(root, gitDir string) *Repo {
 }
 
 // Head returns the commit that is checked out, or "" if there is none.
-func (r *Repo) Head(ctx context.Context) (Hash, error) {
-	out, err := r.git.output(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
+func (h History) Head(ctx context.Context) (Hash, error) {
+	out, err := h.repo.git.output(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
 	if exitCode(err) > 0 {
 		return "", nil
 	}
@@ -43,12 +43,12 @@ func (r *Repo) Head(ctx context.Context) (Hash, error) {
 
 // ListAll lists every path that the index has or that no rule ignores, and ignored ones within
 // the folders that keep accepts. It says nothing of HEAD, and writes nothing.
-func (r *Repo) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path) bool) (*Status, error) {
-	status, err := r.git.listAll(ctx)
+func (x Index) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path) bool) (*Status, error) {
+	status, err := x.repo.git.listAll(ctx)
 	if err != nil || len(ignoredWithin) == 0 {
 		return status, err
 	}
-	_, err = r.git.each(ctx, "", func(listed string) {
+	_, err = x.repo.git.each(ctx, "", func(listed string) {
 		if path := Path(strings.TrimSuffix(listed, "/")); keep(path) {
 			status.Dirty[path] = Dirty{}
 		}

@@ -14,15 +14,15 @@ import (
 // ErrMissingObject reports an object that the repository does not hold.
 var ErrMissingObject = errors.New("missing object")
 
-// ReadObjects streams each object to visit, in order, through one git process.
+// Read streams each object to visit, in order, through one git process.
 // For an object that is missing, content is nil.
-func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int, content *io.LimitedReader) error) error {
+func (o Objects) Read(ctx context.Context, hashes []Hash, visit func(i int, content *io.LimitedReader) error) error {
 	if len(hashes) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s, err := r.vault.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
+	s, err := o.repo.vault.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int,
 			} else if err := visit(i, nil); err != nil {
 				return err
 			}
-			return r.ReadObjects(ctx, hashes[i+1:], func(j int, content *io.LimitedReader) error { return visit(i+1+j, content) })
+			return o.Read(ctx, hashes[i+1:], func(j int, content *io.LimitedReader) error { return visit(i+1+j, content) })
 		} else if err != nil {
 			cancel()
 			_ = s.wait()
@@ -66,7 +66,7 @@ func (s *stream) nextObject(visit func(*io.LimitedReader) error) error {
 }
 
 // Missing returns those of the objects that the repository does not hold.
-func (r *Repo) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error) {
+func (o Objects) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error) {
 	missing := map[Hash]bool{}
 	if len(hashes) == 0 {
 		return missing, nil
@@ -75,9 +75,9 @@ func (r *Repo) Missing(ctx context.Context, hashes []Hash) (map[Hash]bool, error
 	for i, hash := range hashes {
 		names[i], missing[hash] = string(hash), true
 	}
-	found, err := r.Resolve(ctx, names...)
+	found, err := o.repo.RefStore().Resolve(ctx, names...)
 	if wouldFetch(err) {
-		found, err = r.present(ctx, hashes)
+		found, err = o.present(ctx, hashes)
 	}
 	if err != nil {
 		return nil, err
@@ -96,8 +96,8 @@ type Commit struct {
 }
 
 // ReadCommits visits the commits in order; one that is missing has no Tree.
-func (r *Repo) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int, commit Commit)) error {
-	return r.ReadObjects(ctx, hashes, func(i int, content *io.LimitedReader) error {
+func (o Objects) ReadCommits(ctx context.Context, hashes []Hash, visit func(i int, commit Commit)) error {
+	return o.Read(ctx, hashes, func(i int, content *io.LimitedReader) error {
 		commit := Commit{Hash: hashes[i]}
 		if content != nil {
 			data, err := io.ReadAll(content)
@@ -136,9 +136,9 @@ type TreeFile struct {
 }
 
 // ListTree visits the files of a tree, or those within the paths.
-func (r *Repo) ListTree(ctx context.Context, tree Hash, paths []Path, visit func(TreeFile)) error {
+func (o Objects) ListTree(ctx context.Context, tree Hash, paths []Path, visit func(TreeFile)) error {
 	chosen := Within(paths)
-	return r.vault.listTree(ctx, func(file TreeFile) {
+	return o.repo.vault.listTree(ctx, func(file TreeFile) {
 		if chosen(file.Path) {
 			visit(file)
 		}
@@ -175,15 +175,15 @@ func pathspec(paths []Path) []string {
 }
 
 // DiskUsage is the size of the objects that only the refs below the prefixes keep alive.
-func (r *Repo) DiskUsage(ctx context.Context, prefixes ...string) (int64, error) {
+func (o Objects) DiskUsage(ctx context.Context, prefixes ...string) (int64, error) {
 	args := []string{"rev-list", "--disk-usage", "--objects", "--missing=allow-any", "--ignore-missing"}
 	for _, prefix := range prefixes {
 		args = append(args, "--glob="+prefix+"*")
 	}
-	if !r.outside {
+	if !o.repo.outside {
 		args = append(args, "--not", "--branches", "--tags", "--remotes", "HEAD")
 	}
-	out, err := r.vault.output(ctx, nil, append(args, "--")...)
+	out, err := o.repo.vault.output(ctx, nil, append(args, "--")...)
 	if err != nil {
 		return 0, err
 	}

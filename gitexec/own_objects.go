@@ -10,17 +10,17 @@ import (
 // ownLoose lists the loose objects that are tm's: its commits, and what their trees have that the user's do not.
 // A commit is known by its committer, so those of pruned snapshots are found too, with no record of what was written.
 // Commits come last: whoever removes the files in that order and is killed leaves none that cannot be found again.
-func (r *Repo) ownLoose(ctx context.Context) ([]Hash, error) {
-	if r.outside {
-		return r.allLoose(), nil
+func (o Objects) ownLoose(ctx context.Context) ([]Hash, error) {
+	if o.repo.outside {
+		return o.allLoose(), nil
 	}
-	commits, err := r.commitsAmong(ctx, r.allLoose())
+	commits, err := o.commitsAmong(ctx, o.allLoose())
 	if err != nil {
 		return nil, err
 	}
 	var own, parents []Hash
 	var trees strings.Builder
-	err = r.readAuthorship(ctx, commits, func(commit Commit, ours bool) {
+	err = o.readAuthorship(ctx, commits, func(commit Commit, ours bool) {
 		if ours {
 			own, parents = append(own, commit.Hash), append(parents, commit.Parent)
 			trees.WriteString(string(commit.Tree) + "\n")
@@ -31,7 +31,7 @@ func (r *Repo) ownLoose(ctx context.Context) ([]Hash, error) {
 	}
 	slices.Sort(parents)
 	parents = slices.DeleteFunc(slices.Compact(parents), func(parent Hash) bool { return parent == "" })
-	err = r.readAuthorship(ctx, parents, func(parent Commit, ours bool) {
+	err = o.readAuthorship(ctx, parents, func(parent Commit, ours bool) {
 		if !ours {
 			trees.WriteString("^" + string(parent.Tree) + "\n")
 		}
@@ -39,16 +39,16 @@ func (r *Repo) ownLoose(ctx context.Context) ([]Hash, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := r.git.output(ctx, strings.NewReader(trees.String()+"^HEAD^{tree}\n"), "rev-list", "--objects",
+	listed, err := o.repo.git.output(ctx, strings.NewReader(trees.String()+"^HEAD^{tree}\n"), "rev-list", "--objects",
 		"--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin", "--not", "--indexed-objects")
-	isPacked := func(hash Hash) bool { return !isThere(r.loosePath(hash)) }
+	isPacked := func(hash Hash) bool { return !isThere(o.loosePath(hash)) }
 	return append(slices.DeleteFunc(hashesIn(listed), isPacked), own...), err
 }
 
 // commitsAmong returns those of the objects that are commits. It reads only their headers.
-func (r *Repo) commitsAmong(ctx context.Context, objects []Hash) (commits []Hash, err error) {
+func (o Objects) commitsAmong(ctx context.Context, objects []Hash) (commits []Hash, err error) {
 	input := strings.NewReader(terminated(objects, "\n"))
-	out, err := r.vault.output(ctx, input, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
+	out, err := o.repo.vault.output(ctx, input, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
 	for line := range strings.SplitSeq(out, "\n") {
 		if hash, ok := strings.CutPrefix(line, "commit "); ok {
 			commits = append(commits, Hash(hash))
@@ -58,8 +58,8 @@ func (r *Repo) commitsAmong(ctx context.Context, objects []Hash) (commits []Hash
 }
 
 // readAuthorship visits those of the commits that are there, and says of each whether tm made it.
-func (r *Repo) readAuthorship(ctx context.Context, commits []Hash, visit func(commit Commit, ours bool)) error {
-	return r.ReadObjects(ctx, commits, func(i int, content *io.LimitedReader) error {
+func (o Objects) readAuthorship(ctx context.Context, commits []Hash, visit func(commit Commit, ours bool)) error {
+	return o.Read(ctx, commits, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return nil
 		}

@@ -19,26 +19,26 @@ const (
 )
 
 // LooseObjects estimates their number as `git gc --auto` does, from one folder of the 256.
-func (r *Repo) LooseObjects() int { return len(r.looseIn(sampleDir)) * fanOut }
+func (p Packs) LooseObjects() int { return len(p.repo.Objects().looseIn(sampleDir)) * fanOut }
 
 // NewLooseObjects is LooseObjects without the user's that the last PackLoose left. Another would leave them too.
-func (r *Repo) NewLooseObjects() int {
-	left, _ := os.ReadFile(r.leftLoosePath()) // Without it, all count as new.
+func (p Packs) NewLooseObjects() int {
+	left, _ := os.ReadFile(p.leftLoosePath()) // Without it, all count as new.
 	wasLeft := func(hash Hash) bool { return bytes.Contains(left, []byte(hash)) }
-	return len(slices.DeleteFunc(r.looseIn(sampleDir), wasLeft)) * fanOut
+	return len(slices.DeleteFunc(p.repo.Objects().looseIn(sampleDir), wasLeft)) * fanOut
 }
 
-func (r *Repo) leftLoosePath() string { return filepath.Join(r.Vault, "timemachine", "left-loose") }
+func (p Packs) leftLoosePath() string { return filepath.Join(p.repo.Vault, "timemachine", "left-loose") }
 
-func (r *Repo) allLoose() (hashes []Hash) {
+func (o Objects) allLoose() (hashes []Hash) {
 	for dir := range fanOut {
-		hashes = append(hashes, r.looseIn(fmt.Sprintf("%02x", dir))...)
+		hashes = append(hashes, o.looseIn(fmt.Sprintf("%02x", dir))...)
 	}
 	return hashes
 }
 
-func (r *Repo) looseIn(dir string) (hashes []Hash) {
-	files, _ := os.ReadDir(filepath.Join(r.Vault, "objects", dir))
+func (o Objects) looseIn(dir string) (hashes []Hash) {
+	files, _ := os.ReadDir(filepath.Join(o.repo.Vault, "objects", dir))
 	for _, file := range files {
 		if hash := Hash(dir + file.Name()); hash.Valid() {
 			hashes = append(hashes, hash)
@@ -47,126 +47,126 @@ func (r *Repo) looseIn(dir string) (hashes []Hash) {
 	return hashes
 }
 
-func (r *Repo) packPath(name string) string { return filepath.Join(r.Vault, "objects", "pack", name) }
+func (p Packs) path(name string) string { return filepath.Join(p.repo.Vault, "objects", "pack", name) }
 
-// ownPacks is a folder with an empty file for each pack that tm made and may yet replace. The packs' own names
+// claimsDir is a folder with an empty file for each pack that tm made and may yet replace. The packs' own names
 // cannot tell: other readers of repositories, such as JGit and go-git, see only those that are named as git names them.
-func (r *Repo) ownPacks() string { return filepath.Join(r.Vault, "timemachine", "packs") }
+func (p Packs) claimsDir() string { return filepath.Join(p.repo.Vault, "timemachine", "packs") }
 
-// claimPack does no more than let PackLoose replace the pack, so a failure is not reported.
-func (r *Repo) claimPack(name string) {
-	_ = os.Mkdir(r.ownPacks(), 0o700)
-	_ = os.WriteFile(filepath.Join(r.ownPacks(), name), nil, 0o600)
+// claim does no more than let PackLoose replace the pack, so a failure is not reported.
+func (p Packs) claim(name string) {
+	_ = os.Mkdir(p.claimsDir(), 0o700)
+	_ = os.WriteFile(filepath.Join(p.claimsDir(), name), nil, 0o600)
 }
 
-// MayReplacePacks reports that git neither indexes all packs as one nor is collecting them, so that it will miss none.
-func (r *Repo) MayReplacePacks() bool {
+// MayReplace reports that git neither indexes all packs as one nor is collecting them, so that it will miss none.
+func (p Packs) MayReplace() bool {
 	return !slices.ContainsFunc([]string{"gc.pid", "objects/maintenance.lock", "objects/pack/multi-pack-index", "objects/pack/multi-pack-index.d"},
-		func(name string) bool { return isThere(filepath.Join(r.Vault, name)) })
+		func(name string) bool { return isThere(filepath.Join(p.repo.Vault, name)) })
 }
 
 // smallPacks names those of tm's own packs that are cheap to write again, and gives up its claim to the others.
-func (r *Repo) smallPacks() (names []string) {
+func (p Packs) smallPacks() (names []string) {
 	const mostIndexBytes, mostBytes = 128 << 10, 8 << 20 // An index takes 28 bytes for each object.
-	claims, _ := os.ReadDir(r.ownPacks())
+	claims, _ := os.ReadDir(p.claimsDir())
 	for _, claim := range claims {
-		pack := r.packPath(claim.Name())
+		pack := p.path(claim.Name())
 		index, indexErr := os.Stat(pack + ".idx")
 		data, err := os.Stat(pack + ".pack")
 		adopted := slices.ContainsFunc([]string{".keep", ".bitmap", ".promisor", ".mtimes"}, func(mark string) bool { return isThere(pack + mark) })
 		if indexErr == nil && err == nil && index.Size() < mostIndexBytes && data.Size() < mostBytes && !adopted {
 			names = append(names, claim.Name())
 		} else {
-			_ = os.Remove(filepath.Join(r.ownPacks(), claim.Name()))
+			_ = os.Remove(filepath.Join(p.claimsDir(), claim.Name()))
 		}
 	}
 	return names
 }
 
 // PackLoose moves tm's own loose objects into a new pack, and leaves the user's.
-func (r *Repo) PackLoose(ctx context.Context, format ObjectFormat) error {
-	loose, err := r.ownLoose(ctx)
+func (p Packs) PackLoose(ctx context.Context, format ObjectFormat) error {
+	loose, err := p.repo.Objects().ownLoose(ctx)
 	if err == nil {
-		err = r.moveToPack(ctx, format, loose)
+		err = p.moveToPack(ctx, format, loose)
 	}
 	if err == nil {
 		// A failure costs no more than an early pack.
-		_ = os.WriteFile(r.leftLoosePath(), []byte(terminated(r.looseIn(sampleDir), "\n")), 0o600)
+		_ = os.WriteFile(p.leftLoosePath(), []byte(terminated(p.repo.Objects().looseIn(sampleDir), "\n")), 0o600)
 	}
 	return err
 }
 
 // moveToPack writes a pack that also takes the place of tm's small ones: fifty packs would set off `git gc --auto`.
 // A copy goes only once the new pack is on disk, so no object is lost.
-func (r *Repo) moveToPack(ctx context.Context, format ObjectFormat, loose []Hash) error {
+func (p Packs) moveToPack(ctx context.Context, format ObjectFormat, loose []Hash) error {
 	hashes := slices.Clone(loose)
 	var replaced []string
-	if len(hashes) > 0 && r.MayReplacePacks() {
-		replaced = r.smallPacks()
+	if len(hashes) > 0 && p.MayReplace() {
+		replaced = p.smallPacks()
 	}
 	for _, name := range replaced {
-		packed, err := r.objectsIn(ctx, format, r.packPath(name))
+		packed, err := p.objectsIn(ctx, format, p.path(name))
 		if err != nil {
 			return err
 		}
 		hashes = append(hashes, packed...)
 	}
-	written, err := r.addPacks(ctx, hashes, "--delta-base-offset")
+	written, err := p.addPacks(ctx, hashes, "--delta-base-offset")
 	if err != nil || len(written) == 0 {
 		return err
 	}
 	for _, name := range replaced {
-		if pack := r.packPath(name); r.MayReplacePacks() && !slices.Contains(written, name) { // A pack is named for its content.
+		if pack := p.path(name); p.MayReplace() && !slices.Contains(written, name) { // A pack is named for its content.
 			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
 		}
 	}
 	// Git's prune-packed would remove the emptied folders too, at times under a commit of the user's, which then fails.
 	for _, hash := range loose {
-		err = errors.Join(err, removeIfThere(r.loosePath(hash)))
+		err = errors.Join(err, removeIfThere(p.repo.Objects().loosePath(hash)))
 	}
 	return err
 }
 
 // PackTips copies commits into a pack of their own, whole and uncompressed, where git reads them fastest.
 // It does nothing unless that pack is small, and the next PackLoose can replace it.
-func (r *Repo) PackTips(ctx context.Context, commits []Hash) error {
+func (p Packs) PackTips(ctx context.Context, commits []Hash) error {
 	const mostBytes, headerBytes = 1 << 20, 350
 	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
 	size := 0
-	err := r.ReadCommits(ctx, commits, func(_ int, commit Commit) { size += headerBytes + len(commit.Message) })
-	if err != nil || size > mostBytes || !r.MayReplacePacks() {
+	err := p.repo.Objects().ReadCommits(ctx, commits, func(_ int, commit Commit) { size += headerBytes + len(commit.Message) })
+	if err != nil || size > mostBytes || !p.MayReplace() {
 		return err
 	}
-	_, err = r.addPacks(ctx, commits, "--window=0", "--no-reuse-object", "--compression=0")
+	_, err = p.addPacks(ctx, commits, "--window=0", "--no-reuse-object", "--compression=0")
 	return err
 }
 
 // addPacks writes and claims one pack, or more under the user's pack.packSizeLimit, and names them.
-func (r *Repo) addPacks(ctx context.Context, objects []Hash, options ...string) (names []string, err error) {
-	written, err := r.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(objects, "\n")),
-		slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, options, []string{r.packPath("pack")})...)
+func (p Packs) addPacks(ctx context.Context, objects []Hash, options ...string) (names []string, err error) {
+	written, err := p.repo.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(objects, "\n")),
+		slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, options, []string{p.path("pack")})...)
 	for hash := range strings.FieldsSeq(written) {
-		r.claimPack("pack-" + hash)
+		p.claim("pack-" + hash)
 		names = append(names, "pack-"+hash)
 	}
 	return names, err
 }
 
-func (r *Repo) objectsIn(ctx context.Context, format ObjectFormat, pack string) (hashes []Hash, err error) {
+func (p Packs) objectsIn(ctx context.Context, format ObjectFormat, pack string) (hashes []Hash, err error) {
 	index, err := os.ReadFile(pack + ".idx")
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.vault.output(ctx, bytes.NewReader(index), "show-index", "--object-format="+string(format))
+	out, err := p.repo.vault.output(ctx, bytes.NewReader(index), "show-index", "--object-format="+string(format))
 	for line := range strings.Lines(out) {
 		hashes = append(hashes, Hash(strings.Fields(line)[1])) // "<offset> <hash> (<checksum>)"
 	}
 	return hashes, err
 }
 
-// WritePack writes a pack of objects, the user's or the vault's, and all that they need, less what the user's branches and tags have.
-func (r *Repo) WritePack(ctx context.Context, objects []Hash, w io.Writer) error {
-	kept, err := r.Project().Refs(ctx, "refs/heads/", "refs/tags/")
+// Write writes a pack of objects, the user's or the vault's, and all that they need, less what the user's branches and tags have.
+func (p Packs) Write(ctx context.Context, objects []Hash, w io.Writer) error {
+	kept, err := p.repo.Project().RefStore().List(ctx, "refs/heads/", "refs/tags/")
 	if err != nil {
 		return err
 	}
@@ -174,6 +174,6 @@ func (r *Repo) WritePack(ctx context.Context, objects []Hash, w io.Writer) error
 	for _, ref := range kept {
 		input += "^" + string(ref.Hash) + "\n"
 	}
-	return r.git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.Vault, "objects"))).
+	return p.repo.git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(p.repo.Vault, "objects"))).
 		run(ctx, strings.NewReader(input), w, "pack-objects", "--quiet", "--revs", "--stdout", "--missing=allow-any")
 }

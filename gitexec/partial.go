@@ -10,8 +10,8 @@ import (
 )
 
 // IsPartial reports a vault that lacks committed files on purpose: a partial clone, or a store that was filled from one.
-func (r *Repo) IsPartial(config Config) bool {
-	marks, _ := fs.Glob(os.DirFS(r.Vault), "objects/pack/*.promisor")
+func (o Objects) IsPartial(config Config) bool {
+	marks, _ := fs.Glob(os.DirFS(o.repo.Vault), "objects/pack/*.promisor")
 	return len(marks) > 0 || len(config.Subsections("remote", "promisor")) > 0
 }
 
@@ -22,15 +22,15 @@ func wouldFetch(err error) bool {
 }
 
 // present lists those of the objects that are here. It reads them, so it is slower than Resolve, but no git ends at one that is not.
-func (r *Repo) present(ctx context.Context, hashes []Hash) ([]Hash, error) {
-	out, err := r.vault.output(ctx, strings.NewReader(terminated(hashes, "\n")),
+func (o Objects) present(ctx context.Context, hashes []Hash) ([]Hash, error) {
+	out, err := o.repo.vault.output(ctx, strings.NewReader(terminated(hashes, "\n")),
 		"rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=tree:0", "--missing=allow-any", "--ignore-missing", "--stdin")
 	return hashesIn(out), err
 }
 
 // Unfetched returns the objects of a tree that the repository does not hold.
-func (r *Repo) Unfetched(ctx context.Context, tree Hash) (map[Hash]bool, error) {
-	out, err := r.vault.output(ctx, nil, "rev-list", "--objects", "--quiet", "--missing=print", string(tree))
+func (o Objects) Unfetched(ctx context.Context, tree Hash) (map[Hash]bool, error) {
+	out, err := o.repo.vault.output(ctx, nil, "rev-list", "--objects", "--quiet", "--missing=print", string(tree))
 	missing := map[Hash]bool{}
 	for line := range strings.FieldsSeq(out) {
 		missing[Hash(strings.TrimPrefix(line, "?"))] = true
@@ -47,13 +47,13 @@ func dropUnfetched(list *bytes.Buffer) (found bool) {
 	return end >= 0
 }
 
-// excuseUnfetched marks packs of the vault as a partial clone's are, or its git gc would stop at what they lack.
-func (r *Repo) excuseUnfetched(ctx context.Context, packs []string) error {
+// markPromisor marks packs of the vault as a partial clone's are, or its git gc would stop at what they lack.
+func (p Packs) markPromisor(ctx context.Context, packs []string) error {
 	for _, pack := range packs {
-		if err := os.WriteFile(r.packPath("pack-"+pack+".promisor"), nil, 0o600); err != nil {
+		if err := os.WriteFile(p.path("pack-"+pack+".promisor"), nil, 0o600); err != nil {
 			return err
 		}
 	}
-	return errors.Join(r.vault.run(ctx, nil, nil, "config", "repack.writeBitmaps", "false"),
-		r.vault.run(ctx, nil, nil, "config", "remote.unfetched.promisor", "true"))
+	return errors.Join(p.repo.vault.run(ctx, nil, nil, "config", "repack.writeBitmaps", "false"),
+		p.repo.vault.run(ctx, nil, nil, "config", "remote.unfetched.promisor", "true"))
 }

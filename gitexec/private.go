@@ -113,8 +113,8 @@ func (p *Private) remove() { _ = os.RemoveAll(p.git.dir) }
 
 // IgnoredUnder returns the paths that these rules would ignore: the content of
 // each .gitignore by its path, and the rules from outside the working tree.
-func (r *Repo) IgnoredUnder(ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path) (map[Path]bool, error) {
-	p, err := r.temporary(config, excludes)
+func (ig IgnoreRules) IgnoredUnder(ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path) (map[Path]bool, error) {
+	p, err := ig.repo.temporary(config, excludes)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +132,8 @@ func (r *Repo) IgnoredUnder(ctx context.Context, config Config, files map[Path][
 }
 
 // Ignored returns those of the paths that the present rules ignore.
-func (r *Repo) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
-	return r.git.ignored(ctx, paths)
+func (ig IgnoreRules) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {
+	return ig.repo.git.ignored(ctx, paths)
 }
 
 func (g git) ignored(ctx context.Context, paths []Path) (map[Path]bool, error) {

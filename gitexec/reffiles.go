@@ -46,20 +46,20 @@ func (p packedRefs) under(prefix string) []byte {
 	}
 }
 
-// RefFiles sums up the files that git would read for these refs, or folders of refs.
+// Fingerprint sums up the files that git would read for these refs, or folders of refs.
 // While it stays the same, so do they. It starts no process.
-func (r *Repo) RefFiles(names ...string) string {
-	sum, packed := sha256.New(), sync.OnceValue(func() packedRefs { return readPackedRefs(r.Vault) })
-	for _, dir := range []string{r.GitDir, r.Vault} {
+func (rs RefStore) Fingerprint(names ...string) string {
+	sum, packed := sha256.New(), sync.OnceValue(func() packedRefs { return readPackedRefs(rs.repo.Vault) })
+	for _, dir := range []string{rs.repo.GitDir, rs.repo.Vault} {
 		tables, _ := os.ReadFile(filepath.Join(dir, "reftable", "tables.list"))
 		sum.Write(tables)
 	}
 	const mostLinks = 5
 	for _, name := range names {
 		for range mostLinks {
-			path := filepath.Join(r.Vault, name)
+			path := filepath.Join(rs.repo.Vault, name)
 			if name == "HEAD" {
-				path = filepath.Join(r.GitDir, name)
+				path = filepath.Join(rs.repo.GitDir, name)
 			}
 			var content []byte
 			if info, err := os.Stat(path); err != nil {
@@ -80,51 +80,51 @@ func (r *Repo) RefFiles(names ...string) string {
 }
 
 // BranchFiles are files and folders, and a part of the packed refs, of which one changes whenever a branch or the stash does.
-func (r *Repo) BranchFiles() (paths []string, packed []byte) {
+func (rs RefStore) BranchFiles() (paths []string, packed []byte) {
 	paths = []string{"reftable/tables.list", "refs/stash", "logs/refs/stash"}
-	_ = fs.WalkDir(os.DirFS(r.CommonDir), "refs/heads", func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(rs.repo.CommonDir), "refs/heads", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			paths = append(paths, path)
 		}
 		return nil
 	})
 	for i, path := range paths {
-		paths[i] = filepath.Join(r.CommonDir, path)
+		paths[i] = filepath.Join(rs.repo.CommonDir, path)
 	}
-	return paths, readPackedRefs(r.CommonDir).under("refs/heads/")
+	return paths, readPackedRefs(rs.repo.CommonDir).under("refs/heads/")
 }
 
-// PackRefs packs the loose refs in these folders, and none of the user's. No other tm may be writing them.
+// Pack packs the loose refs in these folders, and none of the user's. No other tm may be writing them.
 // Where the packed refs are many it does nothing: pruning a packed snapshot rewrites them all.
-func (r *Repo) PackRefs(ctx context.Context, config Config, folders ...string) error {
-	if readPackedRefs(r.Vault).stamp != nil || isThere(filepath.Join(r.Vault, "reftable")) {
+func (rs RefStore) Pack(ctx context.Context, config Config, folders ...string) error {
+	if readPackedRefs(rs.repo.Vault).stamp != nil || isThere(filepath.Join(rs.repo.Vault, "reftable")) {
 		return nil
 	}
 	// Before 2.42 git packs all refs or none. So it gets a directory that links to these alone, and locks through the links.
-	p, err := r.temporary(config, "")
+	p, err := rs.repo.temporary(config, "")
 	if err != nil {
 		return err
 	}
 	defer p.remove()
 	for _, name := range append(folders, "packed-refs") {
-		if target := filepath.Join(r.Vault, name); name == "packed-refs" || isThere(target) {
+		if target := filepath.Join(rs.repo.Vault, name); name == "packed-refs" || isThere(target) {
 			err = errors.Join(err, os.Symlink(target, filepath.Join(p.dir, name)))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	end := r.noteTransaction()
+	end := rs.markTransaction()
 	if err = p.git.run(ctx, nil, nil, "pack-refs", "--all"); err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
 		end()
 	}
 	return err
 }
 
-// SweepRefs clears what a crash leaves among the loose refs below prefix: locks, and files that hold no hash,
+// Sweep clears what a crash leaves among the loose refs below prefix: locks, and files that hold no hash,
 // which break git fetch. It reports whether it met either, in which case a transaction may have been made in part.
-func (r *Repo) SweepRefs(prefix string) (met bool, err error) {
-	dir := filepath.Join(r.Vault, prefix)
+func (rs RefStore) Sweep(prefix string) (met bool, err error) {
+	dir := filepath.Join(rs.repo.Vault, prefix)
 	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
 	var locked []string
 	for _, file := range files {
@@ -138,7 +138,7 @@ func (r *Repo) SweepRefs(prefix string) (met bool, err error) {
 			met = true
 		}
 	}
-	r.awaitRefLocks(locked)
+	rs.awaitRefLocks(locked)
 	return met, nil
 }
 

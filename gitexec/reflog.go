@@ -18,8 +18,8 @@ type ReflogEntry struct {
 }
 
 // HeadReflog lists the latest n moves of HEAD, newest first. It is empty where git keeps no such log.
-func (r *Repo) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) {
-	logged, _ := r.log(ctx, "", "%gd %gs", "--walk-reflogs", "--date=unix", "--max-count="+strconv.Itoa(n), "HEAD")
+func (h History) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) {
+	logged, _ := h.log(ctx, "", "%gd %gs", "--walk-reflogs", "--date=unix", "--max-count="+strconv.Itoa(n), "HEAD")
 	for _, commit := range logged {
 		when, message, _ := strings.Cut(commit.Subject, " ")
 		entries = append(entries, ReflogEntry{To: commit.Hash, When: when, Message: message})
@@ -27,14 +27,14 @@ func (r *Repo) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) {
 	return entries
 }
 
-// Merging returns the commit whose merge has begun and is not committed yet, or "". It starts no process.
-func (r *Repo) Merging() Hash {
-	if content, err := regular.Read(filepath.Join(r.GitDir, "MERGE_HEAD"), largestLinkKiB); err == nil {
+// MergeHead returns the commit whose merge has begun and is not committed yet, or "". It starts no process.
+func (h History) MergeHead() Hash {
+	if content, err := regular.Read(filepath.Join(h.repo.GitDir, "MERGE_HEAD"), largestLinkKiB); err == nil {
 		first, _, _ := strings.Cut(string(content), "\n")
 		return validOrNone(first)
 	}
 	// A squashed merge names its commits only in the message that it prepares, the newest first.
-	content, _ := regular.Read(filepath.Join(r.GitDir, "SQUASH_MSG"), 16*regular.MiB)
+	content, _ := regular.Read(filepath.Join(h.repo.GitDir, "SQUASH_MSG"), 16*regular.MiB)
 	_, rest, _ := strings.Cut(string(content), "\ncommit ")
 	first, _, _ := strings.Cut(rest, "\n")
 	return validOrNone(first)
@@ -48,15 +48,15 @@ func validOrNone(text string) Hash {
 }
 
 // MergeBase returns the best common ancestor of two commits, or "" if git knows none.
-func (r *Repo) MergeBase(ctx context.Context, a, b Hash) Hash {
-	out, _ := r.git.output(ctx, nil, "merge-base", string(a), string(b))
+func (h History) MergeBase(ctx context.Context, a, b Hash) Hash {
+	out, _ := h.repo.git.output(ctx, nil, "merge-base", string(a), string(b))
 	return validOrNone(out)
 }
 
 // Unmerged returns the paths at which the user's index has a conflict.
-func (r *Repo) Unmerged(ctx context.Context) (map[Path]bool, error) {
+func (x Index) Unmerged(ctx context.Context) (map[Path]bool, error) {
 	paths := map[Path]bool{}
-	_, err := r.git.each(ctx, "", func(line string) {
+	_, err := x.repo.git.each(ctx, "", func(line string) {
 		_, path, _ := strings.Cut(line, "\t")
 		paths[Path(path)] = true
 	}, "ls-files", "--unmerged", "-z")
@@ -64,7 +64,7 @@ func (r *Repo) Unmerged(ctx context.Context) (map[Path]bool, error) {
 }
 
 // TreesBetween returns the trees of the commits that tip reaches and base does not.
-func (r *Repo) TreesBetween(ctx context.Context, base, tip Hash) ([]Hash, error) {
-	out, err := r.git.output(ctx, nil, "rev-list", "--no-commit-header", "--format=%T", string(tip), "^"+string(base), "--")
+func (h History) TreesBetween(ctx context.Context, base, tip Hash) ([]Hash, error) {
+	out, err := h.repo.git.output(ctx, nil, "rev-list", "--no-commit-header", "--format=%T", string(tip), "^"+string(base), "--")
 	return hashesIn(out), err
 }

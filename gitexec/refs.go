@@ -15,9 +15,9 @@ type Ref struct {
 	Hash Hash
 }
 
-// Refs lists the refs below the prefixes, without reading their objects.
-func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
-	out, err := r.vault.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
+// List lists the refs below the prefixes, without reading their objects.
+func (rs RefStore) List(ctx context.Context, prefixes ...string) ([]Ref, error) {
+	out, err := rs.repo.vault.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
 	var refs []Ref
 	for line := range strings.Lines(out) {
 		hash, name, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -27,8 +27,8 @@ func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]Ref, error) {
 }
 
 // Resolve returns the object that each name stands for, or "" where there is none.
-func (r *Repo) Resolve(ctx context.Context, names ...string) ([]Hash, error) {
-	out, err := r.vault.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
+func (rs RefStore) Resolve(ctx context.Context, names ...string) ([]Hash, error) {
+	out, err := rs.repo.vault.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +54,12 @@ type RefUpdate struct {
 	Old Hash
 }
 
-// UpdateRefs makes all of the updates or none.
-func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
+// Update makes all of the updates or none.
+func (rs RefStore) Update(ctx context.Context, updates ...RefUpdate) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	transaction, err := r.beginRefs(ctx)
+	transaction, err := rs.begin(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,20 +72,20 @@ type RefTransaction struct {
 	stream *stream
 }
 
-// BeginRefs starts a transaction, which the caller must Commit or Abandon. It is for deletions that can be put off:
+// Begin starts a transaction, which the caller must Commit or Abandon. It is for deletions that can be put off:
 // they need the lock on packed refs, for which it hardly waits.
-func (r *Repo) BeginRefs(ctx context.Context) (*RefTransaction, error) {
-	return r.beginRefs(ctx, "core.packedRefsTimeout=100")
+func (rs RefStore) Begin(ctx context.Context) (*RefTransaction, error) {
+	return rs.begin(ctx, "core.packedRefsTimeout=100")
 }
 
-func (r *Repo) beginRefs(ctx context.Context, settings ...string) (*RefTransaction, error) {
+func (rs RefStore) begin(ctx context.Context, settings ...string) (*RefTransaction, error) {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
-	git := r.vault.withConfig("hook.reference-transaction.enabled=false", "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
+	git := rs.repo.vault.withConfig("hook.reference-transaction.enabled=false", "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
 	s, err := git.withConfig(settings...).start(ctx, "update-ref", "--no-deref", "--stdin")
 	if err != nil {
 		return nil, err
 	}
-	return &RefTransaction{repo: r, stream: s}, nil
+	return &RefTransaction{repo: rs.repo, stream: s}, nil
 }
 
 // Abandon changes nothing.
@@ -109,8 +109,8 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 		}
 	}
 	script.WriteString("commit\n")
-	t.repo.awaitRefLocks(names)
-	end := t.repo.noteTransaction()
+	t.repo.RefStore().awaitRefLocks(names)
+	end := t.repo.RefStore().markTransaction()
 	_, _ = io.WriteString(t.stream.session.In, script.String()) // A failed write shows in wait.
 	_ = t.stream.session.In.Close()
 	for line, ok := t.stream.field('\n'); ok; line, ok = t.stream.field('\n') {

@@ -13,12 +13,12 @@ import (
 var ErrDamagedObject = errors.New("damaged object")
 
 // CheckBlobs reads each blob whole, and returns those that are unsound, with ErrMissingObject or ErrDamagedObject.
-func (r *Repo) CheckBlobs(ctx context.Context, format ObjectFormat, blobs []Hash) (map[Hash]error, error) {
+func (o Objects) CheckBlobs(ctx context.Context, format ObjectFormat, blobs []Hash) (map[Hash]error, error) {
 	unsound := map[Hash]error{}
 	// Git stops at an object that it cannot unpack, so the reading starts again after it.
 	for len(blobs) > 0 {
 		done := 0
-		err := r.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+		err := o.Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 			if content == nil {
 				unsound[blobs[i]] = ErrMissingObject
 			} else if hash, err := format.HashBlob(content, content.N); err != nil {
@@ -47,25 +47,25 @@ type LooseObject struct {
 	Size int64
 }
 
-func (r *Repo) loosePath(hash Hash) string {
-	return filepath.Join(r.Vault, "objects", string(hash[:2]), string(hash[2:]))
+func (o Objects) loosePath(hash Hash) string {
+	return filepath.Join(o.repo.Vault, "objects", string(hash[:2]), string(hash[2:]))
 }
 
 // Loose looks at an object's own file. The size is -1 if it has none. It starts no process.
-func (r *Repo) Loose(hash Hash) LooseObject {
-	info, err := os.Lstat(r.loosePath(hash))
+func (o Objects) Loose(hash Hash) LooseObject {
+	info, err := os.Lstat(o.loosePath(hash))
 	if err != nil {
 		return LooseObject{Hash: hash, Size: -1}
 	}
 	return LooseObject{Hash: hash, Size: info.Size()}
 }
 
-// RemoveEmptyObjects removes the objects that a crash has left as empty files, and returns their names.
+// RemoveEmpty removes the objects that a crash has left as empty files, and returns their names.
 // They hold nothing, and while they are there git does not write them again.
-func (r *Repo) RemoveEmptyObjects() (removed []Hash) {
+func (o Objects) RemoveEmpty() (removed []Hash) {
 	for dir := range fanOut {
-		for _, hash := range r.looseIn(fmt.Sprintf("%02x", dir)) {
-			if r.Loose(hash).Size == 0 && os.Remove(r.loosePath(hash)) == nil {
+		for _, hash := range o.looseIn(fmt.Sprintf("%02x", dir)) {
+			if o.Loose(hash).Size == 0 && os.Remove(o.loosePath(hash)) == nil {
 				removed = append(removed, hash)
 			}
 		}

@@ -55,9 +55,9 @@ func InitVault(ctx context.Context, dir string, format ObjectFormat) error {
 	return newGit(dir).run(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", "--object-format="+string(format))
 }
 
-// TakeIn copies commits from the user's repository into the vault with their files, less those of a commit
+// CopyCommits copies commits from the user's repository into the vault with their files, less those of a commit
 // that both have. The vault is a shallow repository: the history behind the bases stays behind.
-func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) error {
+func (p Packs) CopyCommits(ctx context.Context, commits, bases []Hash, shared Hash) error {
 	var wanted, list bytes.Buffer
 	all := slices.Concat(commits, bases)
 	for _, commit := range all {
@@ -67,10 +67,10 @@ func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) e
 	if shared != "" {
 		wanted.WriteString("^" + string(shared) + "^{tree}\n")
 	}
-	if err := r.git.run(ctx, &wanted, &list, "rev-list", "--objects", "--missing=print", "--stdin"); err != nil || len(all) == 0 {
+	if err := p.repo.git.run(ctx, &wanted, &list, "rev-list", "--objects", "--missing=print", "--stdin"); err != nil || len(all) == 0 {
 		return err
 	}
-	shallow, err := os.OpenFile(filepath.Join(r.Vault, "shallow"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	shallow, err := os.OpenFile(filepath.Join(p.repo.Vault, "shallow"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -79,23 +79,23 @@ func (r *Repo) TakeIn(ctx context.Context, commits, bases []Hash, shared Hash) e
 		return err
 	}
 	partial := dropUnfetched(&list)
-	packs, err := r.intoVault().withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(r.CommonDir, "objects"))).
-		output(ctx, &list, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", r.packPath("pack"))
+	packs, err := p.repo.intoVault().withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(p.repo.CommonDir, "objects"))).
+		output(ctx, &list, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", p.path("pack"))
 	if err != nil || !partial {
 		return err
 	}
-	return r.excuseUnfetched(ctx, strings.Fields(packs))
+	return p.markPromisor(ctx, strings.Fields(packs))
 }
 
-// CollectVault has git tidy the vault in the background if it needs that. Nobody else would.
-func (r *Repo) CollectVault() error {
-	g := r.vault
+// AutoGC has git tidy the vault in the background if it needs that. Nobody else would.
+func (p Packs) AutoGC() error {
+	g := p.repo.vault
 	g.args = slices.Concat(g.args, []string{"-c", "gc.auto=6700", "-c", "gc.cruftPacks=true"})
 	return proc.Detach(g.spec([]string{"gc", "--auto", "--quiet"}, nil))
 }
 
 // Tracks reports whether the user's index has the file.
-func (r *Repo) Tracks(ctx context.Context, path string) bool {
-	out, _ := r.git.output(ctx, nil, "ls-files", "--", path)
+func (x Index) Tracks(ctx context.Context, path string) bool {
+	out, _ := x.repo.git.output(ctx, nil, "ls-files", "--", path)
 	return strings.TrimSpace(out) != ""
 }

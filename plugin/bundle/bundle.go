@@ -114,7 +114,7 @@ func (d *Draft) fill(ctx context.Context, session string, recorded []byte, origi
 	if err != nil {
 		return err
 	}
-	if err := d.shop.Repo.UpdateRefs(ctx, append(refs, gitexec.RefUpdate{Ref: gitexec.Ref{Name: recordRef, Hash: record}})...); err != nil {
+	if err := d.shop.Repo.RefStore().Update(ctx, append(refs, gitexec.RefUpdate{Ref: gitexec.Ref{Name: recordRef, Hash: record}})...); err != nil {
 		return err
 	}
 	return d.search(ctx, copies)
@@ -138,7 +138,7 @@ func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 	}
 	const overlap = 8 << 10
 	piece := make([]byte, 1<<20)
-	err = d.shop.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	err = d.shop.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return advice.Errorf(advice.Damaged, "%s is a %w", gitexec.Quote(string(paths[blobs[i]][0])), gitexec.ErrMissingObject)
 		}
@@ -160,7 +160,7 @@ func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 
 // Write makes the file, which only its owner can read.
 func (d *Draft) Write(ctx context.Context, path string) error {
-	return store.WriteDurably(path, func(w io.Writer) error { return d.shop.Repo.WriteBundle(ctx, w) })
+	return store.WriteDurably(path, func(w io.Writer) error { return d.shop.Repo.Packs().WriteBundle(ctx, w) })
 }
 
 // Close removes the copies.

@@ -78,7 +78,7 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	refs, err := c.shop.Repo.Unbundle(ctx, io.NewSectionReader(file, 0, size), c.keeper.Git.ObjectFormat(), limits())
+	refs, err := c.shop.Repo.Packs().Unbundle(ctx, io.NewSectionReader(file, 0, size), c.keeper.Git.ObjectFormat(), limits())
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manifest, err error) {
 	names := []gitexec.Hash{commit + ":" + manifestFile, commit + ":" + journalFile, commit + ":" + verdictsFile}
 	files := make([][]byte, len(names))
-	err = c.shop.Repo.ReadObjects(ctx, names, func(i int, content *io.LimitedReader) (err error) {
+	err = c.shop.Repo.Objects().Read(ctx, names, func(i int, content *io.LimitedReader) (err error) {
 		if content == nil {
 			return errors.New("it holds no session")
 		} else if content.N > largestRecord {
@@ -224,7 +224,7 @@ func (c *Checked) Import(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if err := k.Repo.TakePacks(c.shop.Repo); err != nil {
+	if err := k.Repo.Packs().CopyFrom(c.shop.Repo); err != nil {
 		return err
 	}
 	if err := k.Pin(ctx, c.pins...); err != nil {

@@ -59,7 +59,7 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(gitexec.Path) bool, error) {
 	var made time.Time
 	if f.after.Head != f.before.Head && f.after.Head != "" {
-		_ = f.repo.ReadCommits(ctx, []gitexec.Hash{f.after.Head}, func(_ int, head gitexec.Commit) { made = head.Time })
+		_ = f.repo.Objects().ReadCommits(ctx, []gitexec.Hash{f.after.Head}, func(_ int, head gitexec.Commit) { made = head.Time })
 	}
 	if made.IsZero() || made.Unix() >= f.before.ID.Time().Unix() {
 		return func(gitexec.Path) bool { return false }, nil

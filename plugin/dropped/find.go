@@ -29,7 +29,7 @@ func (f *finder) find(ctx context.Context) (items []Item, err error) {
 		}
 		items = append(items, found...)
 	}
-	missing, err := f.repo.Missing(ctx, hashes(items))
+	missing, err := f.repo.Objects().Missing(ctx, hashes(items))
 	return slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }), err
 }
 
@@ -52,7 +52,7 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 			items = append(items, Item{Kind: Commits, Hash: was})
 		}
 	}
-	stranded, err := f.repo.Stranded(ctx, hashes(items), false)
+	stranded, err := f.repo.History().Unreachable(ctx, hashes(items), false)
 	commits := map[gitexec.Hash]gitexec.Logged{}
 	for _, commit := range stranded {
 		commits[commit.Hash] = commit
@@ -81,8 +81,8 @@ func (f *finder) reworded(ctx context.Context, it Item) bool {
 	if tip == "" || slices.Contains(slices.Collect(maps.Values(f.old.Branches)), tip) {
 		return false
 	}
-	gone, goneErr := f.repo.TreesBetween(ctx, tip, it.Hash)
-	gained, gainedErr := f.repo.TreesBetween(ctx, it.Hash, tip)
+	gone, goneErr := f.repo.History().TreesBetween(ctx, tip, it.Hash)
+	gained, gainedErr := f.repo.History().TreesBetween(ctx, it.Hash, tip)
 	kept := make(map[gitexec.Hash]bool, len(gained))
 	for _, tree := range gained {
 		kept[tree] = true
@@ -110,7 +110,7 @@ func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	versions := func(repo *gitexec.Repo, tree gitexec.Hash) map[gitexec.Path]gitexec.Hash {
 		blobs := map[gitexec.Path]gitexec.Hash{}
 		if tree != "" { // What git cannot show is not relied on.
-			_ = repo.ListTree(ctx, tree, paths, func(file gitexec.TreeFile) { blobs[file.Path] = file.Hash })
+			_ = repo.Objects().ListTree(ctx, tree, paths, func(file gitexec.TreeFile) { blobs[file.Path] = file.Hash })
 		}
 		return blobs
 	}

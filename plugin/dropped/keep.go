@@ -126,7 +126,7 @@ func (d *Drop) pack(ctx context.Context, k *snapshot.Keeper) error {
 	if len(d.Items) == 0 {
 		return nil
 	}
-	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.WritePack(ctx, keptHashes(d.Items), w) })
+	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.Packs().Write(ctx, keptHashes(d.Items), w) })
 }
 
 // hold points a ref at a commit that has the items' commits as parents, and their blobs as files.
@@ -143,7 +143,7 @@ func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []
 	if err != nil {
 		return err
 	}
-	return k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
+	return k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
 }
 
 // guard brings the guard ref up to date. Head needs none: the snapshot keeps it.
@@ -171,11 +171,11 @@ func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash
 	if guarded == s.Guarded {
 		return nil
 	}
-	missing, err := k.Repo.Missing(ctx, hashes(items))
+	missing, err := k.Repo.Objects().Missing(ctx, hashes(items))
 	if items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }); err != nil {
 		return err
 	} else if len(items) == 0 {
-		if k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
+		if k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
 			return nil // It only keeps too much until the next try.
 		}
 	} else if err := hold(ctx, k, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items); err != nil {
@@ -192,7 +192,7 @@ func Expired(k *snapshot.Keeper) []*Drop {
 
 // Delete lets git collect the drop's objects.
 func (d *Drop) Delete(ctx context.Context, k *snapshot.Keeper) error {
-	if err := k.Repo.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.ref()}}); err != nil {
+	if err := k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.ref()}}); err != nil {
 		return err
 	}
 	return errors.Join(store.Remove(d.path(k.Store, ".pack")), store.Remove(d.path(k.Store, ".json")))

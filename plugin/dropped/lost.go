@@ -70,14 +70,14 @@ func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item)
 	}
 	here, committed, stranded := f.now.Worktrees[f.keeper.Store.Worktree], map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
 	if len(paths) > 0 && here.Head != "" { // Where git cannot say, they are listed.
-		_ = f.repo.ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) { committed[file.Path] = file.Hash })
+		_ = f.repo.Objects().ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) { committed[file.Path] = file.Hash })
 	}
-	commits, err := f.repo.Stranded(ctx, hashes(items, Branch, Commits), true)
+	commits, err := f.repo.History().Unreachable(ctx, hashes(items, Branch, Commits), true)
 	for _, commit := range commits {
 		stranded[commit.Hash] = true
 	}
 	if err == nil {
-		missing, err = f.repo.Missing(ctx, append(hashes(items), keptHashes(items, Stash)...))
+		missing, err = f.repo.Objects().Missing(ctx, append(hashes(items), keptHashes(items, Stash)...))
 	}
 	return func(it Item) bool {
 		switch it.Kind {

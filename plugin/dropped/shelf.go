@@ -18,7 +18,7 @@ func (s Shelf) Has(path gitexec.Path, blob gitexec.Hash) bool { return slices.Co
 func (s Shelf) AddSubmodules(ctx context.Context, k *snapshot.Keeper, before *snapshot.Snapshot) {
 	for root, head := range before.Nested {
 		if repo := k.Repo.PutAway(root); repo != nil && head != "" {
-			_ = repo.ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
+			_ = repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
 				path := root + "/" + file.Path
 				s[path] = append(s[path], file.Hash)
 			})
@@ -34,8 +34,8 @@ func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths [
 	if !k.Repo.HasGit() || len(paths) == 0 {
 		return shelf
 	}
-	tips, _ := repo.LatestBranches(ctx, most)
-	stashes, _ := repo.Stashes(ctx)
+	tips, _ := repo.History().LatestBranches(ctx, most)
+	stashes, _ := repo.History().Stashes(ctx)
 	for _, stash := range stashes[:min(most, len(stashes))] {
 		tips = append(append(tips, stash.Hash), stash.Parents[min(len(stash.Parents), untrackedFiles):]...)
 	}
@@ -43,7 +43,7 @@ func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths [
 	for _, tip := range tips {
 		names = append(names, string(tip)+"^{tree}")
 	}
-	trees, err := repo.Resolve(ctx, names...)
+	trees, err := repo.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return shelf
 	}
@@ -51,6 +51,6 @@ func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths [
 	for _, tree := range trees[1:] {
 		pairs = append(pairs, gitexec.TreePair{Old: trees[0], New: tree})
 	}
-	_ = repo.DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) { shelf[d.Path] = append(shelf[d.Path], d.New.Hash) })
+	_ = repo.Differ().DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) { shelf[d.Path] = append(shelf[d.Path], d.New.Hash) })
 	return shelf
 }

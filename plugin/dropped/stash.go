@@ -37,7 +37,7 @@ func readStash(ctx context.Context, repo *gitexec.Repo, stash gitexec.Hash) (par
 	for _, suffix := range []string{"^1", "", "^2", "^3"} {
 		names = append(names, string(stash)+suffix, string(stash)+suffix+"^{tree}")
 	}
-	found, err := repo.Resolve(ctx, names...)
+	found, err := repo.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return parts, err
 	}
@@ -52,7 +52,7 @@ func readStash(ctx context.Context, repo *gitexec.Repo, stash gitexec.Hash) (par
 		}
 		pairs = append(pairs, pair)
 	}
-	err = repo.DiffTrees(ctx, pairs, nil, func(part int, d gitexec.Difference) { parts.changes[part] = append(parts.changes[part], d) })
+	err = repo.Differ().DiffTrees(ctx, pairs, nil, func(part int, d gitexec.Difference) { parts.changes[part] = append(parts.changes[part], d) })
 	return parts, err
 }
 
@@ -113,7 +113,7 @@ func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {
 			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject, Cleansed: f.old.Cleansed[stash.Hash]})
 		}
 	}
-	missing, err := f.repo.Missing(ctx, hashes(items))
+	missing, err := f.repo.Objects().Missing(ctx, hashes(items))
 	for i, it := range items {
 		items[i] = it.atHand(missing)
 	}
@@ -143,6 +143,6 @@ func (f *finder) applied(ctx context.Context, stash gitexec.Hash) bool {
 		}
 		blobs = append(blobs, stashed[path].Hash)
 	}
-	onDisk, err := f.repo.HashFiles(ctx, paths)
+	onDisk, err := f.repo.Filters().HashFiles(ctx, paths)
 	return err == nil && slices.Equal(onDisk, blobs)
 }

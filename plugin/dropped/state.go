@@ -58,15 +58,15 @@ func sumOf(paths []string, content []byte) string {
 // refreshed is the state now. It asks git only about files that have changed; asked says that there were any.
 func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) (now state, asked bool, err error) {
 	repo, here := k.Repo.Project(), s.Worktrees[k.Store.Worktree]
-	if sum := sumOf(repo.BranchFiles()); sum == "" || sum != s.Sum {
+	if sum := sumOf(repo.RefStore().BranchFiles()); sum == "" || sum != s.Sum {
 		if s.Sum, asked, err = sum, true, s.readRefs(ctx, repo); err != nil {
 			return s, true, err
 		}
 	}
-	if sum := sumOf([]string{repo.IndexPath()}, nil); sum == "" || sum != here.Sum || head != here.Head {
+	if sum := sumOf([]string{repo.Index().Path()}, nil); sum == "" || sum != here.Sum || head != here.Head {
 		here, asked = worktree{Sum: sum, Head: head}, true
 		// An index that git cannot read has lost what it held.
-		if here.Staged, _ = repo.Staged(ctx, k.Git.ObjectFormat(), head); ctx.Err() != nil {
+		if here.Staged, _ = repo.Index().Staged(ctx, k.Git.ObjectFormat(), head); ctx.Err() != nil {
 			return s, true, context.Cause(ctx)
 		}
 		maps.DeleteFunc(here.Staged, func(path gitexec.Path, entry gitexec.Entry) bool {
@@ -85,12 +85,12 @@ func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.H
 }
 
 func (s *state) readRefs(ctx context.Context, repo *gitexec.Repo) error {
-	refs, err := repo.Refs(ctx, "refs/heads/", "refs/stash")
+	refs, err := repo.RefStore().List(ctx, "refs/heads/", "refs/stash")
 	s.Branches, s.Stashes = map[gitexec.Path]gitexec.Hash{}, nil
 	for _, ref := range refs {
 		if name, ok := strings.CutPrefix(ref.Name, "refs/heads/"); ok {
 			s.Branches[gitexec.Path(name)] = ref.Hash
-		} else if s.Stashes, err = repo.Stashes(ctx); err != nil {
+		} else if s.Stashes, err = repo.History().Stashes(ctx); err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,7 @@ func Plan(ctx context.Context, k *snapshot.Keeper, name, dir string) (*Fork, err
 	if dir == "" {
 		f.Dir = k.Repo.Home() + "-" + name
 	}
-	branch, err := k.Repo.Project().Resolve(ctx, "refs/heads/"+f.Branch)
+	branch, err := k.Repo.Project().RefStore().Resolve(ctx, "refs/heads/"+f.Branch)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snap
 			_ = f.takeDown(context.WithoutCancel(ctx), k)
 		}
 	}()
-	if err := k.Repo.AddWorktree(ctx, f.Dir, f.Branch, f.Commit); err != nil {
+	if err := k.Repo.Worktrees().Add(ctx, f.Dir, f.Branch, f.Commit); err != nil {
 		return err
 	}
 	if err := f.claim(); err != nil {
@@ -226,7 +226,7 @@ func holdsOnly(k *snapshot.Keeper, path gitexec.Path, accept func(file, rel stri
 
 // LeftBehind lists the ignored files and folders that hold something which the snapshot does not, and spare does not accept.
 func LeftBehind(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
-	ignored, err := k.Repo.IgnoredFiles(ctx)
+	ignored, err := k.Repo.IgnoreRules().IgnoredFiles(ctx)
 	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
 		return holdsOnly(k, path, func(file, rel string) bool {
 			_, included := k.Settings.Include.Match(rel)

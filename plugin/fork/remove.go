@@ -52,7 +52,7 @@ func (f *Fork) ownsWorktree(s *store.Store) bool {
 
 // follow finds the fork after `git worktree move`.
 func (f *Fork) follow(s *store.Store) {
-	if root := s.Repo.LinkedRoot(f.gitName()); root != "" && f.Saved == "" && f.ownsWorktree(s) {
+	if root := s.Repo.Worktrees().LinkedRoot(f.gitName()); root != "" && f.Saved == "" && f.ownsWorktree(s) {
 		f.Dir = root
 	}
 }
@@ -99,20 +99,20 @@ func (f *Fork) Remove(ctx context.Context, k *snapshot.Keeper) error {
 func (f *Fork) takeDown(ctx context.Context, k *snapshot.Keeper) error {
 	switch {
 	case f.Stands():
-		if err := k.Repo.RemoveWorktree(ctx, f.Dir); err != nil {
+		if err := k.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
 			return err
 		}
 	case f.ownsWorktree(k.Store) && !store.Exists(f.Dir):
-		_ = k.Repo.RemoveWorktree(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
+		_ = k.Repo.Worktrees().Remove(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
 	}
 	project, ref := k.Repo.Project(), "refs/heads/"+f.Branch
-	tip, err := project.Resolve(ctx, ref)
+	tip, err := project.RefStore().Resolve(ctx, ref)
 	if err != nil || tip[0] != f.Commit {
 		return err
 	}
-	if inUse, err := project.IsCheckedOut(ctx, ref); inUse || err != nil {
+	if inUse, err := project.Worktrees().IsCheckedOut(ctx, ref); inUse || err != nil {
 		return err
 	}
 	f.Branch = ""
-	return project.UpdateRefs(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref}, Old: f.Commit})
+	return project.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref}, Old: f.Commit})
 }

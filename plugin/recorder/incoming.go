@@ -99,7 +99,7 @@ func (in *incoming) take(ctx context.Context, repo *gitexec.Repo, prefix gitexec
 	if err := in.addUnchanged(ctx, byPath); err != nil {
 		return err
 	}
-	unmerged, err := repo.Unmerged(ctx)
+	unmerged, err := repo.Index().Unmerged(ctx)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (in *incoming) commitChanges(ctx context.Context, repo *gitexec.Repo, prefi
 	for _, m := range moves {
 		names = append(names, string(m.from)+"^{tree}", string(m.to)+"^{tree}")
 	}
-	trees, err := repo.Resolve(ctx, names...)
+	trees, err := repo.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (in *incoming) commitChanges(ctx context.Context, repo *gitexec.Repo, prefi
 		pairs[i] = gitexec.TreePair{Old: trees[2*i], New: trees[2*i+1]}
 	}
 	byPath := map[gitexec.Path][]commitChange{}
-	return byPath, repo.DiffTrees(ctx, pairs, nil, func(i int, d gitexec.Difference) {
+	return byPath, repo.Differ().DiffTrees(ctx, pairs, nil, func(i int, d gitexec.Difference) {
 		d, path := d.OfFiles(), prefix+d.Path
 		if in.moved[path] = true; d.Old != d.New && in.draft.Before.Lacks(path) == "" && in.draft.Now.Lacks(path) == "" {
 			byPath[path] = append(byPath[path], commitChange{d, moves[i]})
@@ -186,7 +186,7 @@ func (in *incoming) convertedByCheckout(ctx context.Context, repo *gitexec.Repo,
 		}
 	}
 	converted := map[gitexec.Path]bool{}
-	hashes, _ := repo.HashFiles(ctx, paths) // Where git cannot say, they are replayed.
+	hashes, _ := repo.Filters().HashFiles(ctx, paths) // Where git cannot say, they are replayed.
 	for i, hash := range hashes {
 		converted[prefix+paths[i]] = hash == committed[i]
 	}
@@ -240,12 +240,12 @@ func (in *incoming) copyBlobs(ctx context.Context, from *gitexec.Repo, files ...
 			blobs = append(blobs, file.Hash)
 		}
 	}
-	missing, err := in.keeper.Repo.Missing(ctx, blobs)
-	return err == nil && from.ReadObjects(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
+	missing, err := in.keeper.Repo.Objects().Missing(ctx, blobs)
+	return err == nil && from.Objects().Read(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
 		if content == nil || content.N > in.keeper.Settings.MaxFileSize {
 			return gitexec.ErrMissingObject
 		}
-		_, err = in.keeper.Repo.WriteBlob(ctx, content)
+		_, err = in.keeper.Repo.Objects().WriteBlob(ctx, content)
 		return err
 	}) == nil
 }

@@ -44,7 +44,7 @@ func checkoutCommand(command string) string {
 func noteGit(ctx context.Context, repo *gitexec.Repo, call *journal.Call) {
 	const remembered = 3
 	if repo.HasGit() && (checkoutCommand(call.Command) != "" || shell.Mentions(call.Command, "reset")) {
-		call.Reflog, call.Merging = repo.Project().HeadReflog(ctx, remembered), repo.Merging()
+		call.Reflog, call.Merging = repo.Project().History().HeadReflog(ctx, remembered), repo.History().MergeHead()
 	}
 }
 
@@ -54,11 +54,11 @@ func foreignMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.H
 	if checkoutCommand(call.Command) == "" && call.Merging == "" {
 		return moves
 	}
-	switch merging := repo.Merging(); {
+	switch merging := repo.History().MergeHead(); {
 	case merging != "" && merging != call.Merging:
-		moves = append(moves, move{from: repo.MergeBase(ctx, now, merging), to: merging, command: "merge"})
+		moves = append(moves, move{from: repo.History().MergeBase(ctx, now, merging), to: merging, command: "merge"})
 	case merging == "" && call.Merging != "" && before == now:
-		moves = append(moves, move{from: call.Merging, to: repo.MergeBase(ctx, now, call.Merging), command: "merge", kind: abort})
+		moves = append(moves, move{from: call.Merging, to: repo.History().MergeBase(ctx, now, call.Merging), command: "merge", kind: abort})
 	}
 	return moves
 }
@@ -69,7 +69,7 @@ func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash
 	if before == now || now == "" {
 		return nil
 	}
-	entries, found := entriesSince(repo.HeadReflog(ctx, mostEntries), before, call.Reflog)
+	entries, found := entriesSince(repo.History().HeadReflog(ctx, mostEntries), before, call.Reflog)
 	if !found {
 		if command := checkoutCommand(call.Command); command != "" {
 			return []move{{from: before, to: now, command: command}}
@@ -88,7 +88,7 @@ func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash
 			moves = append(moves, move{from: at, to: entry.To, command: command})
 		case strings.HasPrefix(entry.Message, "reset:"):
 			// The commits that it drops are the call's doing, and those that it gains are not.
-			if base := repo.MergeBase(ctx, at, entry.To); base != entry.To {
+			if base := repo.History().MergeBase(ctx, at, entry.To); base != entry.To {
 				moves = append(moves, move{from: base, to: entry.To, command: "reset", kind: reset})
 			}
 		}

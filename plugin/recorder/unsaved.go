@@ -19,7 +19,7 @@ func (r *recording) startIgnoreCheck(ctx context.Context) (wait func() map[gitex
 	var ignored map[gitexec.Path]bool
 	var asking sync.WaitGroup
 	if paths := r.declaredPaths(&r.event.Tool); r.aboutToEdit() && len(paths) > 0 {
-		asking.Go(func() { ignored, _ = r.keeper.Repo.Ignored(ctx, paths) }) // A failure costs only a warning.
+		asking.Go(func() { ignored, _ = r.keeper.Repo.IgnoreRules().Ignored(ctx, paths) }) // A failure costs only a warning.
 	}
 	return func() map[gitexec.Path]bool {
 		asking.Wait()

@@ -131,7 +131,7 @@ func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, 
 			return nil, err
 		}
 		// A .gitignore that ignores itself is in no snapshot. Git cannot answer for a path in a nested repository.
-		now, _ := k.Repo.Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
+		now, _ := k.Repo.IgnoreRules().Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
 			_, included := k.Settings.Include.Match(string(path))
 			return included || then[path] || d.Now.NestedRoot(path) != ""
 		}))

@@ -172,7 +172,7 @@ func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Ca
 		if err != nil {
 			return nil, err
 		}
-		committed, _ := k.Repo.CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
+		committed, _ := k.Repo.History().CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
 		for path, blob := range blobs {
 			if here[path].Hash != blob && !committed[blob] {
 				losses = append(losses, Loss{Kind: Abandoned, Path: path, Last: s, blob: blob})

@@ -55,7 +55,7 @@ func (a *applier) newBlobs(indexes []int) []gitexec.Hash {
 }
 
 func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
-	faults, err := a.keeper.Repo.CheckBlobs(ctx, a.keeper.Git.ObjectFormat(), a.newBlobs(indexes))
+	faults, err := a.keeper.Repo.Objects().CheckBlobs(ctx, a.keeper.Git.ObjectFormat(), a.newBlobs(indexes))
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
 
 func (a *applier) stagePlain(ctx context.Context, indexes []int) error {
 	blobs, format := a.newBlobs(indexes), a.keeper.Git.ObjectFormat()
-	return a.keeper.Repo.ReadObjects(ctx, blobs, func(n int, content *io.LimitedReader) error {
+	return a.keeper.Repo.Objects().Read(ctx, blobs, func(n int, content *io.LimitedReader) error {
 		return a.stage(indexes[n], func(w io.Writer) error {
 			if content == nil {
 				return gitexec.ErrMissingObject

@@ -20,7 +20,7 @@ func (p *Planner) stillStaged(ctx context.Context, changes []snapshot.Change) (p
 		return nil
 	}
 	repo := p.keeper.Repo.Project()
-	staged, _ := repo.StagedChanges(ctx, p.keeper.Git.ObjectFormat(), p.present.Head)
+	staged, _ := repo.Index().StagedChanges(ctx, p.keeper.Git.ObjectFormat(), p.present.Head)
 	var converted []gitexec.Path
 	for _, change := range changes {
 		switch entry, isStaged := staged[change.Path]; {
@@ -31,7 +31,7 @@ func (p *Planner) stillStaged(ctx context.Context, changes []snapshot.Change) (p
 			converted = append(converted, change.Path) // Git add may have changed its line endings.
 		}
 	}
-	hashes, _ := repo.HashFiles(ctx, converted)
+	hashes, _ := repo.Filters().HashFiles(ctx, converted)
 	for i, hash := range hashes {
 		if hash == staged[converted[i]].Hash {
 			paths = append(paths, converted[i])

@@ -136,7 +136,7 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 	for _, path := range paths {
 		found[path] = path == ""
 	}
-	err := k.Repo.ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+	err := k.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
 		if _, named := found[file.Path]; named {
 			files[file.Path] = s.File(file.Path, file.Entry)
 		}

@@ -71,7 +71,7 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 		return err
 	}
 	switched := time.Now()
-	err = c.keeper.Repo.DiffTrees(ctx, []gitexec.TreePair{{Old: c.tree, New: s.Tree}}, nil, func(_ int, d gitexec.Difference) {
+	err = c.keeper.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: c.tree, New: s.Tree}}, nil, func(_ int, d gitexec.Difference) {
 		for path := d.Path; path != ""; path = path.Dir() {
 			stale[path] = store.Stamp{}
 		}

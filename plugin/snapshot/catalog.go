@@ -32,7 +32,7 @@ type Catalog struct {
 
 // Catalog reads the refs.
 func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	refs, err := k.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
 	catalog, daysErr := k.catalogOf(ctx, refs)
 	return catalog, k.explain(cmp.Or(err, daysErr))
 }
@@ -130,7 +130,7 @@ func (c *Catalog) Load(ctx context.Context, ids []ID) (snapshots []*Snapshot, er
 	for i, id := range ids {
 		commits[i] = c.commit(id)
 	}
-	err = c.keeper.Repo.ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
+	err = c.keeper.Repo.Objects().ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
 		if commit.Tree != "" {
 			snapshots = append(snapshots, fromCommit(ids[i], c.ref(ids[i]), commit))
 		}
@@ -228,7 +228,7 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 
 // DiskUsage is the size of the objects that only snapshots and pins keep alive.
 func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
-	return k.Repo.DiskUsage(ctx, allPrefixes()...)
+	return k.Repo.Objects().DiskUsage(ctx, allPrefixes()...)
 }
 
 // Pin is the pin that would keep the snapshot, if the catalog has it.

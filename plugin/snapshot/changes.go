@@ -47,7 +47,7 @@ func Deleted(c Change) bool { return !c.New.Exists() }
 
 // differences compares the trees of two snapshots, within the paths if there are any.
 func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) (found []gitexec.Difference, err error) {
-	err = k.Repo.DiffTrees(ctx, []gitexec.TreePair{{Old: a.Tree, New: b.Tree}}, paths, func(_ int, d gitexec.Difference) {
+	err = k.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: a.Tree, New: b.Tree}}, paths, func(_ int, d gitexec.Difference) {
 		found = append(found, d)
 	})
 	return found, err
@@ -118,7 +118,7 @@ func (k *Keeper) UncommittedBlobs(ctx context.Context, s *Snapshot, paths []gite
 func (k *Keeper) BeyondHead(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
 	head := &Snapshot{Format: s.Format, Filtered: s.Filtered}
 	if s.Head != "" {
-		trees, err := k.Repo.Resolve(ctx, string(s.Head)+"^{tree}")
+		trees, err := k.Repo.RefStore().Resolve(ctx, string(s.Head)+"^{tree}")
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +136,7 @@ func (k *Keeper) History(ctx context.Context, snapshots []*Snapshot, paths []git
 	for i, s := range snapshots {
 		pairs[i] = gitexec.TreePair{Old: before[i].Tree, New: s.Tree}
 	}
-	return k.Repo.DiffTrees(ctx, pairs, paths, func(i int, d gitexec.Difference) {
+	return k.Repo.Differ().DiffTrees(ctx, pairs, paths, func(i int, d gitexec.Difference) {
 		visit(i, Change{Path: d.Path, Old: before[i].File(d.Path, d.Old), New: snapshots[i].File(d.Path, d.New)})
 	})
 }
@@ -144,7 +144,7 @@ func (k *Keeper) History(ctx context.Context, snapshots []*Snapshot, paths []git
 // Files returns the versions that a snapshot holds within the paths.
 func (k *Keeper) Files(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]File, error) {
 	files := map[gitexec.Path]File{}
-	return files, k.Repo.ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+	return files, k.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
 		files[file.Path] = s.File(file.Path, file.Entry)
 	})
 }
@@ -159,17 +159,17 @@ func asDifferences(changes []Change) []gitexec.Difference {
 
 // Patch writes the changes as a unified diff.
 func (k *Keeper) Patch(ctx context.Context, changes []Change, w io.Writer) error {
-	return k.Repo.Patch(ctx, k.Git, asDifferences(changes), w)
+	return k.Repo.Differ().Patch(ctx, k.Git, asDifferences(changes), w)
 }
 
 // BinaryPatch is Patch with the contents of binary files too, so that git apply takes all of it.
 func (k *Keeper) BinaryPatch(ctx context.Context, changes []Change, w io.Writer) error {
-	return k.Repo.BinaryPatch(ctx, k.Git, asDifferences(changes), w)
+	return k.Repo.Differ().BinaryPatch(ctx, k.Git, asDifferences(changes), w)
 }
 
 // CountLines returns the lines added and removed at each path.
 func (k *Keeper) CountLines(ctx context.Context, changes []Change) (map[gitexec.Path]gitexec.LineCount, error) {
-	return k.Repo.CountLines(ctx, k.Git, asDifferences(changes))
+	return k.Repo.Differ().CountLines(ctx, k.Git, asDifferences(changes))
 }
 
 // Missing returns a test for whether git has lost a side of one of these changes.
@@ -182,7 +182,7 @@ func (k *Keeper) Missing(ctx context.Context, changes []Change) (func(Change) bo
 			}
 		}
 	}
-	missing, err := k.Repo.Missing(ctx, blobs)
+	missing, err := k.Repo.Objects().Missing(ctx, blobs)
 	return func(c Change) bool { return missing[c.Old.Hash] || missing[c.New.Hash] }, err
 }
 

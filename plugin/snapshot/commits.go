@@ -13,7 +13,7 @@ func (k *Keeper) FindCommit(ctx context.Context, name string) gitexec.Hash {
 	if !k.Repo.HasGit() || name == "" || strings.ContainsAny(name, ":\n") {
 		return ""
 	}
-	found, err := k.Repo.Project().Resolve(ctx, name+"^{commit}")
+	found, err := k.Repo.Project().RefStore().Resolve(ctx, name+"^{commit}")
 	if err != nil {
 		return ""
 	}
@@ -33,7 +33,7 @@ func (k *Keeper) SinceCommit(ctx context.Context, commit gitexec.Hash, s *Snapsh
 		return c.Old.Mode == c.New.Mode && c.New.Mode.IsFile() && s.NestedRoot(c.Path) == "" && k.isFile(c.Path)
 	})
 	added := map[gitexec.Path]gitexec.Hash{}
-	hashes, _ := k.Repo.Project().HashFiles(ctx, edited) // Where git cannot say, they differ.
+	hashes, _ := k.Repo.Project().Filters().HashFiles(ctx, edited) // Where git cannot say, they differ.
 	for i, hash := range hashes {
 		added[edited[i]] = hash
 	}

@@ -168,9 +168,9 @@ func (s *survey) isBulk() bool {
 // Copy writes the bytes of a version.
 func (k *Keeper) Copy(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
 	if file.Filter != "" {
-		return k.Repo.Smudge(ctx, path, strings.TrimPrefix(file.Filter, asCheckout), file.Hash, w)
+		return k.Repo.Filters().Smudge(ctx, path, strings.TrimPrefix(file.Filter, asCheckout), file.Hash, w)
 	}
-	return k.Repo.ReadObjects(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
+	return k.Repo.Objects().Read(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}

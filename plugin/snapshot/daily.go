@@ -49,7 +49,7 @@ func (k *Keeper) readDays(ctx context.Context, refs []string) (days []day, err e
 	for i, ref := range refs {
 		names[i] = gitexec.Hash(ref)
 	}
-	err = k.Repo.ReadCommits(ctx, names, func(i int, commit gitexec.Commit) { days = append(days, parseDay(refs[i], commit)) })
+	err = k.Repo.Objects().ReadCommits(ctx, names, func(i int, commit gitexec.Commit) { days = append(days, parseDay(refs[i], commit)) })
 	return days, err
 }
 
@@ -102,7 +102,7 @@ func (c *Catalog) repairDays(ctx context.Context) (updates []gitexec.RefUpdate, 
 	for _, pin := range c.daily {
 		commits = append(commits, pin.Commit, pin.whole())
 	}
-	missing, err := c.keeper.Repo.Missing(ctx, commits)
+	missing, err := c.keeper.Repo.Objects().Missing(ctx, commits)
 	if err != nil || len(missing) == 0 {
 		return nil, err
 	}

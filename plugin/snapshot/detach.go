@@ -70,7 +70,7 @@ func (k *Keeper) ReadDetached(ctx context.Context, commits map[ID]gitexec.Hash) 
 	for i, id := range ids {
 		hashes[i] = commits[id]
 	}
-	err := k.Repo.ReadCommits(ctx, hashes, func(i int, commit gitexec.Commit) { snapshots[ids[i]] = fromCommit(ids[i], "", commit) })
+	err := k.Repo.Objects().ReadCommits(ctx, hashes, func(i int, commit gitexec.Commit) { snapshots[ids[i]] = fromCommit(ids[i], "", commit) })
 	for id, s := range snapshots {
 		if id <= 0 || !s.Tree.Valid() || s.Head != "" || s.Commit != s.Whole() || len(s.Nested) > 0 || s.Worktree != Imported || s.Format != store.Format {
 			return nil, fmt.Errorf("snapshot %s is not one that tm bundle wrote", id)

@@ -91,7 +91,7 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 // expectCommit starts git early, so that it is ready by the time that there are refs to write.
 func (s *survey) expectCommit(ctx context.Context) {
 	if s.transaction == nil {
-		s.transaction, _ = s.Repo.BeginRefs(ctx) // A failure comes again then.
+		s.transaction, _ = s.Repo.RefStore().Begin(ctx) // A failure comes again then.
 	}
 }
 
@@ -172,7 +172,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
 	transaction := d.survey.transaction
 	if transaction == nil || len(updates) == 0 {
-		return d.survey.Repo.UpdateRefs(ctx, updates...)
+		return d.survey.Repo.RefStore().Update(ctx, updates...)
 	}
 	d.survey.transaction = nil
 	return transaction.Commit(updates...)

@@ -65,7 +65,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 		return "", advice.Errorf("Bring its files back with tm restore, or run git init first.", "%s has no git repository to make a branch in", text.Name(k.Repo.Root))
 	}
 	// An outside store can outlive the repository that had the snapshot's HEAD.
-	if head, err := k.Repo.Project().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
+	if head, err := k.Repo.Project().RefStore().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
 		fetched, err := k.Fetched(ctx, s)
 		if err != nil {
 			return "", err
@@ -115,7 +115,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	for i, change := range raw {
 		blobs[i] = change.New.Hash
 	}
-	err = k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	err = k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}

@@ -25,7 +25,7 @@ func (k *Keeper) filtersOf(ctx context.Context, paths []gitexec.Path) (map[gitex
 	if len(kept) == 0 {
 		return nil, nil
 	}
-	filters, err := k.Repo.Attribute(ctx, "filter", paths)
+	filters, err := k.Repo.Filters().Attribute(ctx, "filter", paths)
 	maps.DeleteFunc(filters, func(_ gitexec.Path, name string) bool { return kept[name] == "" })
 	return filters, err
 }
@@ -52,7 +52,7 @@ func (s *survey) readFiltered(ctx context.Context, path gitexec.Path, filter str
 			return filtered, true, err
 		}
 	}
-	blob, err := s.Repo.Clean(ctx, path, filter, io.LimitReader(c, c.size))
+	blob, err := s.Repo.Filters().Clean(ctx, path, filter, io.LimitReader(c, c.size))
 	if errors.Is(err, gitexec.ErrFilter) {
 		return it.leftOut(Unfiltered), true, nil
 	} else if err != nil {

@@ -14,7 +14,7 @@ import (
 // CheckIntact reads what the snapshot holds beyond its HEAD, and fails if git lacks any of it or gives other bytes.
 func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
 	if s.NestedCommit != "" {
-		if trees, err := k.Repo.Resolve(ctx, string(s.NestedCommit)+"^{tree}"); err != nil || trees[0] != s.Tree {
+		if trees, err := k.Repo.RefStore().Resolve(ctx, string(s.NestedCommit)+"^{tree}"); err != nil || trees[0] != s.Tree {
 			return fmt.Errorf("the commit of its nested repositories' files is a %w", gitexec.ErrMissingObject)
 		}
 	}
@@ -27,7 +27,7 @@ func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
 	for i, change := range changes {
 		blobs[i] = change.New.Hash
 	}
-	return k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	return k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return fmt.Errorf("%s is a %w", text.Name(changes[i].Path), gitexec.ErrMissingObject)
 		}

@@ -81,9 +81,9 @@ func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []
 	}
 	defer func() { _ = result.Close() }()
 	if labels == nil {
-		ok, err = k.Repo.MergeFiles(ctx, name(0), name(1), name(2), result)
+		ok, err = k.Repo.Differ().MergeFiles(ctx, name(0), name(1), name(2), result)
 	} else {
-		ok, err = k.Repo.MergeFilesWithMarkers(ctx, [3]string{name(0), name(1), name(2)}, [3]string(labels), result)
+		ok, err = k.Repo.Differ().MergeFilesWithMarkers(ctx, [3]string{name(0), name(1), name(2)}, [3]string(labels), result)
 	}
 	if !ok {
 		return "", false, err
@@ -93,9 +93,9 @@ func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []
 	}
 	// The result is stored as the first version is, so that an encrypted file stays encrypted.
 	if filter := versions[0].Filter; filter != "" {
-		blob, err = k.Repo.Clean(ctx, path, filter, result)
+		blob, err = k.Repo.Filters().Clean(ctx, path, filter, result)
 	} else {
-		blob, err = k.Repo.WriteBlob(ctx, result)
+		blob, err = k.Repo.Objects().WriteBlob(ctx, result)
 	}
 	return blob, err == nil, err
 }

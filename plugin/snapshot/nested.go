@@ -31,7 +31,7 @@ func (s *survey) folder(ctx context.Context, path gitexec.Path, it item, linked 
 		it.Settled = it.Stamp.SettledBy(s.started)
 		if old := s.old[path]; s.unchanged(old, it) {
 			it.File = old.File
-		} else if head, err := repo.Head(ctx); err != nil {
+		} else if head, err := repo.History().Head(ctx); err != nil {
 			return it, err
 		} else if it.File = (File{}); len(head) == len(s.Git.ObjectFormat().EmptyTree()) && path.Storable(gitexec.Gitlink) {
 			it.File.Entry = gitexec.Entry{Mode: gitexec.Gitlink, Hash: head}
@@ -55,7 +55,7 @@ func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
 	if repo == nil {
 		repo = s.private.AsRepository(root)
 	}
-	listed, err := repo.ListAll(ctx, s.includedIn(root), func(path gitexec.Path) bool {
+	listed, err := repo.Index().ListAll(ctx, s.includedIn(root), func(path gitexec.Path) bool {
 		_, included := s.Settings.Include.Match(string(root + "/" + path))
 		return included
 	})
@@ -84,7 +84,7 @@ func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
 	}
 	committed := map[gitexec.Path]bool{}
 	if len(doubtful) > 0 { // Where git cannot say, they stay secret.
-		_ = repo.ListTree(ctx, "HEAD", doubtful, func(file gitexec.TreeFile) { committed[root+"/"+file.Path] = true })
+		_ = repo.Objects().ListTree(ctx, "HEAD", doubtful, func(file gitexec.TreeFile) { committed[root+"/"+file.Path] = true })
 	}
 	first := len(s.unread)
 	if err := s.judgeEach(ctx, status, func(path gitexec.Path) item { return item{Inner: true, Committed: committed[path]} }); err != nil {
@@ -121,7 +121,7 @@ func (s *survey) leaveOutEncrypted(ctx context.Context, repo *gitexec.Repo, root
 	for i, path := range s.unread[first:] {
 		paths[i] = path[len(root)+1:]
 	}
-	filters, err := repo.Attribute(ctx, "filter", paths)
+	filters, err := repo.Filters().Attribute(ctx, "filter", paths)
 	if maps.DeleteFunc(filters, func(_ gitexec.Path, name string) bool { return name == "lfs" }); err != nil || len(filters) == 0 {
 		return err
 	}
@@ -187,7 +187,7 @@ func (k *Keeper) againstNestedHeads(ctx context.Context, s *Snapshot, changes []
 		if repo == nil || head == "" || !chosen(root) && !slices.ContainsFunc(paths, func(path gitexec.Path) bool { return path.Within(root) }) {
 			continue
 		}
-		_ = repo.ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
+		_ = repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
 			if path := root + "/" + file.Path; chosen(path) && file.Mode != gitexec.Gitlink && s.Lacks(path) == "" {
 				committed[path] = file.Entry
 			}

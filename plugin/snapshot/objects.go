@@ -15,7 +15,7 @@ const mostRecentObjects = 24
 func (k *Keeper) noteObjects(c *cache, stored []gitexec.Hash) {
 	recent := slices.Clone(c.Recent)
 	for _, hash := range stored[max(0, len(stored)-mostRecentObjects):] {
-		recent = append(recent, k.Repo.Loose(hash))
+		recent = append(recent, k.Repo.Objects().Loose(hash))
 	}
 	c.Recent = recent[max(0, len(recent)-mostRecentObjects):]
 }
@@ -24,7 +24,7 @@ func (k *Keeper) noteObjects(c *cache, stored []gitexec.Hash) {
 func (k *Keeper) checkRecentObjects(ctx context.Context, c *cache) error {
 	var altered, notLoose []gitexec.Hash
 	for _, object := range c.Recent {
-		if now := k.Repo.Loose(object.Hash); now.Size < 0 {
+		if now := k.Repo.Objects().Loose(object.Hash); now.Size < 0 {
 			notLoose = append(notLoose, object.Hash)
 		} else if now != object {
 			altered = append(altered, object.Hash)
@@ -35,7 +35,7 @@ func (k *Keeper) checkRecentObjects(ctx context.Context, c *cache) error {
 	}
 	c.Recent = nil
 	if len(altered) == 0 { // Most likely they have been packed.
-		if missing, err := k.Repo.Missing(ctx, notLoose); err != nil || len(missing) == 0 {
+		if missing, err := k.Repo.Objects().Missing(ctx, notLoose); err != nil || len(missing) == 0 {
 			return err
 		}
 	}
@@ -62,8 +62,8 @@ func (k *Keeper) repairObjects(ctx context.Context, c *cache, suspects []gitexec
 	if c.Last != nil {
 		needed = append(needed, c.Last.Commit, c.Last.Tree)
 	}
-	suspects = append(suspects, k.Repo.RemoveEmptyObjects()...)
-	lost, err := k.Repo.Missing(ctx, needed)
+	suspects = append(suspects, k.Repo.Objects().RemoveEmpty()...)
+	lost, err := k.Repo.Objects().Missing(ctx, needed)
 	if err != nil || len(lost)+len(suspects) == 0 {
 		return err
 	}
@@ -107,7 +107,7 @@ func (k *Keeper) rewriteBlobs(ctx context.Context, files map[gitexec.Path]File) 
 			continue
 		}
 		if file.Filter != "" && file.Filter != asCheckout {
-			_, _ = k.Repo.Clean(ctx, path, file.Filter, c) // The caller finds out whether that gave the same blob.
+			_, _ = k.Repo.Filters().Clean(ctx, path, file.Filter, c) // The caller finds out whether that gave the same blob.
 		} else if hash, err := c.hash(k.Git.ObjectFormat()); err == nil && hash == file.Hash {
 			_, _ = writer.Blob(c, c.size)
 		}
@@ -139,7 +139,7 @@ func (k *Keeper) unsoundOld(ctx context.Context, changes []Change) (unsound []Ch
 			blobs = append(blobs, change.Old.Hash)
 		}
 	}
-	faults, err := k.Repo.CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
+	faults, err := k.Repo.Objects().CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
 	for _, change := range changes {
 		if faults[change.Old.Hash] != nil {
 			unsound = append(unsound, change)

@@ -22,7 +22,7 @@ func (d *Draft) NotePacking() (urgent bool) {
 	if !k.Repo.Outside() {
 		_ = os.WriteFile(packingNote(k.Store), nil, 0o600) // Otherwise the next note does it.
 	}
-	return k.Repo.NewLooseObjects() > k.looseLimit()
+	return k.Repo.Packs().NewLooseObjects() > k.looseLimit()
 }
 
 // TakePackingNote reports, once, that Pack is due. It starts no process.
@@ -47,8 +47,8 @@ func (k *Keeper) Pack(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if k.Repo.MayReplacePacks() || k.Repo.NewLooseObjects() > k.looseLimit() {
-		if err := k.Repo.PackLoose(ctx, k.Git.ObjectFormat()); err != nil {
+	if k.Repo.Packs().MayReplace() || k.Repo.Packs().NewLooseObjects() > k.looseLimit() {
+		if err := k.Repo.Packs().PackLoose(ctx, k.Git.ObjectFormat()); err != nil {
 			return err
 		}
 	}
@@ -60,16 +60,16 @@ func (k *Keeper) Pack(ctx context.Context) error {
 		return err
 	}
 	defer unlockRefs()
-	return k.Repo.PackRefs(ctx, k.Git, allPrefixes()...)
+	return k.Repo.RefStore().Pack(ctx, k.Git, allPrefixes()...)
 }
 
 func (k *Keeper) packTips(ctx context.Context) error {
 	if k.Repo.Outside() {
 		return nil
 	}
-	refs, err := k.Repo.Refs(ctx, allPrefixes()...)
+	refs, err := k.Repo.RefStore().List(ctx, allPrefixes()...)
 	if err != nil {
 		return err
 	}
-	return k.Repo.PackTips(ctx, hashesOf(refs))
+	return k.Repo.Packs().PackTips(ctx, hashesOf(refs))
 }

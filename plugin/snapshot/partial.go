@@ -17,7 +17,7 @@ func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 	}
 	var deletions []Change
 	inUse := map[gitexec.Path]bool{"": true}
-	err = k.Repo.ListTree(ctx, s.Tree, nil, func(file gitexec.TreeFile) {
+	err = k.Repo.Objects().ListTree(ctx, s.Tree, nil, func(file gitexec.TreeFile) {
 		if missing[file.Hash] {
 			deletions = append(deletions, Change{Path: file.Path, Old: File{Entry: file.Entry}})
 			return
@@ -44,11 +44,11 @@ func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 
 // unfetched returns the objects of a commit that a partial clone has never fetched. Snapshots in a row mostly share their HEAD.
 func (k *Keeper) unfetched(ctx context.Context, head gitexec.Hash) (map[gitexec.Hash]bool, error) {
-	if !k.Repo.IsPartial(k.Git) || head == "" {
+	if !k.Repo.Objects().IsPartial(k.Git) || head == "" {
 		return nil, nil
 	}
 	if k.lastUnfetched.head != head {
-		objects, err := k.Repo.Unfetched(ctx, head+"^{tree}")
+		objects, err := k.Repo.Objects().Unfetched(ctx, head+"^{tree}")
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +61,7 @@ func (k *Keeper) unfetched(ctx context.Context, head gitexec.Hash) (map[gitexec.
 func (k *Keeper) NeverFetched(ctx context.Context, s *Snapshot, changes []Change) (func(Change) bool, error) {
 	var unfetched map[gitexec.Hash]bool
 	test := func(c Change) bool { return Created(c) && unfetched[c.New.Hash] }
-	if !k.Repo.IsPartial(k.Git) || s.Head == "" {
+	if !k.Repo.Objects().IsPartial(k.Git) || s.Head == "" {
 		return test, nil
 	}
 	missing, err := k.Missing(ctx, changes)

@@ -172,7 +172,7 @@ func (k *Keeper) withPermChanges(ctx context.Context, a, b *Snapshot, paths []gi
 			return found, nil
 		}
 	}
-	err := k.Repo.ListTree(ctx, b.Tree, paths, func(file gitexec.TreeFile) {
+	err := k.Repo.Objects().ListTree(ctx, b.Tree, paths, func(file gitexec.TreeFile) {
 		if !differs[file.Path] && !a.File(file.Path, file.Entry).Same(b.File(file.Path, file.Entry)) {
 			found = append(found, gitexec.Difference{Path: file.Path, Old: file.Entry, New: file.Entry})
 		}

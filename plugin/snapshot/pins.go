@@ -60,12 +60,12 @@ func (k *Keeper) Pin(ctx context.Context, pins ...Pin) error {
 	if err != nil {
 		return err
 	}
-	return k.Repo.UpdateRefs(ctx, updates...)
+	return k.Repo.RefStore().Update(ctx, updates...)
 }
 
 // PinID pins a snapshot unless it is already pruned.
 func (k *Keeper) PinID(ctx context.Context, id ID) error {
-	commits, err := k.Repo.Resolve(ctx, refPrefix+id.String())
+	commits, err := k.Repo.RefStore().Resolve(ctx, refPrefix+id.String())
 	if err != nil || commits[0] == "" {
 		return err
 	}

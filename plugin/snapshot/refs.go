@@ -11,7 +11,7 @@ import (
 
 // head returns HEAD, and brings the cache's view of the refs up to date. It asks git only if their files have changed.
 func (k *Keeper) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error) {
-	headFiles, ownFiles := k.Repo.Project().RefFiles("HEAD"), k.ownRefFiles(c)
+	headFiles, ownFiles := k.Repo.Project().RefStore().Fingerprint("HEAD"), k.ownRefFiles(c)
 	if headFiles != c.HeadFiles || ownFiles != c.OwnFiles {
 		c.Head, err = k.syncRefs(ctx, c)
 		c.HeadFiles, c.OwnFiles = headFiles, ownFiles
@@ -21,14 +21,14 @@ func (k *Keeper) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error)
 
 func (k *Keeper) ownRefFiles(c *cache) string {
 	if c.Last == nil {
-		return k.Repo.RefFiles(refPrefix)
+		return k.Repo.RefStore().Fingerprint(refPrefix)
 	}
-	return k.Repo.RefFiles(refPrefix, latestRef, c.Last.Ref, nestedPrefix+c.Last.ID.String())
+	return k.Repo.RefStore().Fingerprint(refPrefix, latestRef, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 }
 
 // syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
 func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
-	disturbed, err := k.Repo.SweepRefs(refPrefix)
+	disturbed, err := k.Repo.RefStore().Sweep(refPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +36,7 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	if c.Last != nil {
 		names = append(names, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 	}
-	hashes, err := k.Repo.Resolve(ctx, names...)
+	hashes, err := k.Repo.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return "", err
 	}
@@ -83,15 +83,15 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 
 // takeInHead returns the user's HEAD once the outside store has its files too. The one before spares copying what they share.
 func (k *Keeper) takeInHead(ctx context.Context, before gitexec.Hash) (gitexec.Hash, error) {
-	theirs, err := k.Repo.Project().Resolve(ctx, "HEAD", string(before))
+	theirs, err := k.Repo.Project().RefStore().Resolve(ctx, "HEAD", string(before))
 	if err != nil || theirs[0] == "" {
 		return "", err
 	}
-	ours, err := k.Repo.Resolve(ctx, string(theirs[0]), string(theirs[1]))
+	ours, err := k.Repo.RefStore().Resolve(ctx, string(theirs[0]), string(theirs[1]))
 	if err != nil || ours[0] != "" {
 		return theirs[0], err
 	}
-	return theirs[0], k.Repo.TakeIn(ctx, nil, theirs[:1], ours[1])
+	return theirs[0], k.Repo.Packs().CopyCommits(ctx, nil, theirs[:1], ours[1])
 }
 
 // CopyTo copies every ref of tm's, and all that it needs, into a new vault.
@@ -100,7 +100,7 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 	if err != nil {
 		return err
 	}
-	refs, err := k.Repo.Refs(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	refs, err := k.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
 	if err != nil {
 		return err
 	}
@@ -117,30 +117,30 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 		commits = append(commits, pin.Commit, pin.whole())
 	}
 	var bases []gitexec.Hash
-	err = k.Repo.ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
+	err = k.Repo.Objects().ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
 		if commit.Parent != "" && !slices.Contains(bases, commit.Parent) {
 			bases = append(bases, commit.Parent)
 		}
 	})
-	if err := errors.Join(err, vault.TakeIn(ctx, append(commits, days...), bases, "")); err != nil {
+	if err := errors.Join(err, vault.Packs().CopyCommits(ctx, append(commits, days...), bases, "")); err != nil {
 		return err
 	}
-	return vault.UpdateRefs(ctx, updates...)
+	return vault.RefStore().Update(ctx, updates...)
 }
 
 // Repair removes those of tm's refs that a crash has broken, since they break the user's
 // git fetch too, and those of nested files that nothing needs. It returns the rest.
 func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 	for _, prefix := range allPrefixes() {
-		if _, err := k.Repo.SweepRefs(prefix); err != nil {
+		if _, err := k.Repo.RefStore().Sweep(prefix); err != nil {
 			return nil, err
 		}
 	}
-	refs, err := k.Repo.Refs(ctx, allPrefixes()...)
+	refs, err := k.Repo.RefStore().List(ctx, allPrefixes()...)
 	if err != nil {
 		return nil, err
 	}
-	missing, err := k.Repo.Missing(ctx, hashesOf(refs))
+	missing, err := k.Repo.Objects().Missing(ctx, hashesOf(refs))
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: newest}})
 		catalog.latest = newest
 	}
-	return catalog, k.Repo.UpdateRefs(ctx, updates...)
+	return catalog, k.Repo.RefStore().Update(ctx, updates...)
 }
 
 // Wipe deletes every snapshot and pin of the repository. Their objects stay until git collects them.
@@ -180,12 +180,12 @@ func (k *Keeper) Wipe(ctx context.Context) error {
 	if err := errors.Join(k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()), k.deleteSavePoints(ctx, catalog.SavePoints()...)); err != nil {
 		return err
 	}
-	dropped, err := k.Repo.Refs(ctx, DroppedPrefix, dailyPrefix)
+	dropped, err := k.Repo.RefStore().List(ctx, DroppedPrefix, dailyPrefix)
 	updates := make([]gitexec.RefUpdate, len(dropped))
 	for i, ref := range dropped {
 		updates[i].Name = ref.Name
 	}
-	if err := errors.Join(err, k.Repo.UpdateRefs(ctx, updates...)); err != nil {
+	if err := errors.Join(err, k.Repo.RefStore().Update(ctx, updates...)); err != nil {
 		return err
 	}
 	_, err = k.Repair(ctx)
@@ -197,7 +197,7 @@ func (k *Keeper) deleteRefs(ctx context.Context, snapshots, pins []ID, others ..
 	for _, name := range others {
 		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: name}})
 	}
-	return k.Repo.UpdateRefs(ctx, updates...)
+	return k.Repo.RefStore().Update(ctx, updates...)
 }
 
 func deletions(prefix string, ids []ID) (updates []gitexec.RefUpdate) {

@@ -24,7 +24,7 @@ type rules struct {
 }
 
 func (k *Keeper) presentRules() rules {
-	return rules{Excludes: k.Repo.Excludes(k.Git), Include: k.Settings.Include}
+	return rules{Excludes: k.Repo.IgnoreRules().Excludes(k.Git), Include: k.Settings.Include}
 }
 
 func (r rules) name() string {
@@ -74,7 +74,7 @@ func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Pat
 		}
 		// No rule from above a nested repository reaches into it.
 		maps.DeleteFunc(files, func(path gitexec.Path, _ []byte) bool { return !path.Within(root) })
-		found, err := k.Repo.IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
+		found, err := k.Repo.IgnoreRules().IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +94,7 @@ func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.P
 	}
 	var found []gitexec.Path
 	var blobs []gitexec.Hash
-	err := k.Repo.ListTree(ctx, s.Tree, candidates, func(file gitexec.TreeFile) {
+	err := k.Repo.Objects().ListTree(ctx, s.Tree, candidates, func(file gitexec.TreeFile) {
 		if wanted[file.Path] && file.Mode.IsFile() {
 			found, blobs = append(found, file.Path), append(blobs, file.Hash)
 		}
@@ -103,7 +103,7 @@ func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.P
 		return nil, err
 	}
 	files := map[gitexec.Path][]byte{}
-	return files, k.Repo.ReadObjects(ctx, blobs, func(i int, content *io.LimitedReader) (err error) {
+	return files, k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) (err error) {
 		if content != nil {
 			files[found[i]], err = io.ReadAll(content)
 		}

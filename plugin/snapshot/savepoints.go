@@ -94,7 +94,7 @@ func (c *Catalog) SavedAs(id ID) string { return c.saved[id] }
 
 // Open reads a save point's snapshot, and refuses one whose ref was moved.
 func (c *Catalog) Open(ctx context.Context, point SavePoint) (found *Snapshot, err error) {
-	err = c.keeper.Repo.ReadCommits(ctx, []gitexec.Hash{c.saveRefs[point.Name]}, func(_ int, commit gitexec.Commit) {
+	err = c.keeper.Repo.Objects().ReadCommits(ctx, []gitexec.Hash{c.saveRefs[point.Name]}, func(_ int, commit gitexec.Commit) {
 		found = fromCommit(cmp.Or(point.Snapshot, ID(commit.Time.UnixMilli())), pinPrefix+point.Name, commit)
 	})
 	switch {
@@ -123,7 +123,7 @@ func (k *Keeper) Save(ctx context.Context, s *Snapshot, note string) (SavePoint,
 	if err := store.WriteJSONDurably(k.savesPath(), append(saves, point)); err != nil {
 		return SavePoint{}, err
 	}
-	return point, k.Repo.UpdateRefs(ctx, append(s.Pin().keepNested(nil), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})...)
+	return point, k.Repo.RefStore().Update(ctx, append(s.Pin().keepNested(nil), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})...)
 }
 
 // Release deletes a save point, and gives its snapshot an ordinary pin so that a slip loses nothing.
@@ -146,5 +146,5 @@ func (k *Keeper) deleteSavePoints(ctx context.Context, points ...SavePoint) erro
 	for i, point := range points {
 		updates[i].Name = pinPrefix + point.Name
 	}
-	return k.Repo.UpdateRefs(ctx, updates...)
+	return k.Repo.RefStore().Update(ctx, updates...)
 }

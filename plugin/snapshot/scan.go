@@ -56,7 +56,7 @@ func (k *Keeper) scan(ctx context.Context, c *cache, intact, thorough bool) (sta
 	}
 	// HEAD has seldom moved, so the scan starts before git has said where it is.
 	waitForHead := background(func() (gitexec.Hash, error) { return k.head(ctx, c) })
-	if intact && c.Seed.UserIndex == store.StampOf(k.Repo.IndexPath()) {
+	if intact && c.Seed.UserIndex == store.StampOf(k.Repo.Index().Path()) {
 		status, err = k.private.Status(ctx)
 		intact = err == nil
 	}

@@ -35,7 +35,7 @@ func (k *Keeper) intact(s seed) bool {
 
 // sameShape reports whether the private index still serves: the user's has at most been refreshed or staged to.
 func (k *Keeper) sameShape(ctx context.Context, s *seed) bool {
-	userIndex := store.StampOf(k.Repo.IndexPath())
+	userIndex := store.StampOf(k.Repo.Index().Path())
 	if userIndex == s.UserIndex {
 		return true
 	}
@@ -52,7 +52,7 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 	if _, err := k.private.SetHead(head); err != nil {
 		return nil, err
 	}
-	userIndex := store.StampOf(k.Repo.IndexPath())
+	userIndex := store.StampOf(k.Repo.Index().Path())
 	index, err := k.private.CopyIndex(ctx, head)
 	if err != nil {
 		return nil, err
@@ -116,12 +116,12 @@ func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, em
 		return nil, err
 	}
 	const anySize, lfsPointer = 1 << 62, 200
-	if k.Repo.AttributesMention(k.Git, attributeFiles, "working-tree-encoding") {
+	if k.Repo.Filters().AttributesMention(k.Git, attributeFiles, "working-tree-encoding") {
 		err = k.hideByAttribute(ctx, head, "working-tree-encoding", anySize, hidden)
 	}
 	if len(k.keptFilters()) > 0 {
 		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", anySize, hidden))
-	} else if len(k.Git.Filters()) > 0 && k.Repo.AttributesMention(k.Git, attributeFiles, "filter") {
+	} else if len(k.Git.Filters()) > 0 && k.Repo.Filters().AttributesMention(k.Git, attributeFiles, "filter") {
 		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", lfsPointer, hidden))
 	}
 	return hidden, err
@@ -138,7 +138,7 @@ func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name st
 	if err != nil {
 		return err
 	}
-	values, err := k.Repo.Attribute(ctx, name, paths)
+	values, err := k.Repo.Filters().Attribute(ctx, name, paths)
 	for path := range values {
 		if store.Exists(k.Repo.Abs(string(path))) {
 			hidden[path] = entries[path]

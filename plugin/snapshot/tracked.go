@@ -90,7 +90,7 @@ func (t *trackedSurvey) result() trackedFiles {
 func (k *Keeper) surveyTracked(ctx context.Context, head gitexec.Hash) (_ trackedFiles, err error) {
 	t := k.newTrackedSurvey()
 	if head != "" {
-		err = k.Repo.ListTree(ctx, head, nil, func(file gitexec.TreeFile) { _, _ = t.add(file) })
+		err = k.Repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) { _, _ = t.add(file) })
 	}
 	return t.result(), err
 }

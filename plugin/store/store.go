@@ -123,7 +123,7 @@ func (s *Store) Standing() map[string]string {
 	roots := map[string]string{}
 	for name := range s.Worktrees() {
 		if name, linked := strings.CutPrefix(name, Linked); linked {
-			if root := s.Repo.LinkedRoot(name); root != "" {
+			if root := s.Repo.Worktrees().LinkedRoot(name); root != "" {
 				roots[Linked+name] = root
 			}
 		}

@@ -103,7 +103,7 @@ func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots
 	versions, err := versionsIn(ctx, k, snapshots)
 	if err != nil && ctx.Err() == nil {
 		snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
-			err := k.Repo.ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
+			err := k.Repo.Objects().ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
 			if err != nil {
 				r.problem("snapshot %s: one of its folders is a missing object: %s", s.ID, text.Line(err.Error()))
 			}
@@ -118,7 +118,7 @@ func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots
 	for i, v := range versions {
 		blobs[i] = v.blob
 	}
-	faults, err := k.Repo.CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
+	faults, err := k.Repo.Objects().CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
 	for _, v := range versions {
 		if fault := faults[v.blob]; fault != nil {
 			r.problem("snapshot %s: %s is a %s (%s)", v.snapshot.ID, text.Name(v.path), fault, v.blob)
@@ -134,7 +134,7 @@ func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.S
 			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
-	if !k.Repo.IsPartial(k.Git) {
+	if !k.Repo.Objects().IsPartial(k.Git) {
 		err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
 		return versions, err
 	}

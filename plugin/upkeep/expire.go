@@ -84,7 +84,7 @@ func Collect(ctx context.Context, k *snapshot.Keeper, g *Garbage) error {
 	}
 	_, repairErr := k.Repair(ctx)
 	if k.Repo.Outside() {
-		err = errors.Join(err, k.Repo.CollectVault())
+		err = errors.Join(err, k.Repo.Packs().AutoGC())
 	}
 	return errors.Join(err, repairErr)
 }

@@ -8,17 +8,18 @@ import (
 	"time"
 )
 
-// A git that is killed in a transaction leaves locks that all refs share, which would stop the user's git too.
-// They do not name their owner. One counts as ours if it was taken just after a transaction began that
-// never ended, and has been held for far longer than git holds any.
+// A git that is killed during a transaction leaves behind locks that all refs share. They would stop the user's git
+// too. A lock does not name its owner, so tm removes one only if it was taken just after one of tm's transactions
+// began, that transaction never ended, and the lock is far older than git ever holds one.
 const (
 	takenWithin    = 10 * time.Second
 	abandonedAfter = 30 * time.Second
 )
 
-// markTransaction clears away the locks of an earlier one, and marks the start of this one. end removes the mark.
+// markTransaction removes the locks that an earlier transaction left, and marks the start of this one. Calling end
+// removes the mark.
 func (rs RefStore) markTransaction() (end func()) {
-	mark := filepath.Join(rs.repo.Vault, "timemachine", "transaction.lock")
+	mark := filepath.Join(rs.repo.StoreGitDir, "timemachine", "transaction.lock")
 	if info, err := os.Lstat(mark); err == nil && !rs.clearAbandoned(info.ModTime()) {
 		return func() {} // The earlier mark is still needed.
 	}
@@ -26,28 +27,34 @@ func (rs RefStore) markTransaction() (end func()) {
 	return func() { _ = os.Remove(mark) }
 }
 
-// clearAbandoned reports whether no lock of the transaction that began then is left.
+// clearAbandoned removes the abandoned locks of a transaction that began at the given time. It reports whether none
+// is left.
 func (rs RefStore) clearAbandoned(began time.Time) (cleared bool) {
-	tables, _ := fs.Glob(os.DirFS(rs.repo.Vault), "reftable/*.lock")
+	tables, _ := fs.Glob(os.DirFS(rs.repo.StoreGitDir), "reftable/*.lock")
 	cleared = true
 	for _, name := range append(tables, "packed-refs.new", "packed-refs.lock") {
-		path := filepath.Join(rs.repo.Vault, name)
-		if info, err := os.Lstat(path); err == nil && !info.ModTime().Before(began) && info.ModTime().Sub(began) < takenWithin {
-			cleared = time.Since(info.ModTime()) > abandonedAfter && os.Remove(path) == nil && cleared
+		path := filepath.Join(rs.repo.StoreGitDir, name)
+		info, err := os.Lstat(path)
+		if err != nil || info.ModTime().Before(began) || info.ModTime().Sub(began) >= takenWithin {
+			continue
+		}
+		if time.Since(info.ModTime()) <= abandonedAfter || os.Remove(path) != nil {
+			cleared = false
 		}
 	}
 	return cleared
 }
 
-// longestRefLock is the age at which a lock on one of tm's own refs counts as abandoned. A younger one may be that
-// of a git gc, which would go on to delete what tm wrote in the meantime.
-const longestRefLock = 2 * time.Second
+// maxRefLockAge is the age at which a lock on one of tm's own refs counts as abandoned. A younger lock may belong
+// to a running git gc. If tm broke it, that gc would delete what tm wrote next.
+const maxRefLockAge = 2 * time.Second
 
-// awaitRefLocks waits for the locks that are now on tm's own refs among those named, and removes those that stay too long.
+// awaitRefLocks waits for the current locks on the named refs to go, and removes any that outlives maxRefLockAge.
+// It looks only at tm's own refs.
 func (rs RefStore) awaitRefLocks(refs []string) {
 	locks := map[string]time.Time{}
 	for _, ref := range refs {
-		path := filepath.Join(rs.repo.Vault, ref+".lock")
+		path := filepath.Join(rs.repo.StoreGitDir, ref+".lock")
 		if lock, err := os.Lstat(path); err == nil && strings.HasPrefix(ref, "refs/timemachine") {
 			locks[path] = lock.ModTime()
 		}
@@ -56,8 +63,8 @@ func (rs RefStore) awaitRefLocks(refs []string) {
 		for path, taken := range locks {
 			if lock, err := os.Lstat(path); err != nil || !lock.ModTime().Equal(taken) {
 				delete(locks, path)
-			} else if max(time.Since(taken), time.Since(began)) > longestRefLock { // The clock may have gone back.
-				_ = os.Remove(path) // Otherwise git names it.
+			} else if max(time.Since(taken), time.Since(began)) > maxRefLockAge { // The clock may have gone back.
+				_ = os.Remove(path) // If this fails, git's error names the lock.
 				delete(locks, path)
 			}
 		}

@@ -18,14 +18,14 @@ func TestRefLocksAreRemovedOnlyOnceAbandoned(t *testing.T) {
 	}{
 		"a git gc's":              {ref: own, heldFor: time.Second, wait: time.Second},
 		"an old one":              {ref: own, age: time.Minute, heldFor: never, stolen: true},
-		"a killed git's":          {ref: own, heldFor: never, wait: longestRefLock, stolen: true},
-		"from before a time jump": {ref: own, age: -time.Hour, heldFor: never, wait: longestRefLock, stolen: true},
+		"a killed git's":          {ref: own, heldFor: never, wait: maxRefLockAge, stolen: true},
+		"from before a time jump": {ref: own, age: -time.Hour, heldFor: never, wait: maxRefLockAge, stolen: true},
 		"on the user's branch":    {ref: "refs/heads/main", age: time.Minute, heldFor: never},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				repo, began := &Repo{Vault: t.TempDir()}, time.Now()
-				lock := filepath.Join(repo.Vault, c.ref+".lock")
+				repo, began := &Repo{StoreGitDir: t.TempDir()}, time.Now()
+				lock := filepath.Join(repo.StoreGitDir, c.ref+".lock")
 				if err := errors.Join(os.MkdirAll(filepath.Dir(lock), 0o700), os.WriteFile(lock, nil, 0o600), os.Chtimes(lock, began, began.Add(-c.age))); err != nil {
 					t.Fatal(err)
 				}

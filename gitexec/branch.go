@@ -20,7 +20,7 @@ type StageRequest struct {
 	Message string
 }
 
-// CommitAsUser makes the commit, which no ref names yet. If nothing differs, that is the parent.
+// CommitAsUser makes the commit, and no ref to it. If it would not differ from the parent, it returns the parent.
 func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageRequest) (Hash, error) {
 	r = r.Project()
 	index := filepath.Join(request.Dir, ".git") // No file of a tree can have this name.
@@ -54,7 +54,8 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if request.Parent != "" {
-		if before, err := r.RefStore().Resolve(ctx, string(request.Parent)+"^{tree}"); err != nil || string(before[0]) == tree {
+		before, err := r.RefStore().Resolve(ctx, string(request.Parent)+"^{tree}")
+		if err != nil || string(before[0]) == tree {
 			return request.Parent, err
 		}
 		args = append(args, "-p", string(request.Parent))
@@ -66,10 +67,10 @@ func (r *Repo) CommitAsUser(ctx context.Context, config Config, request StageReq
 	return Hash(strings.TrimSpace(out)), err
 }
 
-// CreateBranch makes a branch at the commit, and returns its name. Where the name is taken it adds a number,
-// unless that branch holds the same files.
+// CreateBranch makes a branch of the user's at the commit, and returns its name. If the name is taken it adds a
+// number, unless the existing branch has the same files.
 func (rs RefStore) CreateBranch(ctx context.Context, name string, commit Hash) (string, error) {
-	rs.repo = rs.repo.Project()
+	rs = rs.repo.Project().RefStore()
 	for n, try := 2, name; ; n, try = n+1, fmt.Sprintf("%s-%d", name, n) {
 		trees, err := rs.Resolve(ctx, "refs/heads/"+try+"^{tree}", string(commit)+"^{tree}")
 		if err != nil || trees[0] == trees[1] {

@@ -13,33 +13,34 @@ import (
 	"strings"
 )
 
-// Workshop is the same working tree with an empty vault in a temporary folder, which the caller must Discard.
-// With borrow, it can read this one's objects.
-func (r *Repo) Workshop(ctx context.Context, format ObjectFormat, borrow bool) (*Repo, error) {
+// TempStore returns the same working tree with an empty store in a temporary folder. With borrow, that store can
+// read this one's objects. The caller must call RemoveTempStore.
+func (r *Repo) TempStore(ctx context.Context, format ObjectFormat, borrow bool) (*Repo, error) {
 	dir, err := os.MkdirTemp("", "timemachine-")
 	if err != nil {
 		return nil, err
 	}
-	shop := r.WithVault(dir)
-	if err = InitVault(ctx, dir, format); err == nil && borrow {
-		_, err = (&Private{dir: dir}).ensure("objects/info/alternates", Quote(filepath.Join(r.Vault, "objects"))+"\n")
+	temp := r.WithStore(dir)
+	if err = InitStore(ctx, dir, format); err == nil && borrow {
+		_, err = (&Private{dir: dir}).ensure("objects/info/alternates", r.alternate()+"\n")
 	}
 	if err != nil {
-		shop.Discard()
+		temp.RemoveTempStore()
 	}
-	return shop, err
+	return temp, err
 }
 
-// Discard removes a Workshop.
-func (r *Repo) Discard() {
-	if strings.HasPrefix(filepath.Base(r.Vault), "timemachine-") && filepath.Dir(r.Vault) == filepath.Clean(os.TempDir()) {
-		_ = os.RemoveAll(r.Vault)
+// RemoveTempStore removes the store that TempStore made. It does nothing to any other.
+func (r *Repo) RemoveTempStore() {
+	name, parent := filepath.Base(r.StoreGitDir), filepath.Dir(r.StoreGitDir)
+	if strings.HasPrefix(name, "timemachine-") && parent == filepath.Clean(os.TempDir()) {
+		_ = os.RemoveAll(r.StoreGitDir)
 	}
 }
 
-// WriteBundle writes every ref of the vault as a git bundle.
+// WriteBundle writes every ref of the store as a git bundle.
 func (p Packs) WriteBundle(ctx context.Context, w io.Writer) error {
-	return p.repo.vault.run(ctx, nil, w, "bundle", "create", "--quiet", "-", "--glob=refs/*")
+	return p.repo.storeGit.run(ctx, nil, w, "bundle", "create", "--quiet", "-", "--glob=refs/*")
 }
 
 // Limits bound what a bundle may unpack to.
@@ -48,18 +49,21 @@ type Limits struct{ Refs, Objects, ObjectBytes, TotalBytes int64 }
 // ErrTooLarge reports a bundle that is over a limit.
 var ErrTooLarge = errors.New("it is too large")
 
-// Unbundle puts a bundle's objects into the vault once git has checked every hash and name in them, and returns its refs without making them.
-func (p Packs) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) ([]Ref, error) {
+// Unbundle puts a bundle's objects into the store, once git has checked every hash and name in them. It returns the
+// bundle's refs, and does not create them.
+func (p Packs) Unbundle(
+	ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits,
+) ([]Ref, error) {
 	refs, offset, err := measureBundle(file, format, limits)
 	if err != nil {
 		return nil, err
 	}
-	// Old versions of git wrote such modes, and projects still have them.
-	return refs, p.repo.vault.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
+	// Old versions of git wrote file modes that strict checking rejects, and projects still have them.
+	return refs, p.repo.storeGit.run(ctx, io.NewSectionReader(file, offset, file.Size()-offset), nil,
 		"index-pack", "--stdin", "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore")
 }
 
-// measureBundle holds a bundle to the limits, and returns its refs and where its pack starts.
+// measureBundle checks a bundle against the limits. It returns the bundle's refs and the offset of its pack.
 func measureBundle(file io.Reader, format ObjectFormat, limits Limits) (refs []Ref, offset int64, _ error) {
 	in := bufio.NewReaderSize(file, 64<<10)
 	for {
@@ -140,14 +144,15 @@ func measurePack(in *bufio.Reader, format ObjectFormat, limits Limits) error {
 	return nil
 }
 
-// CopyFrom copies a Workshop's packs into the vault.
+// CopyFrom copies the packs of a temporary store into this one.
 func (p Packs) CopyFrom(from *Repo) error {
 	source, target := from.Packs().path(""), p.path("")
 	names, err := os.ReadDir(source)
 	err = errors.Join(err, os.MkdirAll(target, 0o777))
 	for _, extension := range []string{".pack", ".idx"} { // The index makes a pack visible.
 		for _, name := range names {
-			if to := filepath.Join(target, name.Name()); err == nil && filepath.Ext(to) == extension && !isThere(to) {
+			to := filepath.Join(target, name.Name())
+			if err == nil && filepath.Ext(to) == extension && !exists(to) {
 				temporary := filepath.Join(target, "tmp_"+name.Name())
 				if err = copyFile(filepath.Join(source, name.Name()), temporary); err == nil {
 					err = errors.Join(syncFile(temporary), os.Rename(temporary, to))
@@ -166,8 +171,9 @@ func syncFile(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// CountFiles counts those of a commit, reading each distinct folder once, so that a few trees which repeat
-// each other cannot hold it up. It refuses a name that leaves the tree, and folders nested absurdly deep.
+// CountFiles counts the files and folders of a commit. It reads each distinct tree once and keeps the count in
+// known, so that a few trees which repeat each other cannot stall it. It refuses a name that leaves the tree, and
+// folders that are nested too deep.
 func (w *Writer) CountFiles(ctx context.Context, commit Hash, known map[Hash]int64) (int64, error) {
 	const deepest, plenty = 256, 1 << 40
 	var count func(tree Hash, depth int) (int64, error)

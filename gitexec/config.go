@@ -16,8 +16,8 @@ import (
 // Sections and names are in lower case.
 type Config map[string][]string
 
-// Config reads every setting that applies to the working tree. Files are those
-// whose change, or creation, could change it.
+// Config reads every setting that applies to the working tree. It also returns the files that could change the
+// result if they were edited or created.
 func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err error) {
 	config = Config{}
 	home, _ := os.UserHomeDir()
@@ -28,9 +28,16 @@ func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err err
 			}
 		}
 	}
-	// HEAD is among them for the sake of includeIf.onbranch.
-	add(filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"), filepath.Join(r.GitDir, "HEAD"), "/etc/gitconfig",
-		filepath.Join(home, ".gitconfig"), r.userFile(nil, "", "config"), os.Getenv("GIT_CONFIG_GLOBAL"), os.Getenv("GIT_CONFIG_SYSTEM"))
+	add(
+		filepath.Join(r.CommonDir, "config"),
+		filepath.Join(r.GitDir, "config.worktree"),
+		filepath.Join(r.GitDir, "HEAD"), // includeIf.onbranch depends on it.
+		"/etc/gitconfig",
+		filepath.Join(home, ".gitconfig"),
+		r.userFile(nil, "", "config"),
+		os.Getenv("GIT_CONFIG_GLOBAL"),
+		os.Getenv("GIT_CONFIG_SYSTEM"),
+	)
 	origin, asIs := "", r.git
 	asIs.args = nil // tm's own policy would hide the user's values.
 	_, err = asIs.each(ctx, "", func(item string) {
@@ -45,7 +52,8 @@ func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err err
 		config[key] = append(config[key], value)
 		if file, ok := strings.CutPrefix(origin, "file:"); ok {
 			file = expand(r.Root, file)
-			if add(file); strings.HasPrefix(key, "include") {
+			add(file)
+			if strings.HasPrefix(key, "include") {
 				add(expand(filepath.Dir(file), value))
 			}
 		}
@@ -54,7 +62,7 @@ func (r *Repo) Config(ctx context.Context) (config Config, files []Path, err err
 	return config, files, err
 }
 
-// Get returns the value that wins.
+// Get returns the last value of the key, which is the one that git uses.
 func (c Config) Get(key string) (string, bool) {
 	values := c[key]
 	if len(values) == 0 {
@@ -95,15 +103,16 @@ func ParseBool(text string) (value, ok bool) {
 	return n != 0, err == nil
 }
 
-// largestRulesKiB is the size above which git, too, passes over a file of ignore rules or attributes.
-const largestRulesKiB = 100 * regular.MiB
+// maxRulesKiB is the size above which a file of ignore rules or attributes is skipped, as git skips it.
+const maxRulesKiB = 100 * regular.MiB
 
 // Excludes returns the ignore rules that live outside the working tree, the
 // user's global ones and then the repository's, as one file.
 func (ig IgnoreRules) Excludes(config Config) string {
 	var rules strings.Builder
-	for _, path := range []string{ig.repo.userFile(config, "core.excludesfile", "ignore"), filepath.Join(ig.repo.CommonDir, "info", "exclude")} {
-		content, _ := regular.Read(path, largestRulesKiB) // To git too, a file that cannot be read holds no rules.
+	global := ig.repo.userFile(config, "core.excludesfile", "ignore")
+	for _, path := range []string{global, filepath.Join(ig.repo.CommonDir, "info", "exclude")} {
+		content, _ := regular.Read(path, maxRulesKiB) // To git too, a file that cannot be read holds no rules.
 		rules.WriteString(strings.TrimPrefix(string(content), "\ufeff"))
 		rules.WriteString("\n")
 	}

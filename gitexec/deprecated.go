@@ -6,8 +6,15 @@ import (
 	"time"
 )
 
+// Deprecated: use InitStore.
+func InitVault(ctx context.Context, dir string, format ObjectFormat) error {
+	return InitStore(ctx, dir, format)
+}
+
 // Deprecated: use Objects().Read.
-func (r *Repo) ReadObjects(ctx context.Context, hashes []Hash, visit func(i int, content *io.LimitedReader) error) error {
+func (r *Repo) ReadObjects(
+	ctx context.Context, hashes []Hash, visit func(i int, content *io.LimitedReader) error,
+) error {
 	return r.Objects().Read(ctx, hashes, visit)
 }
 
@@ -79,7 +86,9 @@ func (r *Repo) WriteBundle(ctx context.Context, w io.Writer) error {
 }
 
 // Deprecated: use Packs().Unbundle.
-func (r *Repo) Unbundle(ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits) ([]Ref, error) {
+func (r *Repo) Unbundle(
+	ctx context.Context, file *io.SectionReader, format ObjectFormat, limits Limits,
+) ([]Ref, error) {
 	return r.Packs().Unbundle(ctx, file, format, limits)
 }
 
@@ -163,7 +172,9 @@ func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logge
 func (r *Repo) Head(ctx context.Context) (Hash, error) { return r.History().Head(ctx) }
 
 // Deprecated: use Differ().DiffTrees.
-func (r *Repo) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference)) error {
+func (r *Repo) DiffTrees(
+	ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference),
+) error {
 	return r.Differ().DiffTrees(ctx, pairs, paths, visit)
 }
 
@@ -216,7 +227,9 @@ func (r *Repo) Ignored(ctx context.Context, paths []Path) (map[Path]bool, error)
 }
 
 // Deprecated: use IgnoreRules().IgnoredUnder.
-func (r *Repo) IgnoredUnder(ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path) (map[Path]bool, error) {
+func (r *Repo) IgnoredUnder(
+	ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path,
+) (map[Path]bool, error) {
 	return r.IgnoreRules().IgnoredUnder(ctx, config, files, excludes, paths)
 }
 
@@ -237,3 +250,26 @@ func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
 
 // Deprecated: use Worktrees().LinkedRoot.
 func (r *Repo) LinkedRoot(name string) string { return r.Worktrees().LinkedRoot(name) }
+
+// Deprecated: use WithStore.
+func (r *Repo) WithVault(dir string) *Repo { return r.WithStore(dir) }
+
+// Deprecated: use TempStore.
+func (r *Repo) Workshop(ctx context.Context, format ObjectFormat, borrow bool) (*Repo, error) {
+	return r.TempStore(ctx, format, borrow)
+}
+
+// Deprecated: use RemoveTempStore.
+func (r *Repo) Discard() { r.RemoveTempStore() }
+
+// Deprecated: use DeinitedSubmodule.
+func (r *Repo) PutAway(dir Path) *Repo { return r.DeinitedSubmodule(dir) }
+
+// Deprecated: use UseCachedTrees.
+func (w *Writer) Recall(trees Trees) { w.UseCachedTrees(trees) }
+
+// Deprecated: use TreesToCache.
+func (w *Writer) Remember() Trees { return w.TreesToCache() }
+
+// Deprecated: use LogEntry.
+type Logged = LogEntry

@@ -16,7 +16,7 @@ type Difference struct {
 	Old, New Entry
 }
 
-// OfFiles is the difference with a gitlink taken for absence: a submodule's folder is no file.
+// OfFiles returns the difference with each gitlink treated as absent, since a submodule's folder is not a file.
 func (d Difference) OfFiles() Difference {
 	for _, side := range []*Entry{&d.Old, &d.New} {
 		if side.Mode == Gitlink {
@@ -37,7 +37,7 @@ func (f ObjectFormat) EmptyTree() Hash {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
-// EmptyBlob is the content of an empty file.
+// EmptyBlob is the hash of an empty file.
 func (f ObjectFormat) EmptyBlob() Hash {
 	hash, _ := f.HashBlob(strings.NewReader(""), 0)
 	return hash
@@ -57,15 +57,17 @@ func (p TreePair) orEmpty() TreePair {
 	return p
 }
 
-// withoutIndex spares git from loading the user's index, which comparing trees does not need.
+// withoutIndex returns a git that does not load the user's index. Comparing trees does not need it.
 func (df Differ) withoutIndex() git {
-	return df.repo.vault.withEnv("GIT_INDEX_FILE=" + filepath.Join(df.repo.GitDir, "timemachine-no-index"))
+	return df.repo.storeGit.withEnv("GIT_INDEX_FILE=" + filepath.Join(df.repo.GitDir, "timemachine-no-index"))
 }
 
 var diffArgs = []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
 
 // DiffTrees compares each pair, within the paths if there are any, in one git process.
-func (df Differ) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference)) error {
+func (df Differ) DiffTrees(
+	ctx context.Context, pairs []TreePair, paths []Path, visit func(pair int, d Difference),
+) error {
 	if len(pairs) == 0 {
 		return nil
 	}
@@ -74,7 +76,8 @@ func (df Differ) DiffTrees(ctx context.Context, pairs []TreePair, paths []Path, 
 		pair = pair.orEmpty()
 		input.WriteString(string(pair.Old) + " " + string(pair.New) + "\n")
 	}
-	s, err := df.withoutIndex().start(ctx, slices.Concat(diffArgs, []string{"--stdin", "--raw", "--no-abbrev", "-z"}, pathspec(paths))...)
+	args := slices.Concat(diffArgs, []string{"--stdin", "--raw", "--no-abbrev", "-z"}, pathspec(paths))
+	s, err := df.withoutIndex().start(ctx, args...)
 	if err != nil {
 		return err
 	}
@@ -114,7 +117,9 @@ type LineCount struct {
 
 // diffOf runs git diff-tree on two throwaway trees that hold exactly these differences, whose blobs
 // the repository must have. It stores nothing in the user's repository.
-func (df Differ) diffOf(ctx context.Context, config Config, differences []Difference, w io.Writer, format ...string) error {
+func (df Differ) diffOf(
+	ctx context.Context, config Config, differences []Difference, w io.Writer, format ...string,
+) error {
 	private, err := df.repo.temporary(config, "")
 	if err != nil {
 		return err
@@ -179,9 +184,12 @@ func (df Differ) MergeFiles(ctx context.Context, ours, base, theirs string, w io
 
 // MergeFilesWithMarkers is MergeFiles with conflict markers, which carry the labels of ours, base and theirs.
 // It reports false only for a binary file.
-func (df Differ) MergeFilesWithMarkers(ctx context.Context, files, labels [3]string, w io.Writer) (written bool, err error) {
+func (df Differ) MergeFilesWithMarkers(
+	ctx context.Context, files, labels [3]string, w io.Writer,
+) (written bool, err error) {
 	const mostConflicts, binary = 127, 255
-	err = df.repo.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet", "-L", labels[0], "-L", labels[1], "-L", labels[2],
+	err = df.repo.git.run(ctx, nil, w, "merge-file", "--stdout", "--quiet",
+		"-L", labels[0], "-L", labels[1], "-L", labels[2],
 		"--", files[0], files[1], files[2])
 	switch code := exitCode(err); {
 	case err == nil || code > 0 && code <= mostConflicts:

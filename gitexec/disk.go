@@ -6,14 +6,14 @@ import (
 	"slices"
 )
 
-// Disk answers questions about the working files without ever looking through a symlink.
-// It remembers the folders that it has seen, so it serves only until something is changed.
+// Disk answers questions about the working files without ever following a symlink. It caches the folders that it
+// has seen, so it is valid only until something changes.
 type Disk struct {
 	repo    *Repo
 	folders map[Path]bool
 }
 
-// Disk takes a new look at the working tree.
+// Disk returns a view of the working tree with nothing cached.
 func (r *Repo) Disk() Disk { return Disk{repo: r, folders: map[Path]bool{"": true}} }
 
 // Deepest returns the longest leading part of dir that is a real folder. If a
@@ -41,7 +41,7 @@ func (d Disk) IsFolder(dir Path) bool {
 	return existing == dir
 }
 
-// Lstat takes a path behind a link for absent.
+// Lstat is os.Lstat, except that a path behind a symlink counts as absent.
 func (d Disk) Lstat(path Path) (fs.FileInfo, error) {
 	if _, blocker := d.Deepest(path.Dir()); blocker != "" {
 		return nil, fs.ErrNotExist

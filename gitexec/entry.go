@@ -19,7 +19,7 @@ func (h Hash) Valid() bool {
 	return (len(h) == 2*sha1.Size || len(h) == 2*sha256.Size) && strings.Trim(string(h), "0123456789abcdef") == ""
 }
 
-// hashesIn reads a list of them that git has printed.
+// hashesIn parses a list of hashes that git has printed.
 func hashesIn(out string) (hashes []Hash) {
 	for hash := range strings.FieldsSeq(out) {
 		hashes = append(hashes, Hash(hash))
@@ -41,7 +41,7 @@ const (
 // IsFile reports whether the mode is a file's, executable or not.
 func (m Mode) IsFile() bool { return m == Regular || m == Executable }
 
-// Entry is what a tree holds at one path. The zero Entry is absence.
+// Entry is what a tree holds at one path. The zero Entry means that there is nothing.
 type Entry struct {
 	Mode Mode `json:"mode"`
 	Hash Hash `json:"hash"`
@@ -50,7 +50,7 @@ type Entry struct {
 // Exists reports whether there is anything at the path.
 func (e Entry) Exists() bool { return e.Mode != "" }
 
-// Valid reports whether an entry that git did not give us is one that it could have.
+// Valid reports whether git could have produced the entry. It is for entries that come from elsewhere.
 func (e Entry) Valid() bool {
 	return e == Entry{} || e.Hash.Valid() && (e.Mode.IsFile() || e.Mode == Symlink || e.Mode == Gitlink)
 }
@@ -64,7 +64,7 @@ func parseEntry(mode, hash string) Entry {
 	if mode == "000000" {
 		return Entry{}
 	}
-	// Copies, or each of a great many entries would keep its whole line alive.
+	// Both strings are copied. Otherwise each of many entries would keep git's whole line in memory.
 	return Entry{Mode: unique.Make(Mode(mode)).Value(), Hash: Hash(strings.Clone(hash))}
 }
 

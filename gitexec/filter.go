@@ -35,12 +35,15 @@ func (f Filters) Attribute(ctx context.Context, name string, paths []Path) (map[
 // AttributesMention reports whether the word is in one of these attribute files
 // of the working tree, or in the repository's or the user's own.
 func (f Filters) AttributesMention(config Config, files []Path, word string) bool {
-	paths := []string{filepath.Join(f.repo.CommonDir, "info", "attributes"), f.repo.userFile(config, "core.attributesfile", "attributes")}
+	paths := []string{
+		filepath.Join(f.repo.CommonDir, "info", "attributes"),
+		f.repo.userFile(config, "core.attributesfile", "attributes"),
+	}
 	for _, file := range files {
 		paths = append(paths, f.repo.Abs(string(file)))
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
-		content, _ := regular.Read(path, largestRulesKiB)
+		content, _ := regular.Read(path, maxRulesKiB)
 		return bytes.Contains(content, []byte(word))
 	})
 }
@@ -71,15 +74,15 @@ func filterError(err error) error {
 // Clean stores content as `git add` would at the path, through the filter that the path has.
 func (f Filters) Clean(ctx context.Context, path Path, filter string, content io.Reader) (Hash, error) {
 	// Unless a filter is required, git stores the clear text when it fails.
-	out, err := f.repo.intoVault().withConfig("filter."+filter+".required=true", "core.safecrlf=false").
+	out, err := f.repo.userGitOnStore().withConfig("filter."+filter+".required=true", "core.safecrlf=false").
 		output(ctx, content, "hash-object", "-w", "--stdin", "--path="+string(path))
 	return Hash(strings.TrimSpace(out)), filterError(err)
 }
 
-// Smudge writes a blob as a checkout would at the path. A filter that is named
-// applies even where the attributes that chose it are gone.
+// Smudge writes a blob as a checkout would at the path. If a filter is named, it applies even when the attributes
+// that chose it are gone.
 func (f Filters) Smudge(ctx context.Context, path Path, filter string, blob Hash, w io.Writer) error {
-	g := f.repo.intoVault()
+	g := f.repo.userGitOnStore()
 	if filter != "" {
 		attributes, err := os.CreateTemp("", "timemachine-")
 		if err != nil {
@@ -97,7 +100,7 @@ func (f Filters) Smudge(ctx context.Context, path Path, filter string, blob Hash
 
 // WriteBlob stores content exactly as it is.
 func (o Objects) WriteBlob(ctx context.Context, content io.Reader) (Hash, error) {
-	out, err := o.repo.vault.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
+	out, err := o.repo.storeGit.output(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
 	return Hash(strings.TrimSpace(out)), err
 }
 
@@ -110,6 +113,7 @@ func (f Filters) HashFiles(ctx context.Context, paths []Path) ([]Hash, error) {
 	for _, path := range paths {
 		input.WriteString(Quote(string(path)) + "\n")
 	}
-	out, err := f.repo.git.withConfig("core.safecrlf=false").output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
+	out, err := f.repo.git.withConfig("core.safecrlf=false").
+		output(ctx, strings.NewReader(input.String()), "hash-object", "--stdin-paths")
 	return hashesIn(out), err
 }

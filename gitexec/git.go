@@ -1,8 +1,10 @@
 // Package gitexec is a typed API over the system's git binary.
 //
-// A Repo is the user's repository, used for settings, refs and reading objects.
-// A Private is a git directory of tm's own, used to scan the working tree and
-// to write objects, where none of the user's configuration applies.
+// A Repo is one working tree of the user's repository. Its work is split by job among Objects, Packs, RefStore, Index,
+// History, Differ, Filters, IgnoreRules and Worktrees, so that a caller can hold only the one that it needs.
+//
+// A Private is a git directory of tm's own, where none of the user's configuration applies. It scans the working tree
+// and writes objects.
 package gitexec
 
 import (
@@ -177,7 +179,7 @@ func (s *stream) wait() error {
 	return result(s.ctx, s.command, code, err, &s.stderr)
 }
 
-// each hands over every NUL-terminated field of the output, and returns what git warned of.
+// each calls visit with every NUL-terminated field of the output, and returns git's warnings.
 func (g git) each(ctx context.Context, input string, visit func(string), args ...string) (warnings string, err error) {
 	s, err := g.start(ctx, args...)
 	if err != nil {

@@ -8,18 +8,20 @@ import (
 	"time"
 )
 
-// Logged is a commit as git log tells it.
-type Logged struct {
+// LogEntry is a commit as git log prints it.
+type LogEntry struct {
 	Hash    Hash   `json:"hash"`
 	Parents []Hash `json:"parents"`
 	Subject string `json:"subject"`
 }
 
-func (h History) log(ctx context.Context, input, subject string, args ...string) (commits []Logged, err error) {
-	args = append([]string{"log", "-z", "--no-show-signature", "--no-notes", "--no-follow", "--format=%H %P%n" + subject}, args...)
+func (h History) log(ctx context.Context, input, subject string, args ...string) (commits []LogEntry, err error) {
+	args = append([]string{
+		"log", "-z", "--no-show-signature", "--no-notes", "--no-follow", "--format=%H %P%n" + subject,
+	}, args...)
 	_, err = h.repo.git.each(ctx, input, func(record string) {
 		hashes, subject, _ := strings.Cut(record, "\n")
-		commit := Logged{Subject: subject}
+		commit := LogEntry{Subject: subject}
 		for i, hash := range strings.Fields(hashes) {
 			if i == 0 {
 				commit.Hash = Hash(hash)
@@ -33,30 +35,36 @@ func (h History) log(ctx context.Context, input, subject string, args ...string)
 }
 
 // Stashes lists the stash, newest first. It fails where there is none.
-func (h History) Stashes(ctx context.Context) ([]Logged, error) {
+func (h History) Stashes(ctx context.Context) ([]LogEntry, error) {
 	return h.log(ctx, "", "%gs", "--walk-reflogs", "refs/stash")
 }
 
 // LatestBranches returns the tips of the n branches that were last committed to.
 func (h History) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
-	out, err := h.repo.git.output(ctx, nil, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
+	out, err := h.repo.git.output(ctx, nil,
+		"for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(n), "--format=%(objectname)", "refs/heads/")
 	return hashesIn(out), err
 }
 
-// CommittedSince returns the blobs that the branches' commits since then have put at the paths.
+// CommittedSince returns the blobs that commits on any branch have put at the paths since the given time.
 func (h History) CommittedSince(ctx context.Context, then time.Time, paths []Path) (map[Hash]bool, error) {
 	blobs := map[Hash]bool{}
+	args := append([]string{
+		"log", "-z", "--no-show-signature", "--no-follow", "--format=", "--raw", "--no-abbrev", "--no-renames",
+		"--full-history", "--max-age=" + strconv.FormatInt(then.Unix(), 10), "--branches",
+	}, pathspec(paths)...)
 	_, err := h.repo.git.each(ctx, "", func(field string) {
-		if about := strings.Fields(field); len(about) == 5 && strings.HasPrefix(about[0], ":") { // ":<mode> <mode> <hash> <hash> <status>"
+		about := strings.Fields(field) // ":<mode> <mode> <hash> <hash> <status>"
+		if len(about) == 5 && strings.HasPrefix(about[0], ":") {
 			blobs[Hash(about[3])] = true
 		}
-	}, append([]string{"log", "-z", "--no-show-signature", "--no-follow", "--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history",
-		"--max-age=" + strconv.FormatInt(then.Unix(), 10), "--branches"}, pathspec(paths)...)...)
+	}, args...)
 	return blobs, err
 }
 
-// Unreachable lists the commits that the tips reach and that no branch, tag or HEAD does, nor with remotes a remote's branch.
-func (h History) Unreachable(ctx context.Context, tips []Hash, remotes bool) ([]Logged, error) {
+// Unreachable lists the commits that the tips reach, but no branch, tag or HEAD does. With remotes, it also leaves
+// out those that a remote-tracking branch reaches.
+func (h History) Unreachable(ctx context.Context, tips []Hash, remotes bool) ([]LogEntry, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
@@ -80,6 +88,10 @@ func (x Index) StagedChanges(ctx context.Context, format ObjectFormat, head Hash
 		head = format.EmptyTree()
 	}
 	staged, about := map[Path]Entry{}, []string(nil)
+	args := []string{
+		"diff-index", "--cached", "--raw", "--no-abbrev", "-z", "--no-renames", "--ita-invisible-in-index",
+		string(head), "--",
+	}
 	_, err := x.repo.git.each(ctx, "", func(field string) {
 		if about == nil {
 			about = strings.Fields(field) // ":<mode> <mode> <hash> <hash> <status>"
@@ -89,6 +101,6 @@ func (x Index) StagedChanges(ctx context.Context, format ObjectFormat, head Hash
 			staged[Path(field)] = entry
 		}
 		about = nil
-	}, "diff-index", "--cached", "--raw", "--no-abbrev", "-z", "--no-renames", "--ita-invisible-in-index", string(head), "--")
+	}, args...)
 	return staged, err
 }

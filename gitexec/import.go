@@ -18,49 +18,50 @@ import (
 // importer packs blobs through git fast-import. The packs stay in the private
 // directory until finish, so that a failure leaves nothing in the user's store.
 type importer struct {
-	private *Private
-	lanes   []*lane
+	private   *Private
+	processes []*importProcess
 }
 
-// lane is one process. Each compresses on one core, which is nearly all that a large snapshot costs.
-type lane struct {
+// importProcess is one git fast-import. Several run at once, because each compresses on one core and compression is
+// nearly all that a large snapshot costs.
+type importProcess struct {
 	stream *stream
 	in     *bufio.Writer
 	sent   int64
 }
 
 func (p *Private) startImport(ctx context.Context, size int64) (*importer, error) {
-	const bytesPerLane, mostLanes = 8 << 20, 4
+	const bytesPerProcess, maxProcesses = 8 << 20, 4
 	if err := p.clearQuarantine(); err != nil {
 		return nil, err
 	}
 	im := &importer{private: p}
-	for range min(1+int(size/bytesPerLane), runtime.NumCPU(), mostLanes) {
+	for range min(1+int(size/bytesPerProcess), runtime.NumCPU(), maxProcesses) {
 		s, err := p.git.withConfig("fastimport.unpackLimit=0", "pack.compression=1").
 			start(ctx, "fast-import", "--quiet", "--done", "--depth=0", "--big-file-threshold=1m")
 		if err != nil {
 			im.abort()
 			return nil, err
 		}
-		im.lanes = append(im.lanes, &lane{stream: s, in: bufio.NewWriterSize(s.session.In, 16<<10)})
+		im.processes = append(im.processes, &importProcess{stream: s, in: bufio.NewWriterSize(s.session.In, 16<<10)})
 	}
 	return im, nil
 }
 
 func (im *importer) blob(format ObjectFormat, content io.Reader, size int64) (Hash, error) {
-	l := slices.MinFunc(im.lanes, func(a, b *lane) int { return cmp.Compare(a.sent, b.sent) })
+	l := slices.MinFunc(im.processes, func(a, b *importProcess) int { return cmp.Compare(a.sent, b.sent) })
 	l.sent += size
 	_, _ = fmt.Fprintf(l.in, "blob\ndata %d\n", size)
 	sent := &counter{w: l.in}
 	hash, err := format.HashBlob(io.TeeReader(content, sent), size)
-	for ; sent.n < size; sent.n++ { // Git is owed that many bytes, even of a file that has shrunk.
+	for ; sent.n < size; sent.n++ { // Git expects size bytes, even if the file has shrunk.
 		_ = l.in.WriteByte(0)
 	}
 	_ = l.in.WriteByte('\n')
 	return hash, err
 }
 
-// counter swallows write errors, which bufio keeps until the flush.
+// counter counts the bytes written. It drops write errors, which bufio reports again at the flush.
 type counter struct {
 	w *bufio.Writer
 	n int64
@@ -73,17 +74,17 @@ func (c *counter) Write(data []byte) (int, error) {
 }
 
 func (im *importer) end() (err error) {
-	for _, l := range im.lanes {
+	for _, l := range im.processes {
 		_, _ = l.in.WriteString("done\n")
 		_ = l.in.Flush() // A failed write shows in wait.
 	}
-	for _, l := range im.lanes {
+	for _, l := range im.processes {
 		err = cmp.Or(err, l.stream.wait())
 	}
 	return err
 }
 
-// finish moves the packs into the user's store, as git does with that of a push.
+// finish moves the packs into the user's objects, as git does with the pack of a push.
 func (im *importer) finish() error {
 	if err := im.end(); err != nil {
 		return errors.Join(err, im.private.clearQuarantine())

@@ -21,7 +21,7 @@ func (p *Private) IndexPath() string { return filepath.Join(p.dir, "index") }
 
 // IndexCopy is a copy of the user's index that has not replaced the private one yet.
 type IndexCopy struct {
-	// Shape changes with the set of paths and their flags, not with their contents or times.
+	// Shape is a hash of the paths and their flags. It does not depend on their contents or times.
 	Shape    uint64
 	Files    int
 	Unmerged map[Path]bool
@@ -65,7 +65,8 @@ func (c *IndexCopy) list(ctx context.Context) error {
 	_, err := c.git().each(ctx, "", func(line string) {
 		_, _ = io.WriteString(shape, line+"\x00")
 		tag, path := line[0], Path(line[2:])
-		c.Files, c.Sparse = c.Files+1, c.Sparse || tag == 'S' || tag == 's'
+		c.Files++
+		c.Sparse = c.Sparse || tag == 'S' || tag == 's'
 		if tag == 'M' || tag == 'm' {
 			c.Unmerged[path] = true
 		} else if tag >= 'a' {
@@ -116,7 +117,8 @@ func (p *Private) linkSharedIndexes() error {
 	return nil
 }
 
-// copyFile keeps the modification time, by which git knows the entries that it cannot trust.
+// copyFile copies a file with its modification time. Git uses an index's time to tell which entries it cannot
+// trust.
 func copyFile(from, to string) error {
 	source, err := regular.Open(from)
 	if err != nil {

@@ -25,12 +25,13 @@ func withPaths(prefix string, paths []Path, args ...string) []string {
 	return args
 }
 
-// ListUnignored visits the files within the paths that no rule ignores, tracked or not, without
-// reading the index. Plain is false if it met a nested repository, or a folder that it could not read.
+// ListUnignored visits the files within the paths that no rule ignores, tracked or not. It does not read the index.
+// The result is false if it met a nested repository, or a folder that it could not read.
 func (p *Private) ListUnignored(ctx context.Context, paths []Path, visit func(Path)) (plain bool, err error) {
 	plain = true
 	warnings, err := p.git.withEnv("GIT_INDEX_FILE="+p.IndexPath()+".none").each(ctx, "", func(path string) {
-		if plain = plain && !strings.HasSuffix(path, "/"); plain {
+		plain = plain && !strings.HasSuffix(path, "/")
+		if plain {
 			visit(Path(path))
 		}
 	}, withPaths("", paths, "ls-files", "--others", "--exclude-standard", "-z")...)

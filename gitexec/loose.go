@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// loose stores objects a file each, as git does: whole on disk before it gets its name.
-// A snapshot has about five. Written side by side they take under 2 ms, and through any git command over 6.
+// loose writes loose objects as git does: a file is whole on disk before it gets its name. A snapshot has about
+// five. Written in parallel they take under 2 ms, while any git command takes over 6.
 type loose struct {
 	dir    string
 	format ObjectFormat
@@ -27,26 +27,32 @@ type loose struct {
 	deflating sync.Mutex
 
 	slots chan struct{}
-	// added are the objects so far.
+	// added lists the objects that add was given, in order.
 	added []Hash
 	// wait returns once every object that was added so far is stored, or has failed.
 	wait func() error
 }
 
 func newLoose(r *Repo, format ObjectFormat) *loose {
-	return &loose{dir: filepath.Join(r.Vault, "objects"), format: format, slots: make(chan struct{}, 8), wait: func() error { return nil }}
+	return &loose{
+		dir:    filepath.Join(r.StoreGitDir, "objects"),
+		format: format,
+		slots:  make(chan struct{}, 8),
+		wait:   func() error { return nil },
+	}
 }
 
-// add starts to store an object, and returns its name. Objects appear in the order of their adding, and none
-// after one that failed: a git gc that meets one without those that it names can die.
+// add starts to store an object, and returns its hash. Objects appear on disk in the order that they were added,
+// and none appears after one that failed. A git gc can die on an object that refers to a missing one.
 func (l *loose) add(kind string, data []byte) Hash {
 	object := append(fmt.Appendf(nil, "%s %d\x00", kind, len(data)), data...)
 	sum := l.format.newHash()
 	sum.Write(object)
 	hash := fmt.Sprintf("%x", sum.Sum(nil))
 	path := filepath.Join(l.dir, hash[:2], hash[2:])
-	// As in git, a new time keeps an object that is there already from being pruned just now.
-	if l.added = append(l.added, Hash(hash)); readsBackAs(path, object) && os.Chtimes(path, time.Now(), time.Now()) == nil {
+	l.added = append(l.added, Hash(hash))
+	// If the object is there already, renew its time as git does, so that it is not pruned just now.
+	if readsBackAs(path, object) && os.Chtimes(path, time.Now(), time.Now()) == nil {
 		return Hash(hash)
 	}
 	l.slots <- struct{}{}
@@ -60,7 +66,7 @@ func (l *loose) add(kind string, data []byte) Hash {
 	return Hash(hash)
 }
 
-// readsBackAs reports whether the file at the path is a sound copy of the object.
+// readsBackAs reports whether the file at the path is an undamaged copy of the object.
 func readsBackAs(path string, object []byte) bool {
 	deflated, err := os.ReadFile(path)
 	if err != nil {
@@ -74,11 +80,12 @@ func readsBackAs(path string, object []byte) bool {
 	return err == nil && bytes.Equal(found, object)
 }
 
-// deflate gives the object the zlib wrapping that git expects. A small one is compressed only when git packs it,
-// as merely making a compressor takes a millisecond.
+// deflate wraps the object in zlib, as git expects. A small object is left uncompressed until git packs it, because
+// just making a compressor takes a millisecond.
 func (l *loose) deflate(object []byte) []byte {
 	if size := len(object); size <= math.MaxUint16 {
-		stored := []byte{0x78, 0x01, 1, byte(size), byte(size >> 8), ^byte(size), ^byte(size >> 8)} // One final block, as it is (RFC 1951, 3.2.4).
+		// A zlib header, then one final uncompressed block (RFC 1951, 3.2.4).
+		stored := []byte{0x78, 0x01, 1, byte(size), byte(size >> 8), ^byte(size), ^byte(size >> 8)}
 		return binary.BigEndian.AppendUint32(append(stored, object...), adler32.Checksum(object))
 	}
 	l.deflating.Lock()
@@ -93,9 +100,9 @@ func (l *loose) deflate(object []byte) []byte {
 	return deflated.Bytes()
 }
 
-// write waits for the earlier objects only to give the file its name.
+// write stores one object. It waits for the earlier ones only before the final rename.
 func (l *loose) write(path string, content []byte, earlier func() error) error {
-	// Modes follow the store's, which a shared repository depends on. Some file systems have none.
+	// Permissions follow those of the objects folder, as a shared repository needs. Some file systems have none.
 	store, err := os.Stat(l.dir)
 	if err != nil {
 		return err

@@ -10,20 +10,20 @@ import (
 
 // A git gc that meets a tree before its blob can die, calling the blob corrupt.
 func TestObjectsAppearInTheOrderOfTheirAdding(t *testing.T) {
-	repo := &Repo{Vault: t.TempDir()}
+	repo := &Repo{StoreGitDir: t.TempDir()}
 	store := newLoose(repo, "sha1")
-	store.dir = repo.Vault
+	store.dir = repo.StoreGitDir
 	path := func(hash Hash) string { return filepath.Join(store.dir, string(hash[:2]), string(hash[2:])) }
 	slow := path(store.add("blob", bytes.Repeat([]byte(rand.Text()), 1<<20)))
 	quick := path(store.add("tree", nil))
 	ended := make(chan error, 1)
 	go func() { ended <- store.wait() }()
-	for !isThere(quick) && len(ended) == 0 {
+	for !exists(quick) && len(ended) == 0 {
 	}
-	if !isThere(slow) {
+	if !exists(slow) {
 		t.Error("the later object was there before the earlier")
 	}
-	if err := <-ended; err != nil || !isThere(quick) {
+	if err := <-ended; err != nil || !exists(quick) {
 		t.Errorf("the later object was not stored: %v", err)
 	}
 }

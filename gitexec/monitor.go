@@ -17,7 +17,8 @@ import (
 // Monitor is a client of the working tree's `git fsmonitor--daemon`.
 type Monitor struct {
 	token string
-	// ended is closed when a daemon that we started has ended, and err is then why. It is nil for the user's own.
+	// ended is closed when a daemon that tm started has ended, and err then says why. It is nil if the daemon is
+	// the user's own.
 	ended chan struct{}
 	err   error
 }
@@ -25,8 +26,8 @@ type Monitor struct {
 // monitorSocket is relative, since its whole path may be too long for a socket.
 const monitorSocket = "fsmonitor--daemon.ipc"
 
-// Monitor joins the daemon, or runs one until Close. It calls gone if that one ends with the repository.
-// It moves this process to git's folder.
+// Monitor connects to the daemon, or runs one until Close. It calls gone if its own daemon ends because the
+// repository was deleted. It changes this process's working directory to the git directory.
 func (r *Repo) Monitor(ctx context.Context, gone func()) *Monitor {
 	m := &Monitor{}
 	_ = os.Chdir(r.GitDir) // A failure shows when there is no socket.
@@ -36,15 +37,16 @@ func (r *Repo) Monitor(ctx context.Context, gone func()) *Monitor {
 	m.ended = make(chan struct{})
 	go func() {
 		m.err = r.git.run(context.WithoutCancel(ctx), nil, nil, "fsmonitor--daemon", "run")
-		if close(m.ended); !isGitDir(r.GitDir) {
+		close(m.ended)
+		if !isGitDir(r.GitDir) {
 			gone()
 		}
 	}()
 	return m
 }
 
-// Changes visits the files and folders that changed since the last call, unless the daemon has lost track.
-// The daemon answers only once it has heard of all earlier writes.
+// Changes visits the files and folders that changed since the last call. It reports false if the daemon has lost
+// track. The daemon answers only once it has seen all earlier writes.
 func (m *Monitor) Changes(ctx context.Context, visit func(Path)) (complete bool, err error) {
 	const attempts, pause = 500, 10 * time.Millisecond
 	answer, err := askMonitor(m.token)

@@ -17,10 +17,11 @@ func (r *Repo) NestedAt(dir Path) *Repo {
 	return nestedRepo(root, gitDir)
 }
 
-// PutAway returns the repository of a submodule whose folder `git submodule deinit` has emptied, or nil. It is only ever read.
-func (r *Repo) PutAway(dir Path) *Repo {
+// DeinitedSubmodule returns the repository of a submodule whose folder `git submodule deinit` has emptied, or nil.
+// It is only ever read.
+func (r *Repo) DeinitedSubmodule(dir Path) *Repo {
 	root, gitDir := r.Abs(string(dir)), filepath.Join(r.GitDir, "modules", string(dir))
-	if !isThere(gitDir) || !r.Disk().IsFolder(dir) {
+	if !exists(gitDir) || !r.Disk().IsFolder(dir) {
 		return nil
 	} else if entries, err := os.ReadDir(root); err != nil || len(entries) > 0 {
 		return nil
@@ -41,8 +42,8 @@ func (h History) Head(ctx context.Context) (Hash, error) {
 	return Hash(strings.TrimSpace(out)), err
 }
 
-// ListAll lists every path that the index has or that no rule ignores, and ignored ones within
-// the folders that keep accepts. It says nothing of HEAD, and writes nothing.
+// ListAll lists every path that is in the index or that no rule ignores. It adds the ignored paths within
+// ignoredWithin that keep accepts. It does not compare with HEAD, and writes nothing.
 func (x Index) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path) bool) (*Status, error) {
 	status, err := x.repo.git.listAll(ctx)
 	if err != nil || len(ignoredWithin) == 0 {
@@ -56,8 +57,8 @@ func (x Index) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path
 	return status, err
 }
 
-// AsRepository is a folder of the working tree as if it were a repository with nothing tracked:
-// a submodule's folder that has lost its .git, which no git command would otherwise enter.
+// AsRepository treats a folder of the working tree as a repository with nothing tracked. It is for a submodule's
+// folder that has lost its .git, which no git command would otherwise enter.
 func (p *Private) AsRepository(dir Path) *Repo {
 	inside := p.repo.privateFor(p.dir, filepath.Join(p.git.dir, string(dir)))
 	return newRepo(inside.git.dir, p.dir, inside.git.withEnv("GIT_INDEX_FILE="+p.IndexPath()+".none"))

@@ -22,20 +22,24 @@ func (o Objects) Read(ctx context.Context, hashes []Hash, visit func(i int, cont
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s, err := o.repo.vault.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
+	s, err := o.repo.storeGit.withConfig("core.bigFileThreshold=1m").start(ctx, "cat-file", "--batch")
 	if err != nil {
 		return err
 	}
 	s.feed(terminated(hashes, "\n"))
 	for i := range hashes {
-		if err := s.nextObject(func(content *io.LimitedReader) error { return visit(i, content) }); errors.Is(err, io.ErrUnexpectedEOF) {
+		err := s.nextObject(func(content *io.LimitedReader) error { return visit(i, content) })
+		if errors.Is(err, io.ErrUnexpectedEOF) {
 			ended := s.wait()
 			if !wouldFetch(ended) {
 				return cmp.Or(ended, fmt.Errorf("git cat-file: object %s: %w", hashes[i], err))
 			} else if err := visit(i, nil); err != nil {
 				return err
 			}
-			return o.Read(ctx, hashes[i+1:], func(j int, content *io.LimitedReader) error { return visit(i+1+j, content) })
+			// Git stopped at an object that a partial clone lacks. Start another for the rest.
+			return o.Read(ctx, hashes[i+1:], func(j int, content *io.LimitedReader) error {
+				return visit(i+1+j, content)
+			})
 		} else if err != nil {
 			cancel()
 			_ = s.wait()
@@ -138,7 +142,7 @@ type TreeFile struct {
 // ListTree visits the files of a tree, or those within the paths.
 func (o Objects) ListTree(ctx context.Context, tree Hash, paths []Path, visit func(TreeFile)) error {
 	chosen := Within(paths)
-	return o.repo.vault.listTree(ctx, func(file TreeFile) {
+	return o.repo.storeGit.listTree(ctx, func(file TreeFile) {
 		if chosen(file.Path) {
 			visit(file)
 		}
@@ -160,8 +164,8 @@ func (g git) listTree(ctx context.Context, visit func(TreeFile), args ...string)
 	return err
 }
 
-// pathspec narrows a command to the paths where they fit on a command line.
-// Callers filter the output too, so leaving it out only costs time.
+// pathspec returns the arguments that limit a command to the paths, or none if the paths are too many for a command
+// line. Callers filter the output too, so leaving them out only costs time.
 func pathspec(paths []Path) []string {
 	const most = 64
 	args := []string{"--"}
@@ -183,7 +187,7 @@ func (o Objects) DiskUsage(ctx context.Context, prefixes ...string) (int64, erro
 	if !o.repo.outside {
 		args = append(args, "--not", "--branches", "--tags", "--remotes", "HEAD")
 	}
-	out, err := o.repo.vault.output(ctx, nil, append(args, "--")...)
+	out, err := o.repo.storeGit.output(ctx, nil, append(args, "--")...)
 	if err != nil {
 		return 0, err
 	}

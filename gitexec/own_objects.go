@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// ownLoose lists the loose objects that are tm's: its commits, and what their trees have that the user's do not.
-// A commit is known by its committer, so those of pruned snapshots are found too, with no record of what was written.
-// Commits come last: whoever removes the files in that order and is killed leaves none that cannot be found again.
+// ownLoose lists tm's own loose objects: its commits, and whatever their trees have that the user's do not. It
+// knows a commit by its committer, so it finds pruned snapshots too and needs no record of what was written.
+//
+// Commits come last. If a caller removes the files in this order and is killed, the rest can still be found.
 func (o Objects) ownLoose(ctx context.Context) ([]Hash, error) {
 	if o.repo.outside {
 		return o.allLoose(), nil
@@ -41,14 +42,14 @@ func (o Objects) ownLoose(ctx context.Context) ([]Hash, error) {
 	}
 	listed, err := o.repo.git.output(ctx, strings.NewReader(trees.String()+"^HEAD^{tree}\n"), "rev-list", "--objects",
 		"--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin", "--not", "--indexed-objects")
-	isPacked := func(hash Hash) bool { return !isThere(o.loosePath(hash)) }
+	isPacked := func(hash Hash) bool { return !exists(o.loosePath(hash)) }
 	return append(slices.DeleteFunc(hashesIn(listed), isPacked), own...), err
 }
 
 // commitsAmong returns those of the objects that are commits. It reads only their headers.
 func (o Objects) commitsAmong(ctx context.Context, objects []Hash) (commits []Hash, err error) {
 	input := strings.NewReader(terminated(objects, "\n"))
-	out, err := o.repo.vault.output(ctx, input, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
+	out, err := o.repo.storeGit.output(ctx, input, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
 	for line := range strings.SplitSeq(out, "\n") {
 		if hash, ok := strings.CutPrefix(line, "commit "); ok {
 			commits = append(commits, Hash(hash))

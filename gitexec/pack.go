@@ -18,17 +18,20 @@ const (
 	sampleDir = "17"
 )
 
-// LooseObjects estimates their number as `git gc --auto` does, from one folder of the 256.
+// LooseObjects estimates the number of loose objects as `git gc --auto` does, from one folder of the 256.
 func (p Packs) LooseObjects() int { return len(p.repo.Objects().looseIn(sampleDir)) * fanOut }
 
-// NewLooseObjects is LooseObjects without the user's that the last PackLoose left. Another would leave them too.
+// NewLooseObjects is LooseObjects without the user's objects that the last PackLoose left. Packing again would
+// leave them too.
 func (p Packs) NewLooseObjects() int {
 	left, _ := os.ReadFile(p.leftLoosePath()) // Without it, all count as new.
 	wasLeft := func(hash Hash) bool { return bytes.Contains(left, []byte(hash)) }
 	return len(slices.DeleteFunc(p.repo.Objects().looseIn(sampleDir), wasLeft)) * fanOut
 }
 
-func (p Packs) leftLoosePath() string { return filepath.Join(p.repo.Vault, "timemachine", "left-loose") }
+func (p Packs) leftLoosePath() string {
+	return filepath.Join(p.repo.StoreGitDir, "timemachine", "left-loose")
+}
 
 func (o Objects) allLoose() (hashes []Hash) {
 	for dir := range fanOut {
@@ -38,7 +41,7 @@ func (o Objects) allLoose() (hashes []Hash) {
 }
 
 func (o Objects) looseIn(dir string) (hashes []Hash) {
-	files, _ := os.ReadDir(filepath.Join(o.repo.Vault, "objects", dir))
+	files, _ := os.ReadDir(filepath.Join(o.repo.StoreGitDir, "objects", dir))
 	for _, file := range files {
 		if hash := Hash(dir + file.Name()); hash.Valid() {
 			hashes = append(hashes, hash)
@@ -47,22 +50,29 @@ func (o Objects) looseIn(dir string) (hashes []Hash) {
 	return hashes
 }
 
-func (p Packs) path(name string) string { return filepath.Join(p.repo.Vault, "objects", "pack", name) }
+func (p Packs) path(name string) string {
+	return filepath.Join(p.repo.StoreGitDir, "objects", "pack", name)
+}
 
-// claimsDir is a folder with an empty file for each pack that tm made and may yet replace. The packs' own names
-// cannot tell: other readers of repositories, such as JGit and go-git, see only those that are named as git names them.
-func (p Packs) claimsDir() string { return filepath.Join(p.repo.Vault, "timemachine", "packs") }
+// claimsDir is a folder with an empty file for each pack that tm made and may replace. The packs cannot be marked
+// by their names: JGit, go-git and other readers see only packs that are named as git names them.
+func (p Packs) claimsDir() string { return filepath.Join(p.repo.StoreGitDir, "timemachine", "packs") }
 
-// claim does no more than let PackLoose replace the pack, so a failure is not reported.
+// claim notes that tm made the pack. That only lets PackLoose replace it, so a failure is not reported.
 func (p Packs) claim(name string) {
 	_ = os.Mkdir(p.claimsDir(), 0o700)
 	_ = os.WriteFile(filepath.Join(p.claimsDir(), name), nil, 0o600)
 }
 
-// MayReplace reports that git neither indexes all packs as one nor is collecting them, so that it will miss none.
+// MayReplace reports whether it is safe to remove a pack. It is not while git is collecting, or has a multi-pack
+// index that names the pack.
 func (p Packs) MayReplace() bool {
-	return !slices.ContainsFunc([]string{"gc.pid", "objects/maintenance.lock", "objects/pack/multi-pack-index", "objects/pack/multi-pack-index.d"},
-		func(name string) bool { return isThere(filepath.Join(p.repo.Vault, name)) })
+	markers := []string{
+		"gc.pid", "objects/maintenance.lock", "objects/pack/multi-pack-index", "objects/pack/multi-pack-index.d",
+	}
+	return !slices.ContainsFunc(markers, func(name string) bool {
+		return exists(filepath.Join(p.repo.StoreGitDir, name))
+	})
 }
 
 // smallPacks names those of tm's own packs that are cheap to write again, and gives up its claim to the others.
@@ -73,7 +83,10 @@ func (p Packs) smallPacks() (names []string) {
 		pack := p.path(claim.Name())
 		index, indexErr := os.Stat(pack + ".idx")
 		data, err := os.Stat(pack + ".pack")
-		adopted := slices.ContainsFunc([]string{".keep", ".bitmap", ".promisor", ".mtimes"}, func(mark string) bool { return isThere(pack + mark) })
+		// A file like these shows that git or the user has taken the pack over.
+		adopted := slices.ContainsFunc([]string{".keep", ".bitmap", ".promisor", ".mtimes"}, func(mark string) bool {
+			return exists(pack + mark)
+		})
 		if indexErr == nil && err == nil && index.Size() < mostIndexBytes && data.Size() < mostBytes && !adopted {
 			names = append(names, claim.Name())
 		} else {
@@ -96,8 +109,8 @@ func (p Packs) PackLoose(ctx context.Context, format ObjectFormat) error {
 	return err
 }
 
-// moveToPack writes a pack that also takes the place of tm's small ones: fifty packs would set off `git gc --auto`.
-// A copy goes only once the new pack is on disk, so no object is lost.
+// moveToPack packs the loose objects together with tm's small packs, because fifty packs would set off `git gc
+// --auto`. It removes the old copies only once the new pack is on disk, so no object is lost.
 func (p Packs) moveToPack(ctx context.Context, format ObjectFormat, loose []Hash) error {
 	hashes := slices.Clone(loose)
 	var replaced []string
@@ -116,24 +129,27 @@ func (p Packs) moveToPack(ctx context.Context, format ObjectFormat, loose []Hash
 		return err
 	}
 	for _, name := range replaced {
-		if pack := p.path(name); p.MayReplace() && !slices.Contains(written, name) { // A pack is named for its content.
+		// A pack is named for its content, so the new pack may be one of the old ones.
+		if pack := p.path(name); p.MayReplace() && !slices.Contains(written, name) {
 			err = errors.Join(err, removeIfThere(pack+".rev"), removeIfThere(pack+".pack"), removeIfThere(pack+".idx"))
 		}
 	}
-	// Git's prune-packed would remove the emptied folders too, at times under a commit of the user's, which then fails.
+	// Not git prune-packed: it also removes the emptied folders, which can make a concurrent git commit fail.
 	for _, hash := range loose {
 		err = errors.Join(err, removeIfThere(p.repo.Objects().loosePath(hash)))
 	}
 	return err
 }
 
-// PackTips copies commits into a pack of their own, whole and uncompressed, where git reads them fastest.
-// It does nothing unless that pack is small, and the next PackLoose can replace it.
+// PackTips copies commits into a pack of their own, without deltas or compression, where git reads them fastest. It
+// does so only if that pack is small and the next PackLoose can replace it.
 func (p Packs) PackTips(ctx context.Context, commits []Hash) error {
 	const mostBytes, headerBytes = 1 << 20, 350
 	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
 	size := 0
-	err := p.repo.Objects().ReadCommits(ctx, commits, func(_ int, commit Commit) { size += headerBytes + len(commit.Message) })
+	err := p.repo.Objects().ReadCommits(ctx, commits, func(_ int, commit Commit) {
+		size += headerBytes + len(commit.Message)
+	})
 	if err != nil || size > mostBytes || !p.MayReplace() {
 		return err
 	}
@@ -141,10 +157,11 @@ func (p Packs) PackTips(ctx context.Context, commits []Hash) error {
 	return err
 }
 
-// addPacks writes and claims one pack, or more under the user's pack.packSizeLimit, and names them.
+// addPacks writes and claims a pack, or several under the user's pack.packSizeLimit, and returns their names.
 func (p Packs) addPacks(ctx context.Context, objects []Hash, options ...string) (names []string, err error) {
-	written, err := p.repo.vault.withConfig("pack.threads=1", "pack.windowMemory=64m").output(ctx, strings.NewReader(terminated(objects, "\n")),
-		slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, options, []string{p.path("pack")})...)
+	args := slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, options, []string{p.path("pack")})
+	written, err := p.repo.storeGit.withConfig("pack.threads=1", "pack.windowMemory=64m").
+		output(ctx, strings.NewReader(terminated(objects, "\n")), args...)
 	for hash := range strings.FieldsSeq(written) {
 		p.claim("pack-" + hash)
 		names = append(names, "pack-"+hash)
@@ -157,14 +174,15 @@ func (p Packs) objectsIn(ctx context.Context, format ObjectFormat, pack string) 
 	if err != nil {
 		return nil, err
 	}
-	out, err := p.repo.vault.output(ctx, bytes.NewReader(index), "show-index", "--object-format="+string(format))
+	out, err := p.repo.storeGit.output(ctx, bytes.NewReader(index), "show-index", "--object-format="+string(format))
 	for line := range strings.Lines(out) {
 		hashes = append(hashes, Hash(strings.Fields(line)[1])) // "<offset> <hash> (<checksum>)"
 	}
 	return hashes, err
 }
 
-// Write writes a pack of objects, the user's or the vault's, and all that they need, less what the user's branches and tags have.
+// Write writes a pack of the objects and all that they need, except what the user's branches and tags have. The
+// objects may be in the user's repository or in the store.
 func (p Packs) Write(ctx context.Context, objects []Hash, w io.Writer) error {
 	kept, err := p.repo.Project().RefStore().List(ctx, "refs/heads/", "refs/tags/")
 	if err != nil {
@@ -174,6 +192,6 @@ func (p Packs) Write(ctx context.Context, objects []Hash, w io.Writer) error {
 	for _, ref := range kept {
 		input += "^" + string(ref.Hash) + "\n"
 	}
-	return p.repo.git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(filepath.Join(p.repo.Vault, "objects"))).
+	return p.repo.git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+p.repo.alternate()).
 		run(ctx, strings.NewReader(input), w, "pack-objects", "--quiet", "--revs", "--stdout", "--missing=allow-any")
 }

@@ -108,7 +108,9 @@ func (p Path) Storable(mode Mode) bool {
 		}
 	}
 	name := folded(p.Base())
-	return mode != Symlink || name != ".gitmodules" && !strings.HasPrefix(name, "gitmod~") && !strings.HasPrefix(name, "gi7eba~")
+	// Git also refuses a .gitmodules that is a symlink, under its short NTFS names too.
+	isGitmodules := name == ".gitmodules" || strings.HasPrefix(name, "gitmod~") || strings.HasPrefix(name, "gi7eba~")
+	return mode != Symlink || !isGitmodules
 }
 
 // folded is a name as NTFS and HFS+ compare it.

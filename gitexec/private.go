@@ -12,16 +12,18 @@ import (
 )
 
 // Private is a git directory of tm's own, with its own index, settings and HEAD.
-// It reads the user's objects as an alternate and never owns them: it sees none of
-// the user's refs, so a collection started from it would take them all for garbage.
+//
+// It borrows the user's objects as an alternate and never owns them. It sees none of the user's refs, so a git gc
+// run from it would take all of those objects for garbage.
 type Private struct {
 	repo *Repo
 	dir  string
 	git  git
 }
 
-// passedOn are the user's settings that describe the file system or the store.
-var passedOn = []string{"ignorecase", "precomposeunicode", "sharedrepository"}
+// copiedSettings are the user's core settings that a Private keeps. They describe the file system or the objects
+// folder.
+var copiedSettings = []string{"ignorecase", "precomposeunicode", "sharedrepository"}
 
 // rawBytes turns off every conversion between a file and its blob.
 const rawBytes = "* -text -eol -filter -ident -working-tree-encoding\n"
@@ -44,7 +46,7 @@ func (p *Private) Configure(config Config, excludes string) (changed bool, err e
 		{"config", privateConfig(config)},
 		{"info/attributes", rawBytes},
 		{"info/exclude", excludes},
-		{"objects/info/alternates", Quote(filepath.Join(p.repo.Vault, "objects")) + "\n"},
+		{"objects/info/alternates", p.repo.alternate() + "\n"},
 		{"refs/.keep", ""},
 	} {
 		wrote, err := p.ensure(file.name, file.content)
@@ -65,7 +67,7 @@ func privateConfig(config Config) string {
 	// With this, a file that is present is scanned even where the index says to skip it.
 	b.WriteString("sparseCheckout = true\n")
 	b.WriteString("excludesFile = " + os.DevNull + "\nattributesFile = " + os.DevNull + "\n")
-	for _, name := range passedOn {
+	for _, name := range copiedSettings {
 		if value, ok := config.Get("core." + name); ok {
 			fmt.Fprintf(&b, "%s = %s\n", name, Quote(value))
 		}
@@ -92,7 +94,7 @@ func (p *Private) ensure(name, content string) (wrote bool, err error) {
 	return true, os.WriteFile(path, []byte(content), 0o600)
 }
 
-// temporary is a private directory with an empty working tree, for one question.
+// temporary makes a private directory with an empty working tree, for one query. The caller must remove it.
 func (r *Repo) temporary(config Config, excludes string) (*Private, error) {
 	root, err := os.MkdirTemp("", "timemachine-")
 	if err != nil {
@@ -111,9 +113,11 @@ func (r *Repo) temporary(config Config, excludes string) (*Private, error) {
 
 func (p *Private) remove() { _ = os.RemoveAll(p.git.dir) }
 
-// IgnoredUnder returns the paths that these rules would ignore: the content of
-// each .gitignore by its path, and the rules from outside the working tree.
-func (ig IgnoreRules) IgnoredUnder(ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path) (map[Path]bool, error) {
+// IgnoredUnder returns those of the paths that the given rules would ignore. Files has the content of each
+// .gitignore by its path, and excludes has the rules from outside the working tree.
+func (ig IgnoreRules) IgnoredUnder(
+	ctx context.Context, config Config, files map[Path][]byte, excludes string, paths []Path,
+) (map[Path]bool, error) {
 	p, err := ig.repo.temporary(config, excludes)
 	if err != nil {
 		return nil, err
@@ -124,7 +128,8 @@ func (ig IgnoreRules) IgnoredUnder(ctx context.Context, config Config, files map
 			continue
 		}
 		file := filepath.Join(p.git.dir, string(path))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -13,19 +13,19 @@ import (
 	"sync"
 )
 
-// mostPackedBytes is the size up to which a hook can afford to read the packed refs, and git to rewrite them.
-const mostPackedBytes = 256 << 10
+// maxPackedBytes is the largest packed-refs file that a hook can afford to read, and git to rewrite.
+const maxPackedBytes = 256 << 10
 
-// packedRefs is a look at the file of packed refs, which changes whenever a packed snapshot is pruned.
+// packedRefs is the content of the packed-refs file, which changes whenever a packed snapshot is pruned.
 type packedRefs struct {
 	content []byte
-	// stamp stands for a file that is too large to read.
+	// stamp is the size and time of a file that is too large to read.
 	stamp []byte
 }
 
 func readPackedRefs(gitDir string) (p packedRefs) {
 	path := filepath.Join(gitDir, "packed-refs")
-	if info, err := os.Stat(path); err == nil && info.Size() > mostPackedBytes {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxPackedBytes {
 		p.stamp = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
 	} else if err == nil {
 		p.content, _ = os.ReadFile(path)
@@ -33,7 +33,7 @@ func readPackedRefs(gitDir string) (p packedRefs) {
 	return p
 }
 
-// under changes whenever a packed ref does whose name starts with the prefix.
+// under returns the lines of the refs whose names start with the prefix, or the stamp if the file was too large.
 func (p packedRefs) under(prefix string) []byte {
 	lines, wanted := p.stamp, []byte(" "+prefix)
 	for rest := p.content; ; {
@@ -46,18 +46,18 @@ func (p packedRefs) under(prefix string) []byte {
 	}
 }
 
-// Fingerprint sums up the files that git would read for these refs, or folders of refs.
-// While it stays the same, so do they. It starts no process.
+// Fingerprint hashes the files that git would read for these refs, or folders of refs. While it stays the same, so
+// do the refs. It starts no process.
 func (rs RefStore) Fingerprint(names ...string) string {
-	sum, packed := sha256.New(), sync.OnceValue(func() packedRefs { return readPackedRefs(rs.repo.Vault) })
-	for _, dir := range []string{rs.repo.GitDir, rs.repo.Vault} {
+	sum, packed := sha256.New(), sync.OnceValue(func() packedRefs { return readPackedRefs(rs.repo.StoreGitDir) })
+	for _, dir := range []string{rs.repo.GitDir, rs.repo.StoreGitDir} {
 		tables, _ := os.ReadFile(filepath.Join(dir, "reftable", "tables.list"))
 		sum.Write(tables)
 	}
 	const mostLinks = 5
 	for _, name := range names {
 		for range mostLinks {
-			path := filepath.Join(rs.repo.Vault, name)
+			path := filepath.Join(rs.repo.StoreGitDir, name)
 			if name == "HEAD" {
 				path = filepath.Join(rs.repo.GitDir, name)
 			}
@@ -71,15 +71,17 @@ func (rs RefStore) Fingerprint(names ...string) string {
 			}
 			sum.Write(append(content, 0))
 			target, isLink := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: ")
-			if name = target; !isLink {
+			if !isLink {
 				break
 			}
+			name = target
 		}
 	}
 	return string(sum.Sum(nil))
 }
 
-// BranchFiles are files and folders, and a part of the packed refs, of which one changes whenever a branch or the stash does.
+// BranchFiles returns paths to watch, and the branches' lines of the packed refs. One of them changes whenever a
+// branch or the stash does.
 func (rs RefStore) BranchFiles() (paths []string, packed []byte) {
 	paths = []string{"reftable/tables.list", "refs/stash", "logs/refs/stash"}
 	_ = fs.WalkDir(os.DirFS(rs.repo.CommonDir), "refs/heads", func(path string, entry fs.DirEntry, err error) error {
@@ -94,20 +96,21 @@ func (rs RefStore) BranchFiles() (paths []string, packed []byte) {
 	return paths, readPackedRefs(rs.repo.CommonDir).under("refs/heads/")
 }
 
-// Pack packs the loose refs in these folders, and none of the user's. No other tm may be writing them.
-// Where the packed refs are many it does nothing: pruning a packed snapshot rewrites them all.
+// Pack packs the loose refs in these folders, and none of the user's. No other tm may be writing them. It does
+// nothing if the packed-refs file is large, because pruning a packed snapshot rewrites that file.
 func (rs RefStore) Pack(ctx context.Context, config Config, folders ...string) error {
-	if readPackedRefs(rs.repo.Vault).stamp != nil || isThere(filepath.Join(rs.repo.Vault, "reftable")) {
+	if readPackedRefs(rs.repo.StoreGitDir).stamp != nil || exists(filepath.Join(rs.repo.StoreGitDir, "reftable")) {
 		return nil
 	}
-	// Before 2.42 git packs all refs or none. So it gets a directory that links to these alone, and locks through the links.
+	// Before 2.42, git packs all refs or none. So run it in a directory that has links to these refs alone. It
+	// takes its locks through the links.
 	p, err := rs.repo.temporary(config, "")
 	if err != nil {
 		return err
 	}
 	defer p.remove()
 	for _, name := range append(folders, "packed-refs") {
-		if target := filepath.Join(rs.repo.Vault, name); name == "packed-refs" || isThere(target) {
+		if target := filepath.Join(rs.repo.StoreGitDir, name); name == "packed-refs" || exists(target) {
 			err = errors.Join(err, os.Symlink(target, filepath.Join(p.dir, name)))
 		}
 	}
@@ -115,16 +118,17 @@ func (rs RefStore) Pack(ctx context.Context, config Config, folders ...string) e
 		return err
 	}
 	end := rs.markTransaction()
-	if err = p.git.run(ctx, nil, nil, "pack-refs", "--all"); err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
+	err = p.git.run(ctx, nil, nil, "pack-refs", "--all")
+	if err == nil || exitCode(err) > 0 { // Otherwise a signal ended git.
 		end()
 	}
 	return err
 }
 
-// Sweep clears what a crash leaves among the loose refs below prefix: locks, and files that hold no hash,
-// which break git fetch. It reports whether it met either, in which case a transaction may have been made in part.
+// Sweep removes what a crash leaves among the loose refs below prefix: locks, and files with no hash, which break
+// git fetch. It reports whether it found either. If so, a transaction may have been applied only in part.
 func (rs RefStore) Sweep(prefix string) (met bool, err error) {
-	dir := filepath.Join(rs.repo.Vault, prefix)
+	dir := filepath.Join(rs.repo.StoreGitDir, prefix)
 	files, _ := os.ReadDir(dir) // There is no such folder before the first ref, or with reftable.
 	var locked []string
 	for _, file := range files {
@@ -142,7 +146,7 @@ func (rs RefStore) Sweep(prefix string) (met bool, err error) {
 	return met, nil
 }
 
-func isThere(path string) bool {
+func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }

@@ -27,9 +27,9 @@ func (h History) HeadReflog(ctx context.Context, n int) (entries []ReflogEntry) 
 	return entries
 }
 
-// MergeHead returns the commit whose merge has begun and is not committed yet, or "". It starts no process.
+// MergeHead returns the commit that is being merged, or "" if no merge is under way. It starts no process.
 func (h History) MergeHead() Hash {
-	if content, err := regular.Read(filepath.Join(h.repo.GitDir, "MERGE_HEAD"), largestLinkKiB); err == nil {
+	if content, err := regular.Read(filepath.Join(h.repo.GitDir, "MERGE_HEAD"), maxLinkKiB); err == nil {
 		first, _, _ := strings.Cut(string(content), "\n")
 		return validOrNone(first)
 	}
@@ -65,6 +65,7 @@ func (x Index) Unmerged(ctx context.Context) (map[Path]bool, error) {
 
 // TreesBetween returns the trees of the commits that tip reaches and base does not.
 func (h History) TreesBetween(ctx context.Context, base, tip Hash) ([]Hash, error) {
-	out, err := h.repo.git.output(ctx, nil, "rev-list", "--no-commit-header", "--format=%T", string(tip), "^"+string(base), "--")
+	out, err := h.repo.git.output(ctx, nil,
+		"rev-list", "--no-commit-header", "--format=%T", string(tip), "^"+string(base), "--")
 	return hashesIn(out), err
 }

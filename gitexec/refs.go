@@ -17,7 +17,8 @@ type Ref struct {
 
 // List lists the refs below the prefixes, without reading their objects.
 func (rs RefStore) List(ctx context.Context, prefixes ...string) ([]Ref, error) {
-	out, err := rs.repo.vault.output(ctx, nil, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
+	args := append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)
+	out, err := rs.repo.storeGit.output(ctx, nil, args...)
 	var refs []Ref
 	for line := range strings.Lines(out) {
 		hash, name, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -28,7 +29,8 @@ func (rs RefStore) List(ctx context.Context, prefixes ...string) ([]Ref, error) 
 
 // Resolve returns the object that each name stands for, or "" where there is none.
 func (rs RefStore) Resolve(ctx context.Context, names ...string) ([]Hash, error) {
-	out, err := rs.repo.vault.output(ctx, strings.NewReader(terminated(names, "\n")), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	input := strings.NewReader(terminated(names, "\n"))
+	out, err := rs.repo.storeGit.output(ctx, input, "cat-file", "--batch-check=%(objectname)", "--buffer")
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ type RefUpdate struct {
 	Ref
 	// Create requires that the ref does not exist yet.
 	Create bool
-	// Old, if set, is what a ref must still name to be deleted.
+	// Old, if set, makes a deletion fail unless the ref still has this value.
 	Old Hash
 }
 
@@ -72,15 +74,16 @@ type RefTransaction struct {
 	stream *stream
 }
 
-// Begin starts a transaction, which the caller must Commit or Abandon. It is for deletions that can be put off:
-// they need the lock on packed refs, for which it hardly waits.
+// Begin starts a transaction, which the caller must Commit or Abandon. It waits only briefly for the lock on packed
+// refs, which deletions need. So use it only for deletions that can be tried again later.
 func (rs RefStore) Begin(ctx context.Context) (*RefTransaction, error) {
 	return rs.begin(ctx, "core.packedRefsTimeout=100")
 }
 
 func (rs RefStore) begin(ctx context.Context, settings ...string) (*RefTransaction, error) {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
-	git := rs.repo.vault.withConfig("hook.reference-transaction.enabled=false", "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
+	git := rs.repo.storeGit.withConfig("hook.reference-transaction.enabled=false",
+		"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
 	s, err := git.withConfig(settings...).start(ctx, "update-ref", "--no-deref", "--stdin")
 	if err != nil {
 		return nil, err
@@ -88,13 +91,13 @@ func (rs RefStore) begin(ctx context.Context, settings ...string) (*RefTransacti
 	return &RefTransaction{repo: rs.repo, stream: s}, nil
 }
 
-// Abandon changes nothing.
+// Abandon ends the transaction without changing any ref.
 func (t *RefTransaction) Abandon() { t.stream.session.Abandon() }
 
 // Commit makes all of the updates or none.
 func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 	var script strings.Builder
-	// Between start and commit, input that a kill cut short changes nothing.
+	// With start and commit around the updates, git applies none of them if a kill cuts the input short.
 	script.WriteString("start\n")
 	names := make([]string, len(updates))
 	for i, update := range updates {

@@ -20,17 +20,21 @@ type Repo struct {
 	Root      string
 	GitDir    string
 	CommonDir string
-	// Vault is the git directory that holds tm's refs and objects: CommonDir, or one outside.
+	// StoreGitDir is the git directory that holds tm's refs and objects: CommonDir, or that of an outside store.
+	StoreGitDir string
+	// Vault has the same value as StoreGitDir.
+	//
+	// Deprecated: use StoreGitDir.
 	Vault string
 
-	git, vault git
-	outside    bool
+	// git runs in the user's repository, and storeGit in StoreGitDir.
+	git, storeGit git
+	outside       bool
 }
 
-// Find returns the working tree that holds dir, which need not exist any more.
-// It starts no process: a read-only tool call cannot afford one.
-// VaultOf, if set, says where a folder's vault would be if it had one outside.
-func Find(dir string, vaultOf func(home string) string) (*Repo, error) {
+// Find returns the working tree that holds dir, which need not exist any more. It starts no process, since a
+// read-only tool call cannot afford one. If outsideStore is set, it says where a folder's outside store would be.
+func Find(dir string, outsideStore func(home string) string) (*Repo, error) {
 	start, err := RealPath(dir)
 	if err != nil {
 		return nil, err
@@ -39,14 +43,15 @@ func Find(dir string, vaultOf func(home string) string) (*Repo, error) {
 	for root := start; ; root = filepath.Dir(root) {
 		if gitDir, ok := GitDirOf(root); ok {
 			repo := newRepo(root, gitDir, newGit(root))
-			if vaultOf != nil && isGitDir(vaultOf(repo.Home())) {
-				return repo.WithVault(vaultOf(repo.Home())), nil
+			if outsideStore != nil && isGitDir(outsideStore(repo.Home())) {
+				return repo.WithStore(outsideStore(repo.Home())), nil
 			}
 			return repo, nil
 		}
-		if vaultOf != nil && isGitDir(vaultOf(root)) {
-			vault := vaultOf(root)
-			return newRepo(root, vault, newGit(root).withEnv("GIT_DIR="+vault, "GIT_WORK_TREE="+root)).WithVault(vault), nil
+		if outsideStore != nil && isGitDir(outsideStore(root)) { // A folder with no repository of its own.
+			store := outsideStore(root)
+			g := newGit(root).withEnv("GIT_DIR="+store, "GIT_WORK_TREE="+root)
+			return newRepo(root, store, g).WithStore(store), nil
 		}
 		if parent := filepath.Dir(root); parent == root || slices.Contains(ceilings, parent) {
 			return fromEnvironment(start)
@@ -54,7 +59,7 @@ func Find(dir string, vaultOf func(home string) string) (*Repo, error) {
 	}
 }
 
-// fromEnvironment serves a working tree that only GIT_DIR and GIT_WORK_TREE describe.
+// fromEnvironment finds a working tree that only GIT_DIR and GIT_WORK_TREE describe.
 func fromEnvironment(dir string) (*Repo, error) {
 	gitDir, root := os.Getenv("GIT_DIR"), os.Getenv("GIT_WORK_TREE")
 	if !filepath.IsAbs(gitDir) || !filepath.IsAbs(root) || !isGitDir(gitDir) {
@@ -73,14 +78,14 @@ func fromEnvironment(dir string) (*Repo, error) {
 
 func newRepo(root, gitDir string, g git) *Repo {
 	common := gitDir
-	if target, err := regular.Read(filepath.Join(gitDir, "commondir"), largestLinkKiB); err == nil {
+	if target, err := regular.Read(filepath.Join(gitDir, "commondir"), maxLinkKiB); err == nil {
 		common = resolve(gitDir, string(target))
 	}
-	return &Repo{Root: root, GitDir: gitDir, CommonDir: common, Vault: common, git: g, vault: g}
+	return &Repo{Root: root, GitDir: gitDir, CommonDir: common, StoreGitDir: common, Vault: common, git: g, storeGit: g}
 }
 
-// largestLinkKiB bounds a file in which git has written one path or one hash.
-const largestLinkKiB = 16
+// maxLinkKiB bounds a file in which git has written one path or one hash.
+const maxLinkKiB = 16
 
 // GitDirOf returns the git directory of the working tree whose top is dir.
 func GitDirOf(dir string) (string, bool) {
@@ -92,7 +97,7 @@ func GitDirOf(dir string) (string, bool) {
 	if !info.Mode().IsRegular() {
 		return resolve(dir, ".git"), isGitDir(gitDir)
 	}
-	content, err := regular.Read(gitDir, largestLinkKiB)
+	content, err := regular.Read(gitDir, maxLinkKiB)
 	target, ok := strings.CutPrefix(string(content), "gitdir: ")
 	if err != nil || !ok {
 		return "", false
@@ -101,7 +106,7 @@ func GitDirOf(dir string) (string, bool) {
 	return gitDir, isGitDir(gitDir)
 }
 
-func isGitDir(dir string) bool { return isThere(filepath.Join(dir, "HEAD")) }
+func isGitDir(dir string) bool { return exists(filepath.Join(dir, "HEAD")) }
 
 // resolve follows a path that git wrote into a file in base.
 func resolve(base, target string) string {

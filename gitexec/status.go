@@ -14,8 +14,8 @@ type Dirty struct {
 	Base Entry
 	// Gone says that `git add -A` would stage nothing there.
 	Gone bool
-	// Trusted says that git found no change between its index and the working tree,
-	// so that a file which is not on disk is outside a sparse checkout.
+	// Trusted says that git found no change between its index and the working tree. If the file is not on disk, it
+	// is therefore outside a sparse checkout.
 	Trusted bool
 	// Untracked says that the index does not have it.
 	Untracked bool
@@ -26,8 +26,8 @@ type Dirty struct {
 // Status is the result of a scan of the working tree.
 type Status struct {
 	Dirty map[Path]Dirty
-	// Unstaged are the paths whose Base git took from its index. For one that `git add -N`
-	// put there, that can be an empty file which HEAD does not have.
+	// Unstaged are the paths whose Base git took from its index. After `git add -N`, that Base can be an empty file
+	// which HEAD does not have.
 	Unstaged []Path
 	// Repositories are untracked folders that git took for repositories of their own.
 	Repositories []Path
@@ -35,8 +35,8 @@ type Status struct {
 	Unreadable []Path
 }
 
-// Status scans the working tree. The caller must be the directory's only user:
-// a lock that a killed git left in it is removed.
+// Status scans the working tree. The caller must be the directory's only user, because Status removes any index
+// lock that a killed git left there.
 func (p *Private) Status(ctx context.Context) (*Status, error) {
 	if err := removeIfThere(p.IndexPath() + ".lock"); err != nil {
 		return nil, err
@@ -50,8 +50,8 @@ func (p *Private) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	status.addUnreadable(warnings)
-	// Git trusts what it saw in any second before the index was written, and so would
-	// miss for good a file created during this scan. Dating the index back prevents that.
+	// Git trusts what it saw in any second before the index was written, so it would never notice a file created
+	// during this scan. Dating the index back prevents that.
 	if info, err := os.Stat(p.IndexPath()); err == nil && info.ModTime().After(started) {
 		return status, os.Chtimes(p.IndexPath(), started, started)
 	}
@@ -63,7 +63,13 @@ func (s *Status) add(line string) {
 	switch line[0] {
 	case '1': // 1 XY sub mH mI mW hH hI path
 		f := strings.SplitN(line, " ", 9)
-		s.Dirty[Path(f[8])] = Dirty{Base: parseEntry(f[3], f[6]), Gone: f[1] == "D." || f[1][1] == 'D', Trusted: f[1][1] == '.', Untracked: f[1] == "D.", Gitlink: f[4] == string(Gitlink)}
+		s.Dirty[Path(f[8])] = Dirty{
+			Base:      parseEntry(f[3], f[6]),
+			Gone:      f[1] == "D." || f[1][1] == 'D',
+			Trusted:   f[1][1] == '.',
+			Untracked: f[1] == "D.",
+			Gitlink:   f[4] == string(Gitlink),
+		}
 		if f[1][0] == '.' {
 			s.Unstaged = append(s.Unstaged, Path(f[8]))
 		}
@@ -79,7 +85,7 @@ func (s *Status) add(line string) {
 	}
 }
 
-// addUnreadable reads git's warnings, the only place where it names what it had to pass over.
+// addUnreadable parses git's warnings, the only place where git names what it could not read.
 func (s *Status) addUnreadable(warnings string) {
 	for _, warning := range strings.Split(warnings, "warning: could not open directory '")[1:] {
 		if dir, _, ok := strings.Cut(warning, "/': "); ok {

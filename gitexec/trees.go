@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// folderMode is how a tree spells the mode of another.
+// folderMode is the mode of a subtree, as a tree object spells it.
 const folderMode Mode = "40000"
 
 func (m Mode) isFolder() bool { return strings.TrimPrefix(string(m), "0") == string(folderMode) }
@@ -21,17 +21,19 @@ func (m Mode) isFolder() bool { return strings.TrimPrefix(string(m), "0") == str
 // folder is one tree object, by the names in it.
 type folder map[string]Entry
 
-// Trees are the bytes of tree objects, by their hash or their commit's. A hash names its content, so they never go stale.
+// Trees caches the bytes of tree objects, by their own hash or their commit's. A hash fixes the content, so an
+// entry never goes stale.
 type Trees map[Hash][]byte
 
-// Recall spares the writer from starting git to read these.
-func (w *Writer) Recall(trees Trees) { w.recalled = trees }
+// UseCachedTrees gives the writer trees that it then need not start git to read.
+func (w *Writer) UseCachedTrees(trees Trees) { w.cached = trees }
 
-// Remember returns the trees that the next commit is likely to need: those read and written here, and earlier ones while they are few.
-func (w *Writer) Remember() Trees {
+// TreesToCache returns the trees that the next commit is likely to need: those that this writer read or wrote, and
+// the earlier ones too if all of them fit.
+func (w *Writer) TreesToCache() Trees {
 	const mostBytes = 64 << 10
 	kept, size := Trees{}, 0
-	for _, trees := range []Trees{w.used, w.recalled} {
+	for _, trees := range []Trees{w.used, w.cached} {
 		for _, data := range trees {
 			size += len(data)
 		}
@@ -44,14 +46,14 @@ func (w *Writer) Remember() Trees {
 
 // fetch returns the bytes of a tree, or of the tree of a commit.
 func (w *Writer) fetch(ctx context.Context, name Hash) (data []byte, err error) {
-	for _, trees := range []Trees{w.used, w.recalled} {
+	for _, trees := range []Trees{w.used, w.cached} {
 		if data, ok := trees[name]; ok {
 			return data, nil
 		}
 	}
 	if w.reader == nil {
-		// Not through the private directory, which may be just about to be made.
-		if w.reader, err = w.private.repo.vault.start(ctx, "cat-file", "--batch"); err != nil {
+		// Not through the private directory, which may not exist yet.
+		if w.reader, err = w.private.repo.storeGit.start(ctx, "cat-file", "--batch"); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +97,8 @@ func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
 		if !ok || len(rest) < hashSize {
 			return nil, fmt.Errorf("tree %s is damaged", name)
 		}
-		entries[base], data = Entry{Mode: Mode(mode), Hash: Hash(hex.EncodeToString(rest[:hashSize]))}, rest[hashSize:]
+		entries[base] = Entry{Mode: Mode(mode), Hash: Hash(hex.EncodeToString(rest[:hashSize]))}
+		data = rest[hashSize:]
 	}
 	w.folders[name] = entries
 	return entries, nil
@@ -132,8 +135,8 @@ func (w *Writer) ListAt(ctx context.Context, commit Hash, path Path, visit func(
 	return nil
 }
 
-// edit returns what a tree, or a commit's, becomes. The edits' paths share a prefix of that many bytes.
-// Only the folders on the way to an edit are read, which keeps the cost apart from the size of the tree.
+// edit applies the edits to a tree, or to a commit's tree. The first prefix bytes of each edit's path name the tree
+// itself. It reads only the folders on the way to an edit, so its cost does not grow with the tree.
 func (w *Writer) edit(ctx context.Context, tree Hash, edits []Difference, prefix int) (folder, error) {
 	old, err := w.read(ctx, tree)
 	if err != nil {
@@ -181,7 +184,10 @@ func (f folder) encode() (data []byte) {
 	slices.Sort(keys)
 	for _, key := range keys {
 		name := strings.TrimSuffix(key, "/")
-		data = append(append(append(append(data, f[name].Mode...), ' '), name...), 0)
+		data = append(data, f[name].Mode...)
+		data = append(data, ' ')
+		data = append(data, name...)
+		data = append(data, 0)
 		data, _ = hex.AppendDecode(data, []byte(f[name].Hash))
 	}
 	return data

@@ -8,9 +8,10 @@ import (
 	"timemachine/gitexec/regular"
 )
 
-// withoutHooks keeps newer git from running the hooks that its configuration declares.
+// withoutHooks returns a git that skips the hooks which newer versions let the configuration declare.
 func (w Worktrees) withoutHooks() git {
-	return w.repo.git.withConfig("hook.post-checkout.enabled=false", "hook.reference-transaction.enabled=false", "hook.post-index-change.enabled=false")
+	return w.repo.git.withConfig("hook.post-checkout.enabled=false", "hook.reference-transaction.enabled=false",
+		"hook.post-index-change.enabled=false")
 }
 
 // Add checks a commit out in a new folder, on a new branch.
@@ -23,11 +24,12 @@ func (w Worktrees) Remove(ctx context.Context, dir string) error {
 	return w.withoutHooks().run(ctx, nil, nil, "worktree", "remove", "--force", "--", dir)
 }
 
-// LinkedRoot is the folder of the linked working tree that git calls so, or "" if that is gone. It starts no process.
+// LinkedRoot returns the folder of the linked working tree with this name in git, or "" if it is gone. It starts no
+// process.
 func (w Worktrees) LinkedRoot(name string) string {
 	gitDir := filepath.Join(w.repo.CommonDir, "worktrees", name)
-	target, err := regular.Read(filepath.Join(gitDir, "gitdir"), largestLinkKiB)
-	if link := resolve(gitDir, string(target)); err == nil && isThere(link) {
+	target, err := regular.Read(filepath.Join(gitDir, "gitdir"), maxLinkKiB)
+	if link := resolve(gitDir, string(target)); err == nil && exists(link) {
 		return filepath.Dir(link)
 	}
 	return ""

@@ -21,19 +21,22 @@ type Writer struct {
 	loose   *loose
 	bulk    *importer
 
-	// reader is a `git cat-file`, and folders are the trees that it has given.
+	// reader is a running `git cat-file`, and folders are the trees parsed so far.
 	reader  *stream
 	folders map[Hash]folder
-	// recalled are trees from an earlier writer, and used those that this one has read or written.
-	recalled, used Trees
+	// cached are trees from an earlier writer. used are those that this one has read or written.
+	cached, used Trees
 }
 
 // NewWriter starts no process yet. The caller must Close.
 func (p *Private) NewWriter(format ObjectFormat) *Writer {
-	return &Writer{private: p, format: format, loose: newLoose(p.repo, format), folders: map[Hash]folder{}, used: Trees{}}
+	return &Writer{
+		private: p, format: format, loose: newLoose(p.repo, format), folders: map[Hash]folder{}, used: Trees{},
+	}
 }
 
-// Bulk has the blobs that follow, of about that many bytes in all, streamed into packs instead of held in memory and stored loose.
+// Bulk streams the blobs that follow into packs, instead of holding them in memory and storing them loose. Size is
+// about how many bytes they have in all.
 func (w *Writer) Bulk(ctx context.Context, size int64) (err error) {
 	if w.bulk == nil {
 		w.bulk, err = w.private.startImport(ctx, size)
@@ -41,8 +44,8 @@ func (w *Writer) Bulk(ctx context.Context, size int64) (err error) {
 	return err
 }
 
-// Blob stores the next size bytes of content. When reading fails, the error is the
-// reader's and the writer can go on; a failure of git's own shows in Commit.
+// Blob stores the next size bytes of content. It returns only errors from reading content, and the writer can go on
+// after one. Git's own failures show in Commit.
 func (w *Writer) Blob(content io.Reader, size int64) (Hash, error) {
 	if w.bulk != nil {
 		return w.bulk.blob(w.format, content, size)
@@ -56,16 +59,17 @@ func (w *Writer) Blob(content io.Reader, size int64) (Hash, error) {
 
 func (w *Writer) finishBulk() error {
 	bulk := w.bulk
-	if w.bulk = nil; bulk == nil {
+	if bulk == nil {
 		return nil
 	}
+	w.bulk = nil
 	return bulk.finish()
 }
 
 // Flush returns once the blobs so far are in the user's store.
 func (w *Writer) Flush() error { return errors.Join(w.finishBulk(), w.loose.wait()) }
 
-// DropBulk gives up the blobs since Bulk.
+// DropBulk discards the blobs that were added since Bulk.
 func (w *Writer) DropBulk() {
 	if w.bulk != nil {
 		w.bulk.abort()
@@ -73,7 +77,7 @@ func (w *Writer) DropBulk() {
 	}
 }
 
-// Loose are the objects that it has stored as files of their own, in order.
+// Loose lists the objects that the writer has stored loose, in order.
 func (w *Writer) Loose() []Hash { return w.loose.added }
 
 // CommitRequest describes a commit as edits to a tree.
@@ -106,9 +110,12 @@ func (w *Writer) Commit(ctx context.Context, request CommitRequest) (commit, tre
 	if err != nil {
 		return "", "", err
 	}
-	tree, w.folders = w.store(root), map[Hash]folder{} // Parsed, they take several times the room.
+	tree = w.store(root)
+	w.folders = map[Hash]folder{} // Parsed trees take several times the memory of their bytes.
 	identity := fmt.Sprintf("%s <%s> %d %s", authorName, authorEmail, request.Time.Unix(), request.Time.Format("-0700"))
-	commit = w.loose.add("commit", fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s", tree, parents, identity, identity, request.Message))
+	object := fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s",
+		tree, parents, identity, identity, request.Message)
+	commit = w.loose.add("commit", object)
 	return commit, tree, w.loose.wait()
 }
 

@@ -31,7 +31,7 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// Foreground keeps the child in this process group, where it can use the terminal.
 	Foreground bool
-	// Attr, if set, replaces the process group of its own that a child gets.
+	// Attr, if set, replaces the default of giving the child a process group of its own.
 	Attr *syscall.SysProcAttr
 	// EndGroup kills what the child leaves running in its group.
 	EndGroup bool
@@ -74,7 +74,7 @@ func Detach(spec Spec) error {
 	return nil
 }
 
-// DetachSelf is Detach for this program, which then keeps no folder of the user's in use.
+// DetachSelf is Detach for this program. The child starts in /, so that it keeps no folder of the user's busy.
 func DetachSelf(args ...string) error {
 	self, err := os.Executable()
 	if err != nil {

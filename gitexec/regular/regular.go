@@ -1,5 +1,5 @@
-// Package regular opens files whose names tm did not choose. Such a name can stand for a pipe or a device,
-// which would block a reader for good, or for a file of any size.
+// Package regular opens files whose names tm did not choose. Such a name can be a pipe or a device, which would
+// block a reader forever, or a file of any size.
 package regular
 
 import (

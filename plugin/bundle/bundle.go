@@ -66,7 +66,7 @@ func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft,
 	if err != nil {
 		return nil, err
 	}
-	shop, err := k.Repo.Workshop(ctx, k.Git.ObjectFormat(), true)
+	shop, err := k.Repo.TempStore(ctx, k.Git.ObjectFormat(), true)
 	if err != nil {
 		return nil, err
 	}
@@ -164,4 +164,4 @@ func (d *Draft) Write(ctx context.Context, path string) error {
 }
 
 // Close removes the copies.
-func (d *Draft) Close() { d.shop.Repo.Discard() }
+func (d *Draft) Close() { d.shop.Repo.RemoveTempStore() }

@@ -54,7 +54,7 @@ func Open(ctx context.Context, k *snapshot.Keeper, path string) (*Checked, error
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, advice.Errorf("Give a file that tm bundle wrote.", "%s is not a file", text.Name(path))
 	}
-	shop, err := k.Repo.Workshop(ctx, k.Git.ObjectFormat(), false)
+	shop, err := k.Repo.TempStore(ctx, k.Git.ObjectFormat(), false)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Open(ctx context.Context, k *snapshot.Keeper, path string) (*Checked, error
 }
 
 // Close removes what was unpacked.
-func (c *Checked) Close() { c.shop.Repo.Discard() }
+func (c *Checked) Close() { c.shop.Repo.RemoveTempStore() }
 
 func (c *Checked) check(ctx context.Context, path string, size int64) error {
 	if size > largestFile {

@@ -53,7 +53,7 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 		}
 	}
 	stranded, err := f.repo.History().Unreachable(ctx, hashes(items), false)
-	commits := map[gitexec.Hash]gitexec.Logged{}
+	commits := map[gitexec.Hash]gitexec.LogEntry{}
 	for _, commit := range stranded {
 		commits[commit.Hash] = commit
 	}
@@ -90,7 +90,7 @@ func (f *finder) reworded(ctx context.Context, it Item) bool {
 	return goneErr == nil && gainedErr == nil && !slices.ContainsFunc(gone, func(tree gitexec.Hash) bool { return !kept[tree] })
 }
 
-func countFrom(commits map[gitexec.Hash]gitexec.Logged, tip gitexec.Hash) int {
+func countFrom(commits map[gitexec.Hash]gitexec.LogEntry, tip gitexec.Hash) int {
 	seen := map[gitexec.Hash]bool{}
 	for queue := []gitexec.Hash{tip}; len(queue) > 0; queue = queue[1:] {
 		if commit, ok := commits[queue[0]]; ok && !seen[commit.Hash] {

@@ -99,11 +99,11 @@ func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
 		return store.WriteJSONDurably(d.path(k.Store, ".json"), d)
 	}
 	if k.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
-		shop, err := k.Repo.Project().Workshop(ctx, k.Git.ObjectFormat(), true)
+		shop, err := k.Repo.Project().TempStore(ctx, k.Git.ObjectFormat(), true)
 		if err != nil {
 			return err
 		}
-		defer shop.Discard()
+		defer shop.RemoveTempStore()
 		k = k.In(shop)
 	}
 	for i, it := range d.Items {

@@ -17,7 +17,7 @@ func (s Shelf) Has(path gitexec.Path, blob gitexec.Hash) bool { return slices.Co
 // AddSubmodules adds the committed files of those of the snapshot's submodules that git has put away since.
 func (s Shelf) AddSubmodules(ctx context.Context, k *snapshot.Keeper, before *snapshot.Snapshot) {
 	for root, head := range before.Nested {
-		if repo := k.Repo.PutAway(root); repo != nil && head != "" {
+		if repo := k.Repo.DeinitedSubmodule(root); repo != nil && head != "" {
 			_ = repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
 				path := root + "/" + file.Path
 				s[path] = append(s[path], file.Hash)

@@ -103,8 +103,8 @@ func (s *state) cleanseStashes(ctx context.Context, k *snapshot.Keeper) error {
 	return context.Cause(ctx)
 }
 
-func holds(stashes []gitexec.Logged, hash gitexec.Hash) bool {
-	return slices.ContainsFunc(stashes, func(stash gitexec.Logged) bool { return stash.Hash == hash })
+func holds(stashes []gitexec.LogEntry, hash gitexec.Hash) bool {
+	return slices.ContainsFunc(stashes, func(stash gitexec.LogEntry) bool { return stash.Hash == hash })
 }
 
 func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {

@@ -21,7 +21,7 @@ type state struct {
 	// Sum is that of the files which the branches and stashes were read from, or "" if those were too new to trust.
 	Sum       string                        `json:"sum"`
 	Branches  map[gitexec.Path]gitexec.Hash `json:"branches"`
-	Stashes   []gitexec.Logged              `json:"stashes"`
+	Stashes   []gitexec.LogEntry              `json:"stashes"`
 	Worktrees map[string]worktree           `json:"worktrees"`
 	// Cleansed has an entry for each stash that the guard ref keeps.
 	Cleansed map[gitexec.Hash]Cleansed `json:"cleansed"`

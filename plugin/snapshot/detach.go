@@ -17,7 +17,7 @@ const Imported = "imported"
 // In is the keeper with its refs and objects in another vault.
 func (k *Keeper) In(repo *gitexec.Repo) *Keeper {
 	other := *k
-	other.Repo, other.private = repo, repo.Private(repo.Vault+"/private")
+	other.Repo, other.private = repo, repo.Private(repo.StoreGitDir+"/private")
 	return &other
 }
 

@@ -46,7 +46,7 @@ func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
 	d.loaded = *d.cache
 	err := k.checkRecentObjects(ctx, d.cache)
 	if err == nil {
-		d.survey.writer.Recall(d.cache.Trees)
+		d.survey.writer.UseCachedTrees(d.cache.Trees)
 		err = d.prepare(ctx, subject)
 	}
 	if err != nil {
@@ -158,7 +158,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
-		c.OwnFiles, c.Budget, c.Taken, c.Trees = s.ownRefFiles(c), s.budget, c.Taken+1, s.writer.Remember()
+		c.OwnFiles, c.Budget, c.Taken, c.Trees = s.ownRefFiles(c), s.budget, c.Taken+1, s.writer.TreesToCache()
 		c.LastTime = d.committed
 		s.noteObjects(c, s.writer.Loose())
 		if d.Now.NestedCommit != "" {

@@ -91,7 +91,7 @@ func (k *Keeper) explain(err error) error {
 	case strings.Contains(strings.ToLower(err.Error()), "no space left"):
 		return advice.Errorf("Free some disk space.", "%w", err)
 	case strings.Contains(strings.ToLower(err.Error()), "permission denied"):
-		return advice.Errorf("Make "+text.Name(k.Repo.Vault)+" writable for your user.", "%w", err)
+		return advice.Errorf("Make "+text.Name(k.Repo.StoreGitDir)+" writable for your user.", "%w", err)
 	}
 	return err
 }

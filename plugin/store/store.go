@@ -42,7 +42,7 @@ func Open(dir string) (*Store, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	s := &Store{Repo: repo, Dir: filepath.Join(repo.Vault, "timemachine"), Worktree: "main"}
+	s := &Store{Repo: repo, Dir: filepath.Join(repo.StoreGitDir, "timemachine"), Worktree: "main"}
 	if repo.GitDir != repo.CommonDir {
 		s.Worktree = Linked + filepath.Base(repo.GitDir)
 	}
@@ -74,7 +74,7 @@ func OutsidePath(folder string) string {
 // PlainGit is how a git command starts that reads the snapshots.
 func (s *Store) PlainGit() string {
 	if s.Repo.Outside() {
-		return "git --git-dir=" + text.Shell(s.Repo.Vault)
+		return "git --git-dir=" + text.Shell(s.Repo.StoreGitDir)
 	}
 	return "git"
 }

@@ -69,7 +69,7 @@ func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Conte
 	if major, minor, err := k.Repo.Version(ctx); err == nil && major == 2 && minor < oldestMinor {
 		return advice.Errorf("Install git 2.36 or later.", "git %d.%d is too old", major, minor)
 	}
-	for _, dir := range []string{k.Repo.Vault, filepath.Join(k.Repo.Vault, "objects"), k.Store.Dir} {
+	for _, dir := range []string{k.Repo.StoreGitDir, filepath.Join(k.Repo.StoreGitDir, "objects"), k.Store.Dir} {
 		if err := gitexec.CheckWritable(dir); err != nil && !snapshot.IsAbsent(err) {
 			return advice.Errorf("Make it writable for your user.", "tm cannot write to %s: %w", text.Name(dir), err)
 		}

@@ -26,7 +26,7 @@ func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 		return err
 	}
 	if repo == nil {
-		if err := gitexec.InitVault(ctx, draft, "sha1"); err != nil {
+		if err := gitexec.InitStore(ctx, draft, "sha1"); err != nil {
 			return err
 		}
 		return os.Rename(draft, final)
@@ -40,10 +40,10 @@ func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 		return err
 	}
 	return erase(ctx, k, func() error {
-		if err := gitexec.InitVault(ctx, draft, k.Git.ObjectFormat()); err != nil {
+		if err := gitexec.InitStore(ctx, draft, k.Git.ObjectFormat()); err != nil {
 			return err
 		}
-		if err := errors.Join(dropped.PackAll(ctx, k), k.CopyTo(ctx, repo.WithVault(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
+		if err := errors.Join(dropped.PackAll(ctx, k), k.CopyTo(ctx, repo.WithStore(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
 			return err
 		}
 		return os.Rename(draft, final)

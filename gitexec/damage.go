@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 )
 
-// ErrDamagedObject reports an object that does not read back as the bytes that its name stands for.
+// ErrDamagedObject reports an object whose content does not match its hash.
 var ErrDamagedObject = errors.New("damaged object")
 
-// CheckBlobs reads each blob whole, and returns those that are unsound, with ErrMissingObject or ErrDamagedObject.
+// CheckBlobs reads each blob whole. It returns the bad ones, each with ErrMissingObject or ErrDamagedObject.
 func (o Objects) CheckBlobs(ctx context.Context, format ObjectFormat, blobs []Hash) (map[Hash]error, error) {
 	unsound := map[Hash]error{}
 	// Git stops at an object that it cannot unpack, so the reading starts again after it.
@@ -48,10 +48,10 @@ type LooseObject struct {
 }
 
 func (o Objects) loosePath(hash Hash) string {
-	return filepath.Join(o.repo.Vault, "objects", string(hash[:2]), string(hash[2:]))
+	return filepath.Join(o.repo.StoreGitDir, "objects", string(hash[:2]), string(hash[2:]))
 }
 
-// Loose looks at an object's own file. The size is -1 if it has none. It starts no process.
+// Loose returns the size of an object's loose file, or -1 if it has none. It starts no process.
 func (o Objects) Loose(hash Hash) LooseObject {
 	info, err := os.Lstat(o.loosePath(hash))
 	if err != nil {
@@ -60,8 +60,8 @@ func (o Objects) Loose(hash Hash) LooseObject {
 	return LooseObject{Hash: hash, Size: info.Size()}
 }
 
-// RemoveEmpty removes the objects that a crash has left as empty files, and returns their names.
-// They hold nothing, and while they are there git does not write them again.
+// RemoveEmpty removes the objects that a crash has left as empty files, and returns their hashes. While such a file
+// is there, git does not write the object again.
 func (o Objects) RemoveEmpty() (removed []Hash) {
 	for dir := range fanOut {
 		for _, hash := range o.looseIn(fmt.Sprintf("%02x", dir)) {

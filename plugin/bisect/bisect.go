@@ -149,7 +149,7 @@ func (r *Record) confirm(ctx context.Context, states []*State) (*Finding, error)
 		}
 	}
 	var err error
-	f.Changes, err = r.Keeper.Diff(ctx, sides[0], sides[1], nil)
+	f.Changes, err = r.Keeper.Reader().Diff(ctx, sides[0], sides[1], nil)
 	return f, err
 }
 
@@ -160,7 +160,7 @@ func (r *Record) Narrow(ctx context.Context, f *Finding) error {
 		return err
 	}
 	f.Changes, err = minimise(f.Changes, func(changes []snapshot.Change) (bool, error) {
-		partial, err := r.Keeper.Compose(ctx, base, changes)
+		partial, err := r.Keeper.Builder().Compose(ctx, base, changes)
 		if err != nil {
 			return false, err
 		}

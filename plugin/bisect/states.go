@@ -33,7 +33,7 @@ type State struct {
 
 // Record is the working tree's past, and the means to check it.
 type Record struct {
-	Keeper  *snapshot.Keeper
+	Keeper  *snapshot.Manager
 	Catalog *snapshot.Catalog
 	Judge   *verdict.Judge
 	// Current is the session whose steps need no prefix.
@@ -196,26 +196,26 @@ func (r *Record) FindGood(ctx context.Context, all bool) (*State, error) {
 
 // CheckTurn checks the end of the session's last turn, in its own time and only with the user's consent.
 // If that fails it checks the turn before, so that it is known whether this one broke it.
-func CheckTurn(ctx context.Context, k *snapshot.Keeper, id string) error {
-	session, err := timeline.Load(k.Store, id)
+func CheckTurn(ctx context.Context, m *snapshot.Manager, id string) error {
+	session, err := timeline.Load(m.Store, id)
 	if err != nil {
 		return err
 	}
-	unlock, err := k.Store.Lock(ctx, store.VerifyLock)
+	unlock, err := m.Store.Lock(ctx, store.VerifyLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	c, err := verdict.Auto(k.Store)
+	c, err := verdict.Auto(m.Store)
 	if c == nil {
 		return err
 	}
-	r := &Record{Keeper: k, Judge: verdict.NewJudge(k, *c), Heard: func(*State, *verdict.Record, bool) {}}
+	r := &Record{Keeper: m, Judge: verdict.NewJudge(m, *c), Heard: func(*State, *verdict.Record, bool) {}}
 	defer r.Judge.Close()
-	if r.Catalog, err = k.Catalog(ctx); err != nil {
+	if r.Catalog, err = m.Reader().Catalog(ctx); err != nil {
 		return err
 	}
-	ends := session.TurnEnds(k.Store.Worktree)
+	ends := session.TurnEnds(m.Store.Worktree)
 	for _, step := range slices.Backward(ends[max(0, len(ends)-2):]) {
 		state := &State{ID: step.After.ID, Tree: step.After.Tree, Name: fmt.Sprint(step.N)}
 		// One that timed out or could not be set up is not tried again after every turn.

@@ -42,12 +42,12 @@ type Draft struct {
 	// Suspicious are the files in it that hold something that looks like a secret.
 	Suspicious []gitexec.Path
 
-	shop *snapshot.Keeper
+	shop *snapshot.Manager
 }
 
 // Prepare copies the session's snapshots, each without a parent and without secret-shaped paths.
-func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft, err error) {
-	recorded, err := os.ReadFile(journal.Path(k.Store, journal.KeyOf(session)))
+func Prepare(ctx context.Context, m *snapshot.Manager, session string) (_ *Draft, err error) {
+	recorded, err := os.ReadFile(journal.Path(m.Store, journal.KeyOf(session)))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft,
 	}); err != nil {
 		return nil, advice.Errorf(advice.Damaged, "%w", err)
 	}
-	catalog, err := k.Catalog(ctx)
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +66,11 @@ func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft,
 	if err != nil {
 		return nil, err
 	}
-	shop, err := k.Repo.TempStore(ctx, k.Git.ObjectFormat(), true)
+	shop, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), true)
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{shop: k.In(shop), Snapshots: len(originals)}
+	d := &Draft{shop: m.WithRepo(shop), Snapshots: len(originals)}
 	if err := d.fill(ctx, session, recorded, originals); err != nil {
 		d.Close()
 		return nil, err
@@ -79,7 +79,7 @@ func Prepare(ctx context.Context, k *snapshot.Keeper, session string) (_ *Draft,
 }
 
 func (d *Draft) fill(ctx context.Context, session string, recorded []byte, originals []*snapshot.Snapshot) error {
-	copies, err := d.shop.Detach(ctx, originals)
+	copies, err := d.shop.Builder().Detach(ctx, originals)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (d *Draft) fill(ctx context.Context, session string, recorded []byte, origi
 	if err != nil {
 		return err
 	}
-	writer, request := d.shop.NewWriter(), gitexec.CommitRequest{Message: "A timemachine session\n", Time: time.Now()}
+	writer, request := d.shop.Builder().NewWriter(), gitexec.CommitRequest{Message: "A timemachine session\n", Time: time.Now()}
 	defer writer.Close()
 	for name, content := range files {
 		blob, _ := writer.Blob(bytes.NewReader(content), int64(len(content)))
@@ -126,7 +126,7 @@ func looksSecret(content []byte) bool { return secrets.Redact(string(content)) !
 func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 	var blobs []gitexec.Hash
 	paths, found := map[gitexec.Hash][]gitexec.Path{}, map[gitexec.Path]bool{}
-	err := d.shop.History(ctx, copies, nil, func(_ int, c snapshot.Change) {
+	err := d.shop.Reader().History(ctx, copies, nil, func(_ int, c snapshot.Change) {
 		if c.New.Mode.IsFile() {
 			if paths[c.New.Hash] = append(paths[c.New.Hash], c.Path); len(paths[c.New.Hash]) == 1 {
 				blobs = append(blobs, c.New.Hash)

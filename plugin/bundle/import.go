@@ -42,23 +42,23 @@ type Checked struct {
 	// Known says that the repository has the session already, so that importing changes nothing.
 	Known bool `json:"known"`
 
-	keeper, shop *snapshot.Keeper
+	manager, shop *snapshot.Manager
 	pins         []snapshot.Pin
 	journal      []byte
 	verdicts     []byte
 }
 
 // Open checks all of a bundle, and writes nothing to the repository.
-func Open(ctx context.Context, k *snapshot.Keeper, path string) (*Checked, error) {
+func Open(ctx context.Context, m *snapshot.Manager, path string) (*Checked, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, advice.Errorf("Give a file that tm bundle wrote.", "%s is not a file", text.Name(path))
 	}
-	shop, err := k.Repo.TempStore(ctx, k.Git.ObjectFormat(), false)
+	shop, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), false)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checked{keeper: k, shop: k.In(shop)}
+	c := &Checked{manager: m, shop: m.WithRepo(shop)}
 	if err := c.check(ctx, path, info.Size()); err != nil {
 		c.Close()
 		return nil, advice.Errorf(cmp.Or(advice.Next(err), "Ask for a new one from tm bundle."), "%s is refused, and nothing was written: %w", text.Name(path), err)
@@ -78,7 +78,7 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	refs, err := c.shop.Repo.Packs().Unbundle(ctx, io.NewSectionReader(file, 0, size), c.keeper.Git.ObjectFormat(), limits())
+	refs, err := c.shop.Repo.Packs().Unbundle(ctx, io.NewSectionReader(file, 0, size), c.manager.Git.ObjectFormat(), limits())
 	if err != nil {
 		return err
 	}
@@ -127,11 +127,11 @@ func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manife
 }
 
 func (c *Checked) readSnapshots(ctx context.Context, m manifest) (map[snapshot.ID]*snapshot.Snapshot, error) {
-	snapshots, err := c.shop.ReadDetached(ctx, m.Snapshots)
+	snapshots, err := c.shop.Reader().ReadDetached(ctx, m.Snapshots)
 	if err != nil {
 		return nil, err
 	}
-	writer, counted := c.shop.NewWriter(), map[gitexec.Hash]int64{}
+	writer, counted := c.shop.Builder().NewWriter(), map[gitexec.Hash]int64{}
 	defer writer.Close()
 	for _, s := range snapshots {
 		if n, err := writer.CountFiles(ctx, s.Commit, counted); err != nil {
@@ -145,7 +145,7 @@ func (c *Checked) readSnapshots(ctx context.Context, m manifest) (map[snapshot.I
 
 // adopt checks the journal, and rewrites it for this repository: as of no working tree here, and with ids that are free.
 func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot.Snapshot, origin string) error {
-	catalog, err := c.keeper.Catalog(ctx)
+	catalog, err := c.manager.Reader().Catalog(ctx)
 	if err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 	if err != nil || len(c.journal) == 0 {
 		return cmp.Or(err, errors.New("its journal is empty"))
 	}
-	old, err := journal.Open(c.keeper.Store, journal.KeyOf(c.Session))
+	old, err := journal.Open(c.manager.Store, journal.KeyOf(c.Session))
 	if err == nil && old.Exists() {
 		// A later bundle of an imported session replaces it.
 		c.Known = old.Imported == "" || old.Imported == origin || old.Records >= bytes.Count(c.journal, []byte("\n"))
@@ -218,20 +218,20 @@ func (c *Checked) Import(ctx context.Context) error {
 	if c.Known {
 		return nil
 	}
-	k := c.keeper
-	unlock, err := k.Store.LockAll(ctx)
+	m := c.manager
+	unlock, err := m.Store.LockAll(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := k.Repo.Packs().CopyFrom(c.shop.Repo); err != nil {
+	if err := m.Repo.Packs().CopyFrom(c.shop.Repo); err != nil {
 		return err
 	}
-	if err := k.Pin(ctx, c.pins...); err != nil {
+	if err := m.Pinner().Pin(ctx, c.pins...); err != nil {
 		return err
 	}
-	if err := verdict.Import(k.Store, c.verdicts); err != nil {
+	if err := verdict.Import(m.Store, c.verdicts); err != nil {
 		return err
 	}
-	return journal.Install(k.Store, journal.KeyOf(c.Session), c.journal)
+	return journal.Install(m.Store, journal.KeyOf(c.Session), c.journal)
 }

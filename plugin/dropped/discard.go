@@ -29,7 +29,7 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 		return nil, nil
 	}
 	paths := slices.Collect(maps.Keys(now))
-	edits, err := f.keeper.Uncommitted(ctx, f.before, paths)
+	edits, err := f.manager.Reader().Uncommitted(ctx, f.before, paths)
 	if err != nil || len(edits) == 0 {
 		return nil, err
 	}
@@ -37,12 +37,12 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 	if err != nil {
 		return nil, err
 	}
-	staged := f.old.Worktrees[f.keeper.Store.Worktree].Staged
+	staged := f.old.Worktrees[f.manager.Store.Worktree].Staged
 	edits = slices.DeleteFunc(edits, func(edit snapshot.Change) bool {
 		is := now[edit.Path].Hash
 		return is == edit.New.Hash || is != edit.Old.Hash && is != staged[edit.Path].Hash && !checkedOut(edit.Path)
 	})
-	d, shelf := &Discard{Last: f.before.ID, Files: map[gitexec.Path]gitexec.Hash{}}, Shelved(ctx, f.keeper, f.after.Head, snapshot.Paths(edits, nil))
+	d, shelf := &Discard{Last: f.before.ID, Files: map[gitexec.Path]gitexec.Hash{}}, Shelved(ctx, f.manager, f.after.Head, snapshot.Paths(edits, nil))
 	for _, edit := range edits {
 		if !shelf.Has(edit.Path, edit.New.Hash) {
 			d.Files[edit.Path] = edit.New.Hash
@@ -64,7 +64,7 @@ func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(git
 	if made.IsZero() || made.Unix() >= f.before.ID.Time().Unix() {
 		return func(gitexec.Path) bool { return false }, nil
 	}
-	changes, err := f.keeper.Uncommitted(ctx, f.after, paths)
+	changes, err := f.manager.Reader().Uncommitted(ctx, f.after, paths)
 	differs := map[gitexec.Path]bool{}
 	for _, change := range changes {
 		differs[change.Path] = true
@@ -73,20 +73,20 @@ func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(git
 }
 
 // Discards lists this working tree's, with one that no hook has seen yet. It writes nothing.
-func Discards(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snapshot) (discards []*Discard, err error) {
-	for _, d := range all(k.Store) {
-		if d.Discard != nil && d.Worktree == k.Store.Worktree {
+func Discards(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snapshot) (discards []*Discard, err error) {
+	for _, d := range all(m.Store) {
+		if d.Discard != nil && d.Worktree == m.Store.Worktree {
 			discards = append(discards, d.Discard)
 		}
 	}
-	if last == nil || last.Tree == present.Tree || !k.Repo.HasGit() {
+	if last == nil || last.Tree == present.Tree || !m.Repo.HasGit() {
 		return discards, nil
 	}
-	changes, err := k.Diff(ctx, last, present, nil)
+	changes, err := m.Reader().Diff(ctx, last, present, nil)
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := (&finder{keeper: k, repo: k.Repo.Project(), old: readState(k.Store), before: last, after: present}).discarded(ctx, changes)
+	unseen, err := (&finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}).discarded(ctx, changes)
 	if unseen != nil {
 		discards = append(discards, unseen)
 	}

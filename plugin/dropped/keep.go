@@ -60,17 +60,17 @@ type News struct {
 
 // Notice finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
 // Where git's files have not changed it starts no process.
-func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Snapshot, changes []snapshot.Change) (News, error) {
-	if !k.Repo.HasGit() {
+func Notice(ctx context.Context, m *snapshot.Manager, before, after *snapshot.Snapshot, changes []snapshot.Change) (News, error) {
+	if !m.Repo.HasGit() {
 		return News{}, nil
 	}
-	old := readState(k.Store)
-	now, asked, err := old.refreshed(ctx, k, after.Head)
+	old := readState(m.Store)
+	now, asked, err := old.refreshed(ctx, m, after.Head)
 	if err != nil || !asked {
 		return News{}, err
 	}
-	f := &finder{keeper: k, repo: k.Repo.Project(), old: old, now: now, before: before, after: after}
-	d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree}
+	f := &finder{manager: m, repo: m.Repo.Project(), old: old, now: now, before: before, after: after}
+	d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: m.Store.Worktree}
 	if d.Items, err = f.find(ctx); err != nil {
 		return News{}, err
 	}
@@ -79,76 +79,76 @@ func Notice(ctx context.Context, k *snapshot.Keeper, before, after *snapshot.Sna
 		d.Discard, _ = f.discarded(ctx, changes) // A failure must not cost the items.
 	}
 	if len(d.Items) > 0 || d.Discard != nil {
-		for store.Exists(d.path(k.Store, ".json")) {
+		for store.Exists(d.path(m.Store, ".json")) {
 			d.ID++
 		}
-		if err := d.keep(ctx, k); err != nil {
+		if err := d.keep(ctx, m); err != nil {
 			return News{}, err
 		}
 	}
-	if !k.Repo.Outside() {
-		err = now.guard(ctx, k, after.Head)
+	if !m.Repo.Outside() {
+		err = now.guard(ctx, m, after.Head)
 	}
 	content, _ := json.Marshal(now)
-	return News{Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}, errors.Join(err, store.WriteFile(statePath(k.Store), content))
+	return News{Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}, errors.Join(err, store.WriteFile(statePath(m.Store), content))
 }
 
 // keep writes the record first, so that no ref or pack is left that nothing would expire.
-func (d *Drop) keep(ctx context.Context, k *snapshot.Keeper) (err error) {
+func (d *Drop) keep(ctx context.Context, m *snapshot.Manager) (err error) {
 	if len(d.Items) == 0 {
-		return store.WriteJSONDurably(d.path(k.Store, ".json"), d)
+		return store.WriteJSONDurably(d.path(m.Store, ".json"), d)
 	}
-	if k.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
-		shop, err := k.Repo.Project().TempStore(ctx, k.Git.ObjectFormat(), true)
+	if m.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
+		shop, err := m.Repo.Project().TempStore(ctx, m.Git.ObjectFormat(), true)
 		if err != nil {
 			return err
 		}
 		defer shop.RemoveTempStore()
-		k = k.In(shop)
+		m = m.WithRepo(shop)
 	}
 	for i, it := range d.Items {
 		if it.Kind == Stash && it.Copy != it.Hash { // While git has it whole, today's settings judge it.
-			if d.Items[i].Cleansed, err = cleanse(ctx, k, it.Hash, it.Subject); err != nil {
+			if d.Items[i].Cleansed, err = cleanse(ctx, m, it.Hash, it.Subject); err != nil {
 				return err
 			}
 		}
 	}
-	if err := store.WriteJSONDurably(d.path(k.Store, ".json"), d); err != nil {
+	if err := store.WriteJSONDurably(d.path(m.Store, ".json"), d); err != nil {
 		return err
 	}
-	if k.Repo.Outside() {
-		return d.pack(ctx, k)
+	if m.Repo.Outside() {
+		return d.pack(ctx, m)
 	}
-	return hold(ctx, k, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
+	return hold(ctx, m, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
 }
 
-func (d *Drop) pack(ctx context.Context, k *snapshot.Keeper) error {
+func (d *Drop) pack(ctx context.Context, m *snapshot.Manager) error {
 	if len(d.Items) == 0 {
 		return nil
 	}
-	return store.WriteDurably(d.path(k.Store, ".pack"), func(w io.Writer) error { return k.Repo.Packs().Write(ctx, keptHashes(d.Items), w) })
+	return store.WriteDurably(d.path(m.Store, ".pack"), func(w io.Writer) error { return m.Repo.Packs().Write(ctx, keptHashes(d.Items), w) })
 }
 
 // hold points a ref at a commit that has the items' commits as parents, and their blobs as files.
-func hold(ctx context.Context, k *snapshot.Keeper, ref, message string, items []Item) error {
+func hold(ctx context.Context, m *snapshot.Manager, ref, message string, items []Item) error {
 	request := gitexec.CommitRequest{Message: message, Time: time.Now()}
 	request.Merged = slices.Compact(slices.Sorted(slices.Values(keptHashes(items, Branch, Commits, Stash))))
 	for _, blob := range hashes(items, Staged) {
 		// By its hash: two working trees can stage one path.
 		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: gitexec.Entry{Mode: gitexec.Regular, Hash: blob}})
 	}
-	writer := k.NewWriter()
+	writer := m.Builder().NewWriter()
 	defer writer.Close()
 	commit, _, err := writer.Commit(ctx, request)
 	if err != nil {
 		return err
 	}
-	return k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
+	return m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
 }
 
 // guard brings the guard ref up to date. Head needs none: the snapshot keeps it.
-func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) error {
-	if err := s.cleanseStashes(ctx, k); err != nil {
+func (s *state) guard(ctx context.Context, m *snapshot.Manager, head gitexec.Hash) error {
+	if err := s.cleanseStashes(ctx, m); err != nil {
 		return err
 	}
 	var items []Item
@@ -171,14 +171,14 @@ func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash
 	if guarded == s.Guarded {
 		return nil
 	}
-	missing, err := k.Repo.Objects().Missing(ctx, hashes(items))
+	missing, err := m.Repo.Objects().Missing(ctx, hashes(items))
 	if items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }); err != nil {
 		return err
 	} else if len(items) == 0 {
-		if k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
+		if m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
 			return nil // It only keeps too much until the next try.
 		}
-	} else if err := hold(ctx, k, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items); err != nil {
+	} else if err := hold(ctx, m, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items); err != nil {
 		return err
 	}
 	s.Guarded = guarded
@@ -186,22 +186,22 @@ func (s *state) guard(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash
 }
 
 // Expired lists the drops that have outlived timemachine.pinDays.
-func Expired(k *snapshot.Keeper) []*Drop {
-	return slices.DeleteFunc(all(k.Store), func(d *Drop) bool { return !k.HasExpired(d.ID.Time()) })
+func Expired(m *snapshot.Manager) []*Drop {
+	return slices.DeleteFunc(all(m.Store), func(d *Drop) bool { return !m.Pruner().HasExpired(d.ID.Time()) })
 }
 
 // Delete lets git collect the drop's objects.
-func (d *Drop) Delete(ctx context.Context, k *snapshot.Keeper) error {
-	if err := k.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.ref()}}); err != nil {
+func (d *Drop) Delete(ctx context.Context, m *snapshot.Manager) error {
+	if err := m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.ref()}}); err != nil {
 		return err
 	}
-	return errors.Join(store.Remove(d.path(k.Store, ".pack")), store.Remove(d.path(k.Store, ".json")))
+	return errors.Join(store.Remove(d.path(m.Store, ".pack")), store.Remove(d.path(m.Store, ".json")))
 }
 
 // PackAll gives each drop the pack that it needs in an outside store.
-func PackAll(ctx context.Context, k *snapshot.Keeper) error {
-	for _, d := range all(k.Store) {
-		if err := d.pack(ctx, k); err != nil {
+func PackAll(ctx context.Context, m *snapshot.Manager) error {
+	for _, d := range all(m.Store) {
+		if err := d.pack(ctx, m); err != nil {
 			return err
 		}
 	}

@@ -22,26 +22,26 @@ type Loss struct {
 }
 
 // Lost lists the losses, the latest first, with those that no hook has seen yet. It writes nothing.
-func Lost(ctx context.Context, k *snapshot.Keeper, last, present *snapshot.Snapshot) (losses []Loss, err error) {
-	if !k.Repo.HasGit() {
+func Lost(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snapshot) (losses []Loss, err error) {
+	if !m.Repo.HasGit() {
 		return nil, nil
 	}
-	f := &finder{keeper: k, repo: k.Repo.Project(), old: readState(k.Store), before: last, after: present}
-	if f.now, _, err = f.old.refreshed(ctx, k, present.Head); err != nil {
+	f := &finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
+	if f.now, _, err = f.old.refreshed(ctx, m, present.Head); err != nil {
 		return nil, err
 	}
-	unseen := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: k.Store.Worktree}
+	unseen := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: m.Store.Worktree}
 	if unseen.Items, err = f.find(ctx); err != nil {
 		return nil, err
 	}
-	drops, listed := append(all(k.Store), unseen), map[string]bool{}
+	drops, listed := append(all(m.Store), unseen), map[string]bool{}
 	isBack, missing, err := f.regained(ctx, drops)
 	for _, d := range slices.Backward(drops) {
-		pack := d.path(k.Store, ".pack")
+		pack := d.path(m.Store, ".pack")
 		for _, it := range d.Items {
 			it = it.atHand(missing)
 			key := fmt.Sprint(it.Kind, it.Hash, it.Branch, it.Path)
-			if listed[key] || it.Kind == Staged && d.Worktree != k.Store.Worktree || !missing[it.Hash] && isBack(it) {
+			if listed[key] || it.Kind == Staged && d.Worktree != m.Store.Worktree || !missing[it.Hash] && isBack(it) {
 				continue
 			}
 			loss := Loss{Item: it, Time: d.ID.Time(), Command: f.now.commandFor(it)}
@@ -68,7 +68,7 @@ func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item)
 			paths = append(paths, it.Path)
 		}
 	}
-	here, committed, stranded := f.now.Worktrees[f.keeper.Store.Worktree], map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
+	here, committed, stranded := f.now.Worktrees[f.manager.Store.Worktree], map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
 	if len(paths) > 0 && here.Head != "" { // Where git cannot say, they are listed.
 		_ = f.repo.Objects().ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) { committed[file.Path] = file.Hash })
 	}

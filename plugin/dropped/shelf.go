@@ -15,9 +15,9 @@ type Shelf map[gitexec.Path][]gitexec.Hash
 func (s Shelf) Has(path gitexec.Path, blob gitexec.Hash) bool { return slices.Contains(s[path], blob) }
 
 // AddSubmodules adds the committed files of those of the snapshot's submodules that git has put away since.
-func (s Shelf) AddSubmodules(ctx context.Context, k *snapshot.Keeper, before *snapshot.Snapshot) {
+func (s Shelf) AddSubmodules(ctx context.Context, m *snapshot.Manager, before *snapshot.Snapshot) {
 	for root, head := range before.Nested {
-		if repo := k.Repo.DeinitedSubmodule(root); repo != nil && head != "" {
+		if repo := m.Repo.DeinitedSubmodule(root); repo != nil && head != "" {
 			_ = repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
 				path := root + "/" + file.Path
 				s[path] = append(s[path], file.Hash)
@@ -28,10 +28,10 @@ func (s Shelf) AddSubmodules(ctx context.Context, k *snapshot.Keeper, before *sn
 
 // Shelved looks for the paths in the latest stashes, and at the tips of the latest branches.
 // What git cannot show is not relied on.
-func Shelved(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash, paths []gitexec.Path) Shelf {
+func Shelved(ctx context.Context, m *snapshot.Manager, head gitexec.Hash, paths []gitexec.Path) Shelf {
 	const most = 10
-	shelf, repo := Shelf{}, k.Repo.Project()
-	if !k.Repo.HasGit() || len(paths) == 0 {
+	shelf, repo := Shelf{}, m.Repo.Project()
+	if !m.Repo.HasGit() || len(paths) == 0 {
 		return shelf
 	}
 	tips, _ := repo.History().LatestBranches(ctx, most)

@@ -57,17 +57,17 @@ func readStash(ctx context.Context, repo *gitexec.Repo, stash gitexec.Hash) (par
 }
 
 // cleanse writes the stash's copy, if it needs one, to the keeper's vault.
-func cleanse(ctx context.Context, k *snapshot.Keeper, stash gitexec.Hash, subject string) (c Cleansed, err error) {
-	parts, err := readStash(ctx, k.Repo, stash)
+func cleanse(ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subject string) (c Cleansed, err error) {
+	parts, err := readStash(ctx, m.Repo, stash)
 	if err != nil {
 		return c, err
 	}
-	writer := k.NewWriter()
+	writer := m.Builder().NewWriter()
 	defer writer.Close()
 	for _, part := range []int{untrackedFiles, stagedFiles, workingFiles} {
 		request := gitexec.CommitRequest{Parent: parts.base, Tree: parts.commits[part], Message: subject + "\n", Time: time.Now()}
 		for _, d := range parts.changes[part] {
-			if _, secret := k.Settings.Secrets.Match(string(d.Path), d.Old.Exists()); secret && d.New.Exists() {
+			if _, secret := m.Settings.Secrets.Match(string(d.Path), d.Old.Exists()); secret && d.New.Exists() {
 				c.Without, request.Edits = append(c.Without, d.Path), append(request.Edits, gitexec.Difference{Path: d.Path, New: d.Old})
 			}
 		}
@@ -90,13 +90,13 @@ func cleanse(ctx context.Context, k *snapshot.Keeper, stash gitexec.Hash, subjec
 }
 
 // cleanseStashes looks at each stash once, so that the guard can hold its copy.
-func (s *state) cleanseStashes(ctx context.Context, k *snapshot.Keeper) error {
+func (s *state) cleanseStashes(ctx context.Context, m *snapshot.Manager) error {
 	known := s.Cleansed
 	s.Cleansed = map[gitexec.Hash]Cleansed{}
 	for _, stash := range s.Stashes {
 		if c, ok := known[stash.Hash]; ok {
 			s.Cleansed[stash.Hash] = c
-		} else if c, err := cleanse(ctx, k, stash.Hash, stash.Subject); err == nil { // One that git cannot read is not guarded.
+		} else if c, err := cleanse(ctx, m, stash.Hash, stash.Subject); err == nil { // One that git cannot read is not guarded.
 			s.Cleansed[stash.Hash] = c
 		}
 	}
@@ -130,7 +130,7 @@ func (f *finder) applied(ctx context.Context, stash gitexec.Hash) bool {
 	if err != nil || len(stashed) == 0 {
 		return false
 	}
-	files, err := f.keeper.Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
+	files, err := f.manager.Reader().Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
 	if maps.DeleteFunc(stashed, func(path gitexec.Path, entry gitexec.Entry) bool { return files[path].Entry == entry }); err != nil {
 		return false
 	}

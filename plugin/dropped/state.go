@@ -56,8 +56,8 @@ func sumOf(paths []string, content []byte) string {
 }
 
 // refreshed is the state now. It asks git only about files that have changed; asked says that there were any.
-func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.Hash) (now state, asked bool, err error) {
-	repo, here := k.Repo.Project(), s.Worktrees[k.Store.Worktree]
+func (s state) refreshed(ctx context.Context, m *snapshot.Manager, head gitexec.Hash) (now state, asked bool, err error) {
+	repo, here := m.Repo.Project(), s.Worktrees[m.Store.Worktree]
 	if sum := sumOf(repo.RefStore().BranchFiles()); sum == "" || sum != s.Sum {
 		if s.Sum, asked, err = sum, true, s.readRefs(ctx, repo); err != nil {
 			return s, true, err
@@ -66,20 +66,20 @@ func (s state) refreshed(ctx context.Context, k *snapshot.Keeper, head gitexec.H
 	if sum := sumOf([]string{repo.Index().Path()}, nil); sum == "" || sum != here.Sum || head != here.Head {
 		here, asked = worktree{Sum: sum, Head: head}, true
 		// An index that git cannot read has lost what it held.
-		if here.Staged, _ = repo.Index().Staged(ctx, k.Git.ObjectFormat(), head); ctx.Err() != nil {
+		if here.Staged, _ = repo.Index().Staged(ctx, m.Git.ObjectFormat(), head); ctx.Err() != nil {
 			return s, true, context.Cause(ctx)
 		}
 		maps.DeleteFunc(here.Staged, func(path gitexec.Path, entry gitexec.Entry) bool {
-			_, secret := k.Settings.Secrets.Match(string(path), false)
-			_, excluded := k.Settings.Exclude.Match(string(path))
+			_, secret := m.Settings.Secrets.Match(string(path), false)
+			_, excluded := m.Settings.Exclude.Match(string(path))
 			return secret || excluded || !path.Storable(entry.Mode)
 		})
 	}
 	if asked {
-		all, alive := map[string]worktree{}, k.Store.Worktrees()
+		all, alive := map[string]worktree{}, m.Store.Worktrees()
 		maps.Copy(all, s.Worktrees)
 		maps.DeleteFunc(all, func(name string, _ worktree) bool { return !alive[name] })
-		all[k.Store.Worktree], s.Worktrees = here, all
+		all[m.Store.Worktree], s.Worktrees = here, all
 	}
 	return s, asked, nil
 }

@@ -70,14 +70,14 @@ func RunTo(ctx context.Context, name string, session *timeline.Session, last *ti
 func RunOf(name string, s *snapshot.Snapshot) *Run { return &Run{Name: name, End: s} }
 
 // Run is all the work done in the fork.
-func (f *Fork) Run(ctx context.Context, k *snapshot.Keeper) (*Run, error) {
+func (f *Fork) Run(ctx context.Context, m *snapshot.Manager) (*Run, error) {
 	r := &Run{Name: f.Name, Agent: f.Agent, start: f.From}
-	sessions, err := timeline.List(k.Store)
+	sessions, err := timeline.List(m.Store)
 	for _, info := range slices.Backward(sessions) {
 		if info.Active.Before(f.Made) {
 			continue
 		}
-		session, err := timeline.Load(k.Store, info.ID)
+		session, err := timeline.Load(m.Store, info.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -86,18 +86,18 @@ func (f *Fork) Run(ctx context.Context, k *snapshot.Keeper) (*Run, error) {
 		}))
 	}
 	if r.Seconds = max(r.Seconds, f.Seconds); err == nil {
-		r.End, err = f.State(ctx, k)
+		r.End, err = f.State(ctx, m)
 	}
 	return r, err
 }
 
 // Compare fills in what each run changed and which ended alike. Judge gives the verdicts, and may be nil.
-func Compare(ctx context.Context, k *snapshot.Keeper, runs []*Run, judge *verdict.Judge) error {
-	catalog, err := k.Catalog(ctx)
+func Compare(ctx context.Context, m *snapshot.Manager, runs []*Run, judge *verdict.Judge) error {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return err
 	}
-	known := verdict.Present(k.Store)
+	known := verdict.Present(m.Store)
 	for _, r := range runs {
 		r.Same, r.Snapshot, r.Verdict = []string{}, r.End.ID, known.Of(r.End.ID, r.End.Tree)
 		for _, other := range runs {
@@ -105,7 +105,7 @@ func Compare(ctx context.Context, k *snapshot.Keeper, runs []*Run, judge *verdic
 				r.Same = append(r.Same, other.Name)
 			}
 		}
-		if err := r.measure(ctx, k, catalog); err != nil {
+		if err := r.measure(ctx, m, catalog); err != nil {
 			return err
 		}
 		if judge != nil {
@@ -120,18 +120,18 @@ func Compare(ctx context.Context, k *snapshot.Keeper, runs []*Run, judge *verdic
 }
 
 // measure counts from the run's start or, where there is none, from the commit that it ended on.
-func (r *Run) measure(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog) error {
+func (r *Run) measure(ctx context.Context, m *snapshot.Manager, catalog *snapshot.Catalog) error {
 	start, err := catalog.Load(ctx, []snapshot.ID{r.start})
 	var changes []snapshot.Change
 	if len(start) > 0 {
-		changes, err = k.Diff(ctx, start[0], r.End, nil)
+		changes, err = m.Reader().Diff(ctx, start[0], r.End, nil)
 	} else if err == nil {
-		changes, err = k.Uncommitted(ctx, r.End, nil)
+		changes, err = m.Reader().Uncommitted(ctx, r.End, nil)
 	}
 	if err != nil {
 		return err
 	}
-	stats, err := timeline.Stat(ctx, k, changes)
+	stats, err := timeline.Stat(ctx, m, changes)
 	for _, stat := range stats {
 		if r.Files++; stat.Lines != nil {
 			r.Added, r.Removed = r.Added+stat.Lines.Added, r.Removed+stat.Lines.Removed

@@ -77,20 +77,20 @@ func (f *Fork) Keep(s *store.Store) error {
 }
 
 // Plan checks that a fork can be made. By default its folder is beside the project's.
-func Plan(ctx context.Context, k *snapshot.Keeper, name, dir string) (*Fork, error) {
+func Plan(ctx context.Context, m *snapshot.Manager, name, dir string) (*Fork, error) {
 	if err := timeline.CheckName(name, "fork"); err != nil {
 		return nil, err
 	}
 	f := &Fork{Name: name, Dir: dir, Branch: "tm/fork/" + name}
 	if dir == "" {
-		f.Dir = k.Repo.Home() + "-" + name
+		f.Dir = m.Repo.Home() + "-" + name
 	}
-	branch, err := k.Repo.Project().RefStore().Resolve(ctx, "refs/heads/"+f.Branch)
+	branch, err := m.Repo.Project().RefStore().Resolve(ctx, "refs/heads/"+f.Branch)
 	if err != nil {
 		return nil, err
 	}
 	entries, dirErr := os.ReadDir(f.Dir)
-	switch old := Find(k.Store, name); {
+	switch old := Find(m.Store, name); {
 	case old != nil && old.Saved == "" || branch[0] != "":
 		return nil, advice.Errorf("Choose another name, or remove that one with: tm fork --remove "+name, "there is already a fork or branch called %s", f.Branch)
 	case len(entries) > 0 || dirErr != nil && !errors.Is(dirErr, fs.ErrNotExist):
@@ -101,23 +101,23 @@ func Plan(ctx context.Context, k *snapshot.Keeper, name, dir string) (*Fork, err
 }
 
 // Make checks the snapshot out. Prepare, if it adds anything, does so before the first snapshot there.
-func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snapshot, prepare func() error) (err error) {
-	if f.Commit, err = k.CommitAsUser(ctx, from, dropped.ForkSubject+f.Name+"\n"); err != nil {
+func (f *Fork) Make(ctx context.Context, m *snapshot.Manager, from *snapshot.Snapshot, prepare func() error) (err error) {
+	if f.Commit, err = m.Builder().CommitAsUser(ctx, from, dropped.ForkSubject+f.Name+"\n"); err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil { // Nobody has worked there yet.
-			_ = f.takeDown(context.WithoutCancel(ctx), k)
+			_ = f.takeDown(context.WithoutCancel(ctx), m)
 		}
 	}()
-	if err := k.Repo.Worktrees().Add(ctx, f.Dir, f.Branch, f.Commit); err != nil {
+	if err := m.Repo.Worktrees().Add(ctx, f.Dir, f.Branch, f.Commit); err != nil {
 		return err
 	}
 	if err := f.claim(); err != nil {
 		return err
 	}
 	// Git's checkout has converted line endings, and knows nothing of ignored files that were saved.
-	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
+	err = f.atWork(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
 		plan, err := restore.ToSnapshots(ctx, there, w.Present(), restore.Source{Snapshot: from})
 		if err != nil {
 			return err
@@ -134,30 +134,30 @@ func (f *Fork) Make(ctx context.Context, k *snapshot.Keeper, from *snapshot.Snap
 		return err
 	}
 	f.From, f.Made = from.ID, time.Now()
-	return f.Keep(k.Store)
+	return f.Keep(m.Store)
 }
 
-func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Keeper, *recorder.Workbench) error) error {
+func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Manager, *recorder.Workbench) error) error {
 	s := f.open()
 	if s == nil {
 		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name, "fork %s is no longer at %s: %w", f.Name, text.Name(f.Dir), fs.ErrNotExist)
 	}
-	k, err := snapshot.Open(ctx, s)
+	m, err := snapshot.Open(ctx, s)
 	if err != nil {
 		return err
 	}
-	w, err := recorder.Begin(ctx, k, "", "fork "+f.Name)
+	w, err := recorder.Begin(ctx, m, "", "fork "+f.Name)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	return work(k, w)
+	return work(m, w)
 }
 
 // State is the fork's files now: saved anew, or as they last were if its folder has gone.
-func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.Snapshot, err error) {
+func (f *Fork) State(ctx context.Context, m *snapshot.Manager) (state *snapshot.Snapshot, err error) {
 	if f.Saved == "" {
-		err = f.atWork(ctx, func(_ *snapshot.Keeper, w *recorder.Workbench) error {
+		err = f.atWork(ctx, func(_ *snapshot.Manager, w *recorder.Workbench) error {
 			state = w.Present()
 			return w.Record(ctx)
 		})
@@ -165,7 +165,7 @@ func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.S
 			return state, err
 		}
 	}
-	catalog, err := k.Catalog(ctx)
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +173,8 @@ func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.S
 		return catalog.Open(ctx, point)
 	}
 	snapshots, err := catalog.Load(ctx, catalog.All())
-	added, nameInUse := f.worktreeAdded(k.Store)
-	nameReused := nameInUse && !f.ownsWorktree(k.Store)
+	added, nameInUse := f.worktreeAdded(m.Store)
+	nameReused := nameInUse && !f.ownsWorktree(m.Store)
 	for _, s := range slices.Backward(snapshots) {
 		if s.Worktree == f.Worktree && f.Saved == "" && (!nameReused || s.ID.Time().Before(added)) {
 			return s, nil
@@ -185,7 +185,7 @@ func (f *Fork) State(ctx context.Context, k *snapshot.Keeper) (state *snapshot.S
 
 // Unsaved lists the files in the fork that no snapshot holds, less those that spare accepts.
 func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths []gitexec.Path, err error) {
-	err = f.atWork(ctx, func(there *snapshot.Keeper, w *recorder.Workbench) error {
+	err = f.atWork(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
 		ignored, err := LeftBehind(ctx, there, w.Present(), spare)
 		for _, left := range w.Present().LeftOutList() {
 			if store.Exists(there.Repo.Abs(string(left.Path))) {
@@ -203,21 +203,21 @@ func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths
 }
 
 // nestedWithMore lists the nested repositories that hold more than the snapshot does: a .git, or ignored files.
-func nestedWithMore(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot) ([]gitexec.Path, error) {
+func nestedWithMore(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot) ([]gitexec.Path, error) {
 	roots := slices.Sorted(maps.Keys(s.Nested))
 	if len(roots) == 0 {
 		return nil, nil
 	}
-	saved, err := k.Files(ctx, s, roots)
+	saved, err := m.Reader().Files(ctx, s, roots)
 	return slices.DeleteFunc(roots, func(root gitexec.Path) bool {
-		return holdsOnly(k, root, func(_, rel string) bool { return saved[gitexec.Path(rel)].Exists() })
+		return holdsOnly(m, root, func(_, rel string) bool { return saved[gitexec.Path(rel)].Exists() })
 	}), err
 }
 
 // holdsOnly reports whether every file at or below the path is accepted.
-func holdsOnly(k *snapshot.Keeper, path gitexec.Path, accept func(file, rel string) bool) bool {
-	return filepath.WalkDir(k.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
-		if rel, _ := k.Repo.Relative(file); err == nil && !entry.IsDir() && !accept(file, rel) {
+func holdsOnly(m *snapshot.Manager, path gitexec.Path, accept func(file, rel string) bool) bool {
+	return filepath.WalkDir(m.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+		if rel, _ := m.Repo.Relative(file); err == nil && !entry.IsDir() && !accept(file, rel) {
 			return fs.ErrExist
 		}
 		return err
@@ -225,11 +225,11 @@ func holdsOnly(k *snapshot.Keeper, path gitexec.Path, accept func(file, rel stri
 }
 
 // LeftBehind lists the ignored files and folders that hold something which the snapshot does not, and spare does not accept.
-func LeftBehind(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
-	ignored, err := k.Repo.IgnoreRules().IgnoredFiles(ctx)
+func LeftBehind(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
+	ignored, err := m.Repo.IgnoreRules().IgnoredFiles(ctx)
 	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
-		return holdsOnly(k, path, func(file, rel string) bool {
-			_, included := k.Settings.Include.Match(rel)
+		return holdsOnly(m, path, func(file, rel string) bool {
+			_, included := m.Settings.Include.Match(rel)
 			return spare(file) || included && s.Lacks(gitexec.Path(rel)) == ""
 		})
 	}), err

@@ -72,40 +72,40 @@ func (f *Fork) Stands() bool { return f.open() != nil }
 
 // Remove makes a save point of the fork's files, and deletes its folder. Its branch goes too, unless it has moved on
 // or is checked out. Whatever else has taken the fork's place stays.
-func (f *Fork) Remove(ctx context.Context, k *snapshot.Keeper) error {
-	state, err := f.State(ctx, k)
+func (f *Fork) Remove(ctx context.Context, m *snapshot.Manager) error {
+	state, err := f.State(ctx, m)
 	if err != nil {
 		return err
 	}
-	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	unlock, err := m.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := k.CheckIntact(ctx, state); err != nil && f.Stands() {
+	if err := m.Reader().CheckIntact(ctx, state); err != nil && f.Stands() {
 		return advice.Corrupt.Errorf(advice.Damaged, "fork %s cannot be saved, so nothing was removed: %w", f.Name, err)
 	}
-	point, err := k.Save(ctx, state, "fork "+f.Name)
+	point, err := m.Pinner().Save(ctx, state, "fork "+f.Name)
 	if err != nil {
 		return err
 	}
-	if err := f.takeDown(ctx, k); err != nil {
+	if err := f.takeDown(ctx, m); err != nil {
 		return err
 	}
 	f.Saved, f.Removed = point.Name, time.Now()
-	return f.Keep(k.Store)
+	return f.Keep(m.Store)
 }
 
-func (f *Fork) takeDown(ctx context.Context, k *snapshot.Keeper) error {
+func (f *Fork) takeDown(ctx context.Context, m *snapshot.Manager) error {
 	switch {
 	case f.Stands():
-		if err := k.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
+		if err := m.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
 			return err
 		}
-	case f.ownsWorktree(k.Store) && !store.Exists(f.Dir):
-		_ = k.Repo.Worktrees().Remove(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
+	case f.ownsWorktree(m.Store) && !store.Exists(f.Dir):
+		_ = m.Repo.Worktrees().Remove(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
 	}
-	project, ref := k.Repo.Project(), "refs/heads/"+f.Branch
+	project, ref := m.Repo.Project(), "refs/heads/"+f.Branch
 	tip, err := project.RefStore().Resolve(ctx, ref)
 	if err != nil || tip[0] != f.Commit {
 		return err

@@ -25,15 +25,15 @@ func (o Outcome) Agrees(recorded Outcome) bool {
 }
 
 // Rerun runs a command on a snapshot as a check would be run, after the same setup.
-func Rerun(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, c check.Check) (Outcome, error) {
+func Rerun(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, c check.Check) (Outcome, error) {
 	if err := scratch.CanRun(ctx, c); err != nil {
 		return Outcome{}, err
 	}
-	fetched, err := k.Fetched(ctx, s)
+	fetched, err := m.Builder().Fetched(ctx, s)
 	if err != nil {
 		return Outcome{}, err
 	}
-	checkout, err := scratch.New(ctx, k)
+	checkout, err := scratch.New(ctx, m)
 	if err != nil {
 		return Outcome{}, err
 	}

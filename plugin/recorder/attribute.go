@@ -55,8 +55,8 @@ type referee struct {
 	mixed map[gitexec.Path]bool
 }
 
-func (l *ledger) referee(k *snapshot.Keeper) *referee {
-	r := &referee{ledger: l, restored: map[gitexec.Path]bool{}, ignoreCase: k.Git.IsTrue("core.ignorecase")}
+func (l *ledger) referee(m *snapshot.Manager) *referee {
+	r := &referee{ledger: l, restored: map[gitexec.Path]bool{}, ignoreCase: m.Git.IsTrue("core.ignorecase")}
 	if l.restored != nil {
 		for _, change := range l.restored.Files {
 			r.restored[change.Path] = true
@@ -71,14 +71,14 @@ func (l *ledger) referee(k *snapshot.Keeper) *referee {
 			switch {
 			case call.Worktree != l.store.Worktree || !own && !recent(call.Time) && l.rank(log, call) == 0:
 			case call.Class == journal.Edit:
-				r.edits = append(r.edits, newSuspect(k.Repo, log, call))
+				r.edits = append(r.edits, newSuspect(m.Repo, log, call))
 			case call.Class == journal.Shell:
-				r.shells = append(r.shells, newSuspect(k.Repo, log, call))
+				r.shells = append(r.shells, newSuspect(m.Repo, log, call))
 			}
 		}
 		for _, call := range log.Running {
 			if call.Worktree == l.store.Worktree {
-				r.background = append(r.background, newSuspect(k.Repo, log, call))
+				r.background = append(r.background, newSuspect(m.Repo, log, call))
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // incoming parts a snapshot's changes into what git brought from other commits, and the rest.
 type incoming struct {
-	keeper *snapshot.Keeper
+	manager *snapshot.Manager
 	draft  *snapshot.Draft
 	// command is the git command that brought the first of them.
 	command string
@@ -30,13 +30,13 @@ type incoming struct {
 
 // findIncoming looks at the project's repository and at the nested ones. Where no HEAD has moved and no merge has
 // begun or ended, it starts no process.
-func findIncoming(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) (*incoming, error) {
-	in := &incoming{keeper: k, draft: d}
+func findIncoming(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, call journal.Call) (*incoming, error) {
+	in := &incoming{manager: m, draft: d}
 	if d.Before == nil || d.Now == d.Before {
 		return in, nil
 	}
-	if k.Repo.HasGit() {
-		repo := k.Repo.Project()
+	if m.Repo.HasGit() {
+		repo := m.Repo.Project()
 		if err := in.take(ctx, repo, "", foreignMoves(ctx, repo, d.Before.Head, d.Now.Head, call)); err != nil {
 			return in, err
 		}
@@ -46,7 +46,7 @@ func findIncoming(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, ca
 		if !known || before == d.Now.Nested[root] {
 			continue
 		}
-		if repo := k.Repo.NestedAt(root); repo != nil {
+		if repo := m.Repo.NestedAt(root); repo != nil {
 			moves := headMoves(ctx, repo, before, d.Now.Nested[root], journal.Call{Command: call.Command})
 			if err := in.take(ctx, repo, root+"/", moves); err != nil {
 				return in, err
@@ -166,10 +166,10 @@ func (in *incoming) addUnchanged(ctx context.Context, byPath map[gitexec.Path][]
 	if len(paths) == 0 {
 		return nil
 	}
-	files, err := in.keeper.Files(ctx, in.draft.Now, paths)
+	files, err := in.manager.Reader().Files(ctx, in.draft.Now, paths)
 	for _, path := range paths {
 		// A file that is on disk and not in the snapshot is ignored.
-		if file := files[path]; file.Entry == byPath[path][0].Old && (file.Exists() || !store.Exists(in.keeper.Repo.Abs(string(path)))) {
+		if file := files[path]; file.Entry == byPath[path][0].Old && (file.Exists() || !store.Exists(in.manager.Repo.Abs(string(path)))) {
 			in.rest[path] = snapshot.Change{Path: path, Old: file, New: file}
 		}
 	}
@@ -209,7 +209,7 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 		}
 		clean := false
 		if in.merges++; in.merges <= mostMerges && in.copyBlobs(ctx, repo, from, to) {
-			file, clean, _ = in.keeper.Merge(ctx, file, snapshot.Change{Path: change.Path, Old: from, New: to})
+			file, clean, _ = in.manager.Builder().Merge(ctx, file, snapshot.Change{Path: change.Path, Old: from, New: to})
 		}
 		if !clean {
 			in.mixed[change.Path] = c.move.kind != reset // What a reset discards is the call's doing.
@@ -240,12 +240,12 @@ func (in *incoming) copyBlobs(ctx context.Context, from *gitexec.Repo, files ...
 			blobs = append(blobs, file.Hash)
 		}
 	}
-	missing, err := in.keeper.Repo.Objects().Missing(ctx, blobs)
+	missing, err := in.manager.Repo.Objects().Missing(ctx, blobs)
 	return err == nil && from.Objects().Read(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
-		if content == nil || content.N > in.keeper.Settings.MaxFileSize {
+		if content == nil || content.N > in.manager.Settings.MaxFileSize {
 			return gitexec.ErrMissingObject
 		}
-		_, err = in.keeper.Repo.Objects().WriteBlob(ctx, content)
+		_, err = in.manager.Repo.Objects().WriteBlob(ctx, content)
 		return err
 	}) == nil
 }

@@ -88,13 +88,13 @@ func (l *ledger) drop(key journal.Key) {
 }
 
 // leave ends the session's watch, and pins its last state.
-func (l *ledger) leave(ctx context.Context, k *snapshot.Keeper) error {
+func (l *ledger) leave(ctx context.Context, m *snapshot.Manager) error {
 	last, seen := l.own.Seen[l.store.Worktree]
 	if !seen {
 		return nil
 	}
 	l.drop(l.own.Key)
-	return k.PinID(ctx, last.ID)
+	return m.Pinner().PinID(ctx, last.ID)
 }
 
 // gather opens the watchers' journals, and lets go of sessions that have gone quiet.

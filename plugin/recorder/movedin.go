@@ -56,11 +56,11 @@ type ageCheck struct {
 }
 
 // sortOutOldFiles takes the files that only stopped being ignored out of a share, and notes those that were moved in.
-func (s *share) sortOutOldFiles(k *snapshot.Keeper, call journal.Call) {
+func (s *share) sortOutOldFiles(m *snapshot.Manager, call journal.Call) {
 	if call.Began == 0 {
 		return
 	}
-	check := ageCheck{repo: k.Repo, call: call, saved: map[gitexec.Hash]bool{k.Git.ObjectFormat().EmptyBlob(): true}}
+	check := ageCheck{repo: m.Repo, call: call, saved: map[gitexec.Hash]bool{m.Git.ObjectFormat().EmptyBlob(): true}}
 	for _, change := range s.files {
 		check.saved[change.Old.Hash] = true
 		if snapshot.Deleted(change) { // It was saved, so whatever came from it has another copy.

@@ -12,19 +12,19 @@ import (
 
 // observe publishes the draft with the pins that it calls for, and enters its changes in
 // every journal concerned: in one as its own call's, in the others as an outside step.
-func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) error {
+func (l *ledger) observe(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) error {
 	l.gather(d.Before)
-	judge := l.referee(k)
-	git := l.watchGit(ctx, k, d)
-	shares, err := l.divide(ctx, k, d, judge, git.Dropped)
+	judge := l.referee(m)
+	git := l.watchGit(ctx, m, d)
+	shares, err := l.divide(ctx, m, d, judge, git.Dropped)
 	if err != nil {
 		return err
 	}
 	l.now = journal.MarkOf(d.Now)
-	if err := l.addIgnoredChanges(ctx, k, d); err != nil {
+	if err := l.addIgnoredChanges(ctx, m, d); err != nil {
 		return err
 	}
-	lost, err := l.pinLosses(ctx, k, d, git.Stirred)
+	lost, err := l.pinLosses(ctx, m, d, git.Stirred)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 			views[i] = shares
 			continue
 		case known:
-			if views[i], err = l.catchUp(ctx, k, judge, log, d.Now); err != nil {
+			if views[i], err = l.catchUp(ctx, m, judge, log, d.Now); err != nil {
 				return err
 			}
 		}
@@ -66,12 +66,12 @@ func (l *ledger) observe(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dr
 }
 
 // divide says who made each of the draft's changes. What git brought from other commits comes first.
-func (l *ledger) divide(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, judge *referee, drops []dropped.Item) ([]*share, error) {
+func (l *ledger) divide(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, judge *referee, drops []dropped.Item) ([]*share, error) {
 	call, running := judge.gitCall()
 	if !running || l.restored != nil {
 		return judge.divide(d.Changes, d.Touched, drops), nil
 	}
-	in, err := findIncoming(ctx, k, d, call)
+	in, err := findIncoming(ctx, m, d, call)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (l *ledger) divide(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dra
 	shares := judge.divide(in.others(), touched, drops)
 	for _, s := range shares {
 		if call, ok := judge.callOf(s.claim); ok {
-			s.sortOutOldFiles(k, call)
+			s.sortOutOldFiles(m, call)
 		}
 	}
 	if len(in.fromGit) == 0 {
@@ -98,25 +98,25 @@ func (l *ledger) divide(ctx context.Context, k *snapshot.Keeper, d *snapshot.Dra
 }
 
 // watchGit keeps what git has let go of, and pins edits that it has discarded.
-func (l *ledger) watchGit(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) (news dropped.News) {
+func (l *ledger) watchGit(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (news dropped.News) {
 	changes := d.Changes
 	if l.foreseeing {
 		return news
 	} else if l.restored != nil { // They are tm's own.
 		changes = nil
 	}
-	if news, l.dropsErr = dropped.Notice(ctx, k, d.Before, d.Now, changes); news.Discarded {
+	if news, l.dropsErr = dropped.Notice(ctx, m, d.Before, d.Now, changes); news.Discarded {
 		l.pins = append(l.pins, d.Before.Pin())
 	}
 	return news
 }
 
-func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft) (err error) {
+func (l *ledger) addIgnoredChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (err error) {
 	for _, end := range l.ending {
 		if end.Worktree != l.store.Worktree {
 			continue
 		}
-		if end.Unsaved, err = unsavedChanges(ctx, k, d, *l.own.Call(end.Step)); err != nil {
+		if end.Unsaved, err = unsavedChanges(ctx, m, d, *l.own.Call(end.Step)); err != nil {
 			return err
 		}
 	}
@@ -125,8 +125,8 @@ func (l *ledger) addIgnoredChanges(ctx context.Context, k *snapshot.Keeper, d *s
 
 // catchUp works out what changed since a session last heard of the tree.
 // Only its own open calls can have a claim to that, and no certain one.
-func (l *ledger) catchUp(ctx context.Context, k *snapshot.Keeper, judge *referee, log *journal.Log, now *snapshot.Snapshot) ([]*share, error) {
-	catalog, err := k.Catalog(ctx)
+func (l *ledger) catchUp(ctx context.Context, m *snapshot.Manager, judge *referee, log *journal.Log, now *snapshot.Snapshot) ([]*share, error) {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +134,8 @@ func (l *ledger) catchUp(ctx context.Context, k *snapshot.Keeper, judge *referee
 	if err != nil || len(then) == 0 {
 		return nil, err
 	}
-	changes, err := k.Diff(ctx, then[0], now, nil)
-	if err != nil && ctx.Err() == nil && k.CheckIntact(ctx, then[0]) != nil {
+	changes, err := m.Reader().Diff(ctx, then[0], now, nil)
+	if err != nil && ctx.Err() == nil && m.Reader().CheckIntact(ctx, then[0]) != nil {
 		return nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
 	}
 	l.pins = append(l.pins, then[0].Pin())

@@ -13,7 +13,7 @@ import (
 
 // pinLosses pins the last version of files that git never had and that no snapshot
 // holds from now on. It returns those that were deleted, and not just moved or stashed.
-func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
+func (l *ledger) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
 	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
 	for _, left := range d.Touched {
 		if d.Before.Lacks(left.Path) == "" {
@@ -34,9 +34,9 @@ func (l *ledger) pinLosses(ctx context.Context, k *snapshot.Keeper, d *snapshot.
 	lost = map[gitexec.Path]bool{}
 	shelved := dropped.Shelf{}
 	if gitStirred && len(uncommitted) > 0 {
-		shelved = dropped.Shelved(ctx, k, d.Now.Head, gone)
+		shelved = dropped.Shelved(ctx, m, d.Now.Head, gone)
 	}
-	shelved.AddSubmodules(ctx, k, d.Before)
+	shelved.AddSubmodules(ctx, m, d.Before)
 	for path, blob := range uncommitted {
 		lost[path] = !elsewhere[blob] && !shelved.Has(path, blob)
 	}

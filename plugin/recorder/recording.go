@@ -31,7 +31,7 @@ type recording struct {
 	finishing bool
 
 	// keeper is nil for an event that needs no git process.
-	keeper  *snapshot.Keeper
+	manager  *snapshot.Manager
 	secrets secrets.Paths
 }
 
@@ -56,7 +56,7 @@ func (r *recording) run(ctx context.Context) error {
 	if e.Kind == Prompt {
 		r.repairObjects(ctx)
 	}
-	if e.Kind == Prompt && r.keeper.ScanSoon() && !wanted {
+	if e.Kind == Prompt && r.manager.Taker().ScanSoon() && !wanted {
 		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
 	}
 	if !wanted {
@@ -64,7 +64,7 @@ func (r *recording) run(ctx context.Context) error {
 	}
 	r.warnOfUnfinishedRestore()
 	if r.finishing {
-		_ = r.keeper.StorePending(ctx) // What it could not store, the snapshot tries again.
+		_ = r.manager.Taker().StorePending(ctx) // What it could not store, the snapshot tries again.
 	}
 	unlock, err := r.lockSnapshots(ctx)
 	if err != nil {
@@ -74,7 +74,7 @@ func (r *recording) run(ctx context.Context) error {
 	ignored := r.startIgnoreCheck(ctx)
 	defer ignored()
 	r.adviseKeeper()
-	draft, err := r.keeper.Draft(ctx, r.subject())
+	draft, err := r.manager.Taker().Draft(ctx, r.subject())
 	if err != nil {
 		return errors.Join(err, r.record(ctx, nil, err))
 	}
@@ -98,11 +98,11 @@ func (r *recording) run(ctx context.Context) error {
 
 // adviseKeeper passes on what the event says about the snapshot to come.
 func (r *recording) adviseKeeper() {
-	e, k := r.event, r.keeper
-	k.ExpectChange, k.Named = e.Kind == AfterTool, r.named()
-	k.Thorough = e.Kind == AfterTool && (strings.Contains(e.Tool.Command, "chmod") || shell.Mentions(e.Tool.Command, "ln"))
+	e, m := r.event, r.manager
+	m.ExpectChange, m.Named = e.Kind == AfterTool, r.named()
+	m.Thorough = e.Kind == AfterTool && (strings.Contains(e.Tool.Command, "chmod") || shell.Mentions(e.Tool.Command, "ln"))
 	if !r.finishing {
-		k.LargeUntil = e.Received.Add(k.Settings.Timeout * 2 / 5)
+		m.LargeUntil = e.Received.Add(m.Settings.Timeout * 2 / 5)
 	}
 }
 
@@ -113,7 +113,7 @@ func (r *recording) repairObjects(ctx context.Context) {
 	}
 	if unlock, _ := r.store.TryLock(store.SnapshotLock); unlock != nil {
 		defer unlock()
-		_ = r.keeper.RepairObjects(ctx) // A failure comes again with the next snapshot, which reports it.
+		_ = r.manager.Maintainer().RepairObjects(ctx) // A failure comes again with the next snapshot, which reports it.
 	}
 }
 
@@ -143,10 +143,10 @@ func (r *recording) wantsSnapshot() (bool, error) {
 }
 
 func (r *recording) readSettings(ctx context.Context) (enabled bool, err error) {
-	if r.keeper, err = snapshot.OpenForHook(ctx, r.store); err != nil {
+	if r.manager, err = snapshot.OpenForHook(ctx, r.store); err != nil {
 		return false, err
 	}
-	settings, marker := r.keeper.Settings, r.store.OffMarker()
+	settings, marker := r.manager.Settings, r.store.OffMarker()
 	r.setLimit(settings.Timeout)
 	r.secrets = settings.Secrets
 	if !settings.Enabled {
@@ -173,7 +173,7 @@ func (r *recording) startSession(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	return upkeep.Daily(ctx, r.keeper)
+	return upkeep.Daily(ctx, r.manager)
 }
 
 func (r *recording) warnOfUnfinishedRestore() {
@@ -224,9 +224,9 @@ func Pack(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	k, err := snapshot.Open(ctx, s)
-	if err != nil || !k.Settings.Enabled {
+	m, err := snapshot.Open(ctx, s)
+	if err != nil || !m.Settings.Enabled {
 		return err
 	}
-	return k.Pack(ctx)
+	return m.Maintainer().Pack(ctx)
 }

@@ -48,7 +48,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 		l.starting = start != nil && start.Class != journal.Read
 	}
 	if draft != nil {
-		failed = l.observe(ctx, r.keeper, draft)
+		failed = l.observe(ctx, r.manager, draft)
 		if err = failed; failed == nil && l.dropsErr != nil {
 			r.notify("dropped", sentence("files are saved, but what git commands drop is not: "+l.dropsErr.Error(), "Check the repository with: git fsck"))
 		}
@@ -56,7 +56,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 	if log != nil {
 		r.conclude(ctx, l, start, draft != nil && failed == nil, failed != nil)
 		if e.Kind == SessionEnd {
-			err = errors.Join(err, l.leave(ctx, r.keeper))
+			err = errors.Join(err, l.leave(ctx, r.manager))
 		}
 	}
 	return errors.Join(err, l.flush())

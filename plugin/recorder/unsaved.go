@@ -19,7 +19,7 @@ func (r *recording) startIgnoreCheck(ctx context.Context) (wait func() map[gitex
 	var ignored map[gitexec.Path]bool
 	var asking sync.WaitGroup
 	if paths := r.declaredPaths(&r.event.Tool); r.aboutToEdit() && len(paths) > 0 {
-		asking.Go(func() { ignored, _ = r.keeper.Repo.IgnoreRules().Ignored(ctx, paths) }) // A failure costs only a warning.
+		asking.Go(func() { ignored, _ = r.manager.Repo.IgnoreRules().Ignored(ctx, paths) }) // A failure costs only a warning.
 	}
 	return func() map[gitexec.Path]bool {
 		asking.Wait()
@@ -53,9 +53,9 @@ func (r *recording) warnOfUnsaved(ctx context.Context, d *snapshot.Draft, ignore
 }
 
 func (r *recording) whyUnsaved(ctx context.Context, now *snapshot.Snapshot, path gitexec.Path, ignored bool) snapshot.Reason {
-	settings := r.keeper.Settings
+	settings := r.manager.Settings
 	committed := func() bool {
-		files, err := r.keeper.Files(ctx, now, []gitexec.Path{path})
+		files, err := r.manager.Reader().Files(ctx, now, []gitexec.Path{path})
 		return err == nil && files[path].Exists()
 	}
 	_, secretIfNew := settings.Secrets.Match(string(path), false)
@@ -85,7 +85,7 @@ func (r *recording) ignoredInNested(ctx context.Context, now *snapshot.Snapshot,
 	if now.NestedRoot(path) == "" {
 		return false
 	}
-	ignored, _ := r.keeper.IgnoredAt(ctx, now, []gitexec.Path{path}) // A failure costs only a warning.
+	ignored, _ := r.manager.Reader().IgnoredAt(ctx, now, []gitexec.Path{path}) // A failure costs only a warning.
 	return ignored[path]
 }
 

@@ -106,19 +106,19 @@ func isScratch(repo *gitexec.Repo, path string) bool {
 }
 
 // unsavedChanges returns those of a call's watched paths that have changed, and that are ignored or outside.
-func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) ([]snapshot.LeftOut, error) {
-	changed := changedUnseen(k, d, call)
+func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, call journal.Call) ([]snapshot.LeftOut, error) {
+	changed := changedUnseen(m, d, call)
 	if len(changed) == 0 || d.Before == nil {
 		return nil, nil
 	}
 	reasons, asked := map[gitexec.Path]snapshot.Reason{}, map[gitexec.Path]gitexec.Path{}
 	for path, before := range changed {
-		switch exists := store.Exists(k.Repo.Abs(string(path))); {
+		switch exists := store.Exists(m.Repo.Abs(string(path))); {
 		case isOutside(path):
 			reasons[path] = snapshot.Outside
 		case before > isFolder && !exists && call.Before == d.Before.ID:
 			reasons[path] = snapshot.Ignored // Or its deletion would be among the changes.
-		case before == isFolder || store.StampOf(k.Repo.Abs(string(path))).Mode.IsDir():
+		case before == isFolder || store.StampOf(m.Repo.Abs(string(path))).Mode.IsDir():
 			asked[path] = path + "/_" // A rule for a folder matches only what is inside it, now that the folder may be gone.
 		default:
 			asked[path] = path
@@ -126,13 +126,13 @@ func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, 
 	}
 	if len(asked) > 0 {
 		paths := slices.Collect(maps.Values(asked))
-		then, err := k.IgnoredAt(ctx, d.Before, paths)
+		then, err := m.Reader().IgnoredAt(ctx, d.Before, paths)
 		if err != nil {
 			return nil, err
 		}
 		// A .gitignore that ignores itself is in no snapshot. Git cannot answer for a path in a nested repository.
-		now, _ := k.Repo.IgnoreRules().Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
-			_, included := k.Settings.Include.Match(string(path))
+		now, _ := m.Repo.IgnoreRules().Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
+			_, included := m.Settings.Include.Match(string(path))
 			return included || then[path] || d.Now.NestedRoot(path) != ""
 		}))
 		for path, question := range asked {
@@ -142,7 +142,7 @@ func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, 
 		}
 	}
 	for path, reason := range reasons {
-		if _, secret := k.Settings.Secrets.Match(string(path), false); secret && reason == snapshot.Ignored {
+		if _, secret := m.Settings.Secrets.Match(string(path), false); secret && reason == snapshot.Ignored {
 			reasons[path] = snapshot.Secret
 		}
 	}
@@ -150,11 +150,11 @@ func unsavedChanges(ctx context.Context, k *snapshot.Keeper, d *snapshot.Draft, 
 }
 
 // changedUnseen returns the old fingerprints of the watched paths that the call has changed and the draft does not account for.
-func changedUnseen(k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
+func changedUnseen(m *snapshot.Manager, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
 	changed := map[gitexec.Path]uint32{}
 	for path, before := range call.Watched {
 		leftOut := d.Now.Lacks(path) != "" || d.Before != nil && d.Before.Lacks(path) != ""
-		if !leftOut && fingerprint(k.Repo.Abs(string(path))) != before {
+		if !leftOut && fingerprint(m.Repo.Abs(string(path))) != before {
 			changed[path] = before
 		}
 	}
@@ -164,8 +164,8 @@ func changedUnseen(k *snapshot.Keeper, d *snapshot.Draft, call journal.Call) map
 		}
 	}
 	if len(changed) > 0 && call.Class == journal.Shell {
-		scope := scopeOf(k.Repo, call)
-		maps.DeleteFunc(changed, func(path gitexec.Path, _ uint32) bool { return !scope.Includes(k.Repo.Abs(string(path)), true) })
+		scope := scopeOf(m.Repo, call)
+		maps.DeleteFunc(changed, func(path gitexec.Path, _ uint32) bool { return !scope.Includes(m.Repo.Abs(string(path)), true) })
 	}
 	return changed
 }

@@ -18,7 +18,7 @@ import (
 
 // Workbench holds the working tree still, as far as tm goes, while a command plans and acts.
 type Workbench struct {
-	keeper    *snapshot.Keeper
+	manager    *snapshot.Manager
 	session   string
 	command   string
 	draft     *snapshot.Draft
@@ -28,18 +28,18 @@ type Workbench struct {
 
 // Begin looks at the present state for a command, and records nothing yet. The session,
 // if there is one, gets the command as a step. The caller must Close.
-func Begin(ctx context.Context, k *snapshot.Keeper, session, command string) (*Workbench, error) {
-	if err := k.Store.CheckRecordable(); err != nil {
+func Begin(ctx context.Context, m *snapshot.Manager, session, command string) (*Workbench, error) {
+	if err := m.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
 	debug.SetGCPercent(30) // A plan is held in several forms at once, and waits on the disk anyway.
-	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	unlock, err := m.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workbench{keeper: k, session: session, command: text.Cut(text.Line(command), longestSubject), unlock: unlock}
-	_ = k.RepairObjects(ctx) // What stays damaged is found where it is needed.
-	if w.draft, err = k.Draft(ctx, "before tm "+w.command); err != nil {
+	w := &Workbench{manager: m, session: session, command: text.Cut(text.Line(command), longestSubject), unlock: unlock}
+	_ = m.Maintainer().RepairObjects(ctx) // What stays damaged is found where it is needed.
+	if w.draft, err = m.Taker().Draft(ctx, "before tm "+w.command); err != nil {
 		unlock()
 		return nil, cannotSave(err)
 	}
@@ -78,7 +78,7 @@ func (w *Workbench) Timeline(ctx context.Context, dry bool) (*timeline.Session, 
 		if err := w.Record(ctx); err != nil {
 			return nil, err
 		}
-		return timeline.Load(w.keeper.Store, w.session)
+		return timeline.Load(w.manager.Store, w.session)
 	}
 	l, unlock, err := w.lockLedger(ctx)
 	if err != nil {
@@ -86,18 +86,18 @@ func (w *Workbench) Timeline(ctx context.Context, dry bool) (*timeline.Session, 
 	}
 	defer unlock()
 	if l.foreseeing = true; l.own == nil {
-		return timeline.Load(w.keeper.Store, w.session)
-	} else if err := l.observe(ctx, w.keeper, w.draft); err != nil {
+		return timeline.Load(w.manager.Store, w.session)
+	} else if err := l.observe(ctx, w.manager, w.draft); err != nil {
 		return nil, err
 	}
-	return timeline.Foresee(w.keeper.Store, l.own)
+	return timeline.Foresee(w.manager.Store, l.own)
 }
 
 func (w *Workbench) lockLedger(ctx context.Context) (l *ledger, unlock func(), err error) {
-	if unlock, err = w.keeper.Store.Lock(ctx, store.JournalLock); err != nil {
+	if unlock, err = w.manager.Store.Lock(ctx, store.JournalLock); err != nil {
 		return nil, nil, err
 	}
-	if l, err = openLedger(w.keeper.Store, w.session); err != nil {
+	if l, err = openLedger(w.manager.Store, w.session); err != nil {
 		unlock()
 		return nil, nil, err
 	}
@@ -117,7 +117,7 @@ func (w *Workbench) observe(ctx context.Context, d *snapshot.Draft, restored *jo
 	if l.restored = restored; restored != nil {
 		l.pins = append(l.pins, d.Now.Pin())
 	}
-	if err := l.observe(ctx, w.keeper, d); err != nil {
+	if err := l.observe(ctx, w.manager, d); err != nil {
 		return 0, err
 	}
 	if restored != nil && l.own != nil {
@@ -152,15 +152,15 @@ type Applied struct {
 
 // Apply saves and pins the present state, carries out the plan, and records it as a step.
 func (w *Workbench) Apply(ctx context.Context, plan *restore.Plan, intent Intent) (*Applied, error) {
-	k, before := w.keeper, w.Present()
+	m, before := w.manager, w.Present()
 	if err := w.Record(ctx); err != nil {
 		return nil, err
 	}
-	if err := k.Pin(ctx, append([]snapshot.Pin{before.Pin()}, plan.Sources...)...); err != nil {
+	if err := m.Pinner().Pin(ctx, append([]snapshot.Pin{before.Pin()}, plan.Sources...)...); err != nil {
 		return nil, cannotSave(err)
 	}
 	w.draft.Close()
-	if err := restore.Apply(ctx, k, plan, restore.Operation{Command: w.command, Before: before.ID, Session: w.session}, intent.TakesBack); err != nil {
+	if err := restore.Apply(ctx, m, plan, restore.Operation{Command: w.command, Before: before.ID, Session: w.session}, intent.TakesBack); err != nil {
 		return nil, err
 	}
 	applied := &Applied{Replaced: before.ID}
@@ -177,24 +177,24 @@ func (w *Workbench) Reverse(ctx context.Context, plan *restore.Plan) error {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	op, err := restore.Last(w.keeper.Store)
+	op, err := restore.Last(w.manager.Store)
 	if err != nil {
 		return err
 	}
-	draft, err := w.keeper.Draft(ctx, "before tm redo")
+	draft, err := w.manager.Taker().Draft(ctx, "before tm redo")
 	if err != nil {
 		return err
 	}
 	w.draft, w.command, w.published = draft, "redo", false
-	if plan, err = op.Reverse(ctx, w.keeper, w.Present(), false); err == nil {
+	if plan, err = op.Reverse(ctx, w.manager, w.Present(), false); err == nil {
 		_, err = w.Apply(ctx, plan, Intent{TakesBack: op, Action: journal.Action{Redo: op.Before}})
 	}
 	return err
 }
 
 func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent Intent, applied *Applied) error {
-	k := w.keeper
-	after, err := k.Draft(ctx, "after tm "+w.command)
+	m := w.manager
+	after, err := m.Taker().Draft(ctx, "after tm "+w.command)
 	if err != nil {
 		return err
 	}
@@ -204,12 +204,12 @@ func (w *Workbench) recordStep(ctx context.Context, plan *restore.Plan, intent I
 		tell = fmt.Sprintf("The user ran `tm %s`, which changed %s on disk (%s); read them again before you rely on them.",
 			w.command, text.Count(len(plan.Changes), "file"), text.Names(snapshot.Paths(plan.Changes, nil)))
 	}
-	record := &journal.Record{Type: journal.Restore, Worktree: k.Store.Worktree, Text: w.command, Files: plan.Changes, Action: &intent.Action}
+	record := &journal.Record{Type: journal.Restore, Worktree: m.Store.Worktree, Text: w.command, Files: plan.Changes, Action: &intent.Action}
 	applied.Step, err = w.observe(ctx, after, record, tell)
 	if len(after.Unignored) > 0 {
 		applied.Notes = append(applied.Notes, fmt.Sprintf("Git no longer ignores %s; tm left them as they are.", text.Names(after.Unignored)))
 	}
-	return errors.Join(err, store.Remove(k.Store.FailurePath()))
+	return errors.Join(err, store.Remove(m.Store.FailurePath()))
 }
 
 // Save makes a save point of the present state.
@@ -217,5 +217,5 @@ func (w *Workbench) Save(ctx context.Context, note string) (snapshot.SavePoint, 
 	if err := w.Record(ctx); err != nil {
 		return snapshot.SavePoint{}, err
 	}
-	return w.keeper.Save(ctx, w.Present(), secrets.Redact(note))
+	return w.manager.Pinner().Save(ctx, w.Present(), secrets.Redact(note))
 }

@@ -20,7 +20,7 @@ import (
 // applier carries out changes in two steps. It first writes every new version beside its
 // place, where a full disk or a missing object costs nothing; then it only renames and removes.
 type applier struct {
-	keeper  *snapshot.Keeper
+	manager  *snapshot.Manager
 	root    *os.Root
 	changes []snapshot.Change
 	// staged is the temporary file of each change that has one.
@@ -37,19 +37,19 @@ type applier struct {
 var errRollback = errors.New("could not undo the part that was done")
 
 // apply makes all of the plan's changes or none.
-func apply(ctx context.Context, k *snapshot.Keeper, plan *Plan) error {
-	root, err := os.OpenRoot(k.Repo.Root)
+func apply(ctx context.Context, m *snapshot.Manager, plan *Plan) error {
+	root, err := os.OpenRoot(m.Repo.Root)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
 	modes, folders := map[gitexec.Path]fs.FileMode{}, map[gitexec.Path]fs.FileMode{}
 	maps.Copy(folders, plan.folders)
-	a := &applier{keeper: k, root: root, changes: plan.Changes, modes: modes, folders: folders}
+	a := &applier{manager: m, root: root, changes: plan.Changes, modes: modes, folders: folders}
 	if err = a.run(ctx); err == nil || len(a.done) == 0 {
 		return err
 	}
-	back := &applier{keeper: k, root: root, modes: modes, folders: folders}
+	back := &applier{manager: m, root: root, modes: modes, folders: folders}
 	for _, change := range a.done {
 		back.changes = append(back.changes, change.Reversed())
 	}
@@ -64,7 +64,7 @@ func apply(ctx context.Context, k *snapshot.Keeper, plan *Plan) error {
 func (a *applier) run(ctx context.Context) error {
 	a.staged = make([]string, len(a.changes))
 	defer a.tidy()
-	if unsound, err := a.keeper.Unsound(ctx, a.changes); err != nil {
+	if unsound, err := a.manager.Maintainer().Damaged(ctx, a.changes); err != nil {
 		return err
 	} else if len(unsound) > 0 {
 		return fileError(unsound[0], errNoSoundCopy)
@@ -106,13 +106,13 @@ var errNoSoundCopy = errors.New("its saved copy does not read back, and could no
 // put makes one change, if the path still holds what the plan saw there.
 func (a *applier) put(ctx context.Context, i int) error {
 	change, name := a.changes[i], string(a.changes[i].Path)
-	disk := a.keeper.Repo.Disk()
+	disk := a.manager.Repo.Disk()
 	existing, blocker := disk.Deepest(change.Path.Dir())
 	if blocker != "" {
 		return ErrChanged
 	}
 	if change.Old.Exists() {
-		if same, err := a.keeper.Holds(ctx, change.Path, change.Old); err != nil {
+		if same, err := a.manager.Reader().MatchesDisk(ctx, change.Path, change.Old); err != nil {
 			return err
 		} else if !same {
 			return ErrChanged
@@ -151,7 +151,7 @@ func (a *applier) makeFolders(existing, dir gitexec.Path) error {
 
 // removeEmptyTree removes a folder that holds nothing but folders.
 func (a *applier) removeEmptyTree(dir string) error {
-	entries, err := os.ReadDir(a.keeper.Repo.Abs(dir))
+	entries, err := os.ReadDir(a.manager.Repo.Abs(dir))
 	if err != nil {
 		return err
 	}
@@ -172,19 +172,19 @@ func (a *applier) tidy() {
 		}
 	}
 	for _, dir := range slices.Backward(a.made) {
-		inherited := store.StampOf(a.keeper.Repo.Abs(string(dir))).Mode & fs.ModeSetgid
+		inherited := store.StampOf(a.manager.Repo.Abs(string(dir))).Mode & fs.ModeSetgid
 		_ = a.root.Chmod(string(dir), a.folders[dir].Perm()|inherited)
 	}
 	here, _ := gitexec.RealPath(".")
-	disk, tried := a.keeper.Repo.Disk(), map[gitexec.Path]bool{}
+	disk, tried := a.manager.Repo.Disk(), map[gitexec.Path]bool{}
 	for _, change := range slices.Backward(a.done) {
 		dir := change.Path.Dir()
 		if !snapshot.Deleted(change) || tried[dir] || !disk.IsFolder(dir) {
 			continue
 		}
-		for tried[dir] = true; dir != "" && a.keeper.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
-			mode := store.StampOf(a.keeper.Repo.Abs(string(dir))).Mode
-			if syscall.Rmdir(a.keeper.Repo.Abs(string(dir))) != nil {
+		for tried[dir] = true; dir != "" && a.manager.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
+			mode := store.StampOf(a.manager.Repo.Abs(string(dir))).Mode
+			if syscall.Rmdir(a.manager.Repo.Abs(string(dir))) != nil {
 				break
 			}
 			a.folders[dir] = mode // A rollback makes it again.

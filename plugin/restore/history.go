@@ -58,14 +58,14 @@ func operationNumbers(s *store.Store) (numbers []int) {
 // Apply carries out a plan, all of it or none. The caller holds store.SnapshotLock, and has
 // published and pinned the snapshot that the plan was made from. If the plan takes back an
 // earlier operation, both leave the history, so that the next redo reaches the one before.
-func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, takesBack *Operation) error {
-	s := k.Store
-	if err := checkObjects(ctx, k, plan.Changes); err != nil {
+func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, takesBack *Operation) error {
+	s := m.Store
+	if err := checkObjects(ctx, m, plan.Changes); err != nil {
 		return err
 	}
 	if store.Exists(s.WorktreePath(unfinishedFile)) {
 		if last, err := Last(s); err == nil {
-			sweepTemporaries(k.Repo, last.changes)
+			sweepTemporaries(m.Repo, last.changes)
 		}
 	}
 	if len(plan.Changes) == 0 {
@@ -78,13 +78,13 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 	}
 	err := store.WriteBytesDurably(s.WorktreePath(unfinishedFile), []byte(op.Command))
 	if err == nil {
-		err = apply(ctx, k, plan)
+		err = apply(ctx, m, plan)
 	}
 	if errors.Is(err, errRollback) {
 		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
 	}
 	if err != nil {
-		return errors.Join(explainFailure(ctx, k, plan, err), settle(s, &op))
+		return errors.Join(explainFailure(ctx, m, plan, err), settle(s, &op))
 	}
 	if takesBack != nil {
 		return settle(s, &op, takesBack)
@@ -93,11 +93,11 @@ func Apply(ctx context.Context, k *snapshot.Keeper, plan *Plan, op Operation, ta
 }
 
 // explainFailure words an error of apply that left every file as it was.
-func explainFailure(ctx context.Context, k *snapshot.Keeper, plan *Plan, err error) error {
+func explainFailure(ctx context.Context, m *snapshot.Manager, plan *Plan, err error) error {
 	const format = "cannot write %w; nothing was changed"
 	switch {
 	case errors.Is(err, ErrChanged):
-		return errors.Join(advice.StalePlan.Errorf("Run this again.", format, err), k.RereadStale(ctx, plan.Changes))
+		return errors.Join(advice.StalePlan.Errorf("Run this again.", format, err), m.Taker().RereadStale(ctx, plan.Changes))
 	case errors.Is(err, errNoSoundCopy) || errors.Is(err, gitexec.ErrDamagedObject) || errors.Is(err, gitexec.ErrMissingObject):
 		return advice.Corrupt.Errorf(advice.Damaged, format, err)
 	}
@@ -116,8 +116,8 @@ func settle(s *store.Store, void ...*Operation) error {
 }
 
 // checkObjects makes sure that git has what is to be written.
-func checkObjects(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) error {
-	missing, err := k.Missing(ctx, changes)
+func checkObjects(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) error {
+	missing, err := m.Reader().Missing(ctx, changes)
 	paths := snapshot.Paths(changes, func(c snapshot.Change) bool { return missing(snapshot.Change{New: c.New}) })
 	if err != nil || len(paths) == 0 {
 		return err

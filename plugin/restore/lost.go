@@ -34,8 +34,8 @@ type Loss struct {
 }
 
 // Lost lists the losses, the latest first. What git has on a branch or in a stash is none, nor is a file that was moved.
-func Lost(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot) ([]Loss, error) {
-	catalog, err := k.Catalog(ctx)
+func Lost(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot) ([]Loss, error) {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,19 +43,19 @@ func Lost(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot) (
 	if err != nil {
 		return nil, err
 	}
-	losses, err := lostHere(ctx, k, own, present)
+	losses, err := lostHere(ctx, m, own, present)
 	if err != nil {
 		return nil, err
 	}
-	abandoned, err := lostElsewhere(ctx, k, catalog, removed, present)
+	abandoned, err := lostElsewhere(ctx, m, catalog, removed, present)
 	losses = append(losses, abandoned...)
 	paths, holders := make([]gitexec.Path, len(losses)), map[*snapshot.Snapshot]bool{}
 	for i, loss := range losses {
 		paths[i], holders[loss.Last] = loss.Path, true
 	}
-	shelf := dropped.Shelved(ctx, k, present.Head, paths)
+	shelf := dropped.Shelved(ctx, m, present.Head, paths)
 	for holder := range holders {
-		shelf.AddSubmodules(ctx, k, holder)
+		shelf.AddSubmodules(ctx, m, holder)
 	}
 	losses = slices.DeleteFunc(losses, func(loss Loss) bool { return shelf.Has(loss.Path, loss.blob) })
 	slices.SortFunc(losses, func(a, b Loss) int {
@@ -80,10 +80,10 @@ type past struct {
 	created  map[int]map[gitexec.Hash]bool
 }
 
-func readPast(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) (*past, error) {
+func readPast(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) (*past, error) {
 	p := &past{snapshots: snapshots, deleted: map[int][]version{}, appeared: map[version]int{}, created: map[int]map[gitexec.Hash]bool{}}
 	deletedAt, blobs := map[gitexec.Path]int{}, map[gitexec.Path]gitexec.Hash{}
-	err := k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
+	err := m.Reader().History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
 		switch {
 		case i == 0:
 		case c.New.Exists():
@@ -103,19 +103,19 @@ func readPast(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Sna
 }
 
 // lostHere lists deleted files and discarded edits.
-func lostHere(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) ([]Loss, error) {
+func lostHere(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) ([]Loss, error) {
 	if len(snapshots) == 0 {
 		return nil, nil
 	}
-	discards, err := dropped.Discards(ctx, k, snapshots[len(snapshots)-1], present)
+	discards, err := dropped.Discards(ctx, m, snapshots[len(snapshots)-1], present)
 	if err != nil {
 		return nil, err
 	}
-	p, err := readPast(ctx, k, append(snapshots, present))
+	p, err := readPast(ctx, m, append(snapshots, present))
 	if err != nil {
 		return nil, err
 	}
-	losses, err := p.deletedFiles(ctx, k)
+	losses, err := p.deletedFiles(ctx, m)
 	for _, discard := range discards {
 		at := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == discard.Last })
 		for path, blob := range discard.Files {
@@ -128,8 +128,8 @@ func lostHere(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Sna
 }
 
 // deletedFiles passes over a committed file that went when HEAD moved, which is git's business.
-func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []Loss, err error) {
-	disk, empty := k.Repo.Disk(), k.Git.ObjectFormat().EmptyBlob()
+func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []Loss, err error) {
+	disk, empty := m.Repo.Disk(), m.Git.ObjectFormat().EmptyBlob()
 	for i, versions := range p.deleted {
 		blobs := map[gitexec.Path]gitexec.Hash{}
 		for _, v := range versions {
@@ -140,7 +140,7 @@ func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []L
 		}
 		last := p.snapshots[i-1]
 		if last.Head != p.snapshots[i].Head && len(blobs) > 0 {
-			unsafe, err := k.UncommittedBlobs(ctx, last, slices.Collect(maps.Keys(blobs)))
+			unsafe, err := m.Reader().UncommittedBlobs(ctx, last, slices.Collect(maps.Keys(blobs)))
 			if err != nil {
 				return nil, err
 			}
@@ -155,24 +155,24 @@ func (p *past) deletedFiles(ctx context.Context, k *snapshot.Keeper) (losses []L
 
 // lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has.
 // One that ended in a save point was put away on purpose.
-func lostElsewhere(ctx context.Context, k *snapshot.Keeper, catalog *snapshot.Catalog, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) (losses []Loss, _ error) {
+func lostElsewhere(ctx context.Context, m *snapshot.Manager, catalog *snapshot.Catalog, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) (losses []Loss, _ error) {
 	last := map[string]*snapshot.Snapshot{}
 	for _, s := range snapshots {
 		last[s.Worktree] = s
 	}
 	for _, s := range last {
-		blobs, err := k.UncommittedBlobs(ctx, s, nil)
+		blobs, err := m.Reader().UncommittedBlobs(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		} else if len(blobs) == 0 || catalog.SavedAs(s.ID) != "" {
 			continue
 		}
 		paths := slices.Collect(maps.Keys(blobs))
-		here, err := k.Files(ctx, present, paths)
+		here, err := m.Reader().Files(ctx, present, paths)
 		if err != nil {
 			return nil, err
 		}
-		committed, _ := k.Repo.History().CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
+		committed, _ := m.Repo.History().CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
 		for path, blob := range blobs {
 			if here[path].Hash != blob && !committed[blob] {
 				losses = append(losses, Loss{Kind: Abandoned, Path: path, Last: s, blob: blob})

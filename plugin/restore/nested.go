@@ -13,16 +13,16 @@ import (
 )
 
 // Unlinked tells the user of nested repositories whose files come back from a snapshot without their .git.
-func Unlinked(k *snapshot.Keeper, from *snapshot.Snapshot, changes []snapshot.Change) (notes []string) {
+func Unlinked(m *snapshot.Manager, from *snapshot.Snapshot, changes []snapshot.Change) (notes []string) {
 	for _, root := range slices.Sorted(maps.Keys(from.Nested)) {
 		within := func(c snapshot.Change) bool { return snapshot.Created(c) && c.Path.Within(root) }
-		if k.Repo.NestedAt(root) != nil || !slices.ContainsFunc(changes, within) {
+		if m.Repo.NestedAt(root) != nil || !slices.ContainsFunc(changes, within) {
 			continue
 		}
 		note := fmt.Sprintf("%s was a repository of its own; tm saved its files, not its .git.", text.Name(root))
 		// Git's own `submodule update` would link it too, but only after overwriting the files.
-		if gitDir := filepath.Join(k.Repo.GitDir, "modules", string(root)); store.Exists(filepath.Join(gitDir, "HEAD")) {
-			note += fmt.Sprintf(" To link it again:\nprintf '%%s\\n' %s > %s", text.Shell("gitdir: "+relativeTo(k.Repo, root, gitDir)), text.Shell(k.Repo.Abs(string(root)+"/.git")))
+		if gitDir := filepath.Join(m.Repo.GitDir, "modules", string(root)); store.Exists(filepath.Join(gitDir, "HEAD")) {
+			note += fmt.Sprintf(" To link it again:\nprintf '%%s\\n' %s > %s", text.Shell("gitdir: "+relativeTo(m.Repo, root, gitDir)), text.Shell(m.Repo.Abs(string(root)+"/.git")))
 		}
 		notes = append(notes, note)
 	}

@@ -18,8 +18,8 @@ var ErrNeverSaved = errors.New("no snapshot holds")
 // Newest finds the newest snapshot that holds the path in a version other than the present one.
 // If the present one is what it found the last time, it looks only further back.
 // Where this working tree never had the path, one that has been removed may have.
-func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
-	catalog, err := k.Catalog(ctx)
+func Newest(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -27,14 +27,14 @@ func Newest(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	if from := restoredFrom(ctx, k, present, path); from != 0 {
-		return olderThan(ctx, k, from, append(removed, own...), present, path)
+	if from := restoredFrom(ctx, m, present, path); from != 0 {
+		return olderThan(ctx, m, from, append(removed, own...), present, path)
 	}
-	found, err := newestAmong(ctx, k, own, present, path)
+	found, err := newestAmong(ctx, m, own, present, path)
 	if !errors.Is(err, ErrNeverSaved) {
 		return found, err
 	}
-	return newestAmong(ctx, k, removed, present, path)
+	return newestAmong(ctx, m, removed, present, path)
 }
 
 // origin is the snapshot from which a restore without an id took a path.
@@ -44,11 +44,11 @@ type origin struct {
 }
 
 // restoredFrom returns the snapshot from which such a restore took the path, if nothing has changed it since, or 0.
-func restoredFrom(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, path gitexec.Path) snapshot.ID {
+func restoredFrom(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, path gitexec.Path) snapshot.ID {
 	const mostOperations = 20
-	numbers := operationNumbers(k.Store)
+	numbers := operationNumbers(m.Store)
 	for _, number := range slices.Backward(numbers[max(0, len(numbers)-mostOperations):]) {
-		op, err := readOperation(k.Store, number)
+		op, err := readOperation(m.Store, number)
 		if err != nil {
 			return 0
 		}
@@ -57,7 +57,7 @@ func restoredFrom(ctx context.Context, k *snapshot.Keeper, present *snapshot.Sna
 			continue
 		}
 		i := slices.IndexFunc(op.Origins, func(o origin) bool { return o.Path == path })
-		now, err := k.Files(ctx, present, []gitexec.Path{path})
+		now, err := m.Reader().Files(ctx, present, []gitexec.Path{path})
 		changedSince := func(c snapshot.Change) bool { return now[c.Path].Entry != c.New.Entry }
 		if i < 0 || err != nil || slices.ContainsFunc(changes, changedSince) {
 			return 0
@@ -68,7 +68,7 @@ func restoredFrom(ctx context.Context, k *snapshot.Keeper, present *snapshot.Sna
 }
 
 // olderThan looks among the snapshots from before one, of the same working tree.
-func olderThan(ctx context.Context, k *snapshot.Keeper, from snapshot.ID, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
+func olderThan(ctx context.Context, m *snapshot.Manager, from snapshot.ID, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	worktree := present.Worktree
 	if i := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == from }); i >= 0 {
 		worktree = cmp.Or(snapshots[i].Worktree, worktree)
@@ -76,7 +76,7 @@ func olderThan(ctx context.Context, k *snapshot.Keeper, from snapshot.ID, snapsh
 	snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
 		return s.ID >= from || cmp.Or(s.Worktree, present.Worktree) != worktree
 	})
-	found, err := newestAmong(ctx, k, snapshots, present, path)
+	found, err := newestAmong(ctx, m, snapshots, present, path)
 	if advice.CodeOf(err) == advice.NothingToDo {
 		next := "See its history with: tm list " + text.Shell(path) + "\nGo forward again with: tm redo"
 		return nil, advice.NothingToDo.Errorf(next, "no snapshot holds an older version of %s", text.Name(path))
@@ -84,13 +84,13 @@ func olderThan(ctx context.Context, k *snapshot.Keeper, from snapshot.ID, snapsh
 	return found, err
 }
 
-func newestAmong(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
+func newestAmong(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	// Walking back from the present, the first other version to appear is the newest.
 	slices.Reverse(snapshots)
 	snapshots = append([]*snapshot.Snapshot{present}, snapshots...)
 	var found *snapshot.Snapshot
 	saved, now := false, map[gitexec.Path]gitexec.Entry{}
-	err := k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
+	err := m.Reader().History(ctx, snapshots, []gitexec.Path{path}, func(i int, c snapshot.Change) {
 		if !c.New.Exists() || c.New.Mode == gitexec.Gitlink || snapshots[i].Lacks(c.Path) != "" {
 			return
 		}

@@ -34,7 +34,7 @@ type Plan struct {
 
 // Planner turns wanted versions into a Plan that loses nothing.
 type Planner struct {
-	keeper  *snapshot.Keeper
+	manager  *snapshot.Manager
 	present *snapshot.Snapshot
 	// clear allows saved files that stand in a wanted one's way to be removed.
 	clear   bool
@@ -49,9 +49,9 @@ type Planner struct {
 }
 
 // NewPlanner plans changes to the working tree, which the present snapshot holds.
-func NewPlanner(k *snapshot.Keeper, present *snapshot.Snapshot) *Planner {
+func NewPlanner(m *snapshot.Manager, present *snapshot.Snapshot) *Planner {
 	return &Planner{
-		keeper: k, present: present, disk: k.Repo.Disk(),
+		manager: m, present: present, disk: m.Repo.Disk(),
 		changes: map[gitexec.Path]snapshot.Change{}, skipped: map[gitexec.Path]snapshot.Reason{},
 		takenBack: map[gitexec.Path][]gitexec.Entry{},
 	}
@@ -85,7 +85,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 		if !version.Exists() {
 			continue
 		}
-		if same, err := p.keeper.Holds(ctx, path, version); same || err != nil {
+		if same, err := p.manager.Reader().MatchesDisk(ctx, path, version); same || err != nil {
 			return version, "", err
 		}
 	}
@@ -94,7 +94,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 
 // Want asks for a change whose Old is what Current gave.
 func (p *Planner) Want(change snapshot.Change) {
-	_, secret := p.keeper.Settings.Secrets.Match(string(change.Path), true)
+	_, secret := p.manager.Settings.Secrets.Match(string(change.Path), true)
 	switch {
 	case change.Old.Same(change.New) && change.Old.Filter == change.New.Filter:
 	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink: // A submodule's folder is no file.
@@ -124,7 +124,7 @@ func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
 		}
 	}
 	if len(all) > 0 {
-		saved, err := p.keeper.Files(ctx, p.present, all)
+		saved, err := p.manager.Reader().Files(ctx, p.present, all)
 		if err != nil {
 			return nil, err
 		}
@@ -174,9 +174,9 @@ func (p *Planner) obstacles(path gitexec.Path) (found []gitexec.Path, err error)
 	if info, err := p.disk.Lstat(path); err != nil || !info.IsDir() {
 		return nil, nil
 	}
-	err = filepath.WalkDir(p.keeper.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(p.manager.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			rel, _ := p.keeper.Repo.Relative(file)
+			rel, _ := p.manager.Repo.Relative(file)
 			add(gitexec.Path(rel))
 		}
 		return err

@@ -13,12 +13,12 @@ import (
 
 // Reverse plans to take the operation back. Later edits stay, by three-way merge. Where that fails it refuses or,
 // with force, overwrites them.
-func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, force bool) (*Plan, error) {
-	entries, err := k.Files(ctx, present, snapshot.Paths(op.changes, nil))
+func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, force bool) (*Plan, error) {
+	entries, err := m.Reader().Files(ctx, present, snapshot.Paths(op.changes, nil))
 	if err != nil {
 		return nil, err
 	}
-	p := NewPlanner(k, present)
+	p := NewPlanner(m, present)
 	var merged, edited []gitexec.Path
 	for _, change := range op.changes {
 		current, unsaved, err := p.Current(ctx, change.Path, entries[change.Path], change.New, change.Old)
@@ -27,10 +27,10 @@ func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *s
 		}
 		wanted, clean := change.Old, false
 		switch untouched := current.Entry == change.New.Entry || current.Entry == change.Old.Entry; {
-		case (unsaved != "" || !untouched) && holdsAny(ctx, k, change.Path, change.New, change.Old):
+		case (unsaved != "" || !untouched) && holdsAny(ctx, m, change.Path, change.New, change.Old):
 			clean = true
 		case unsaved == "":
-			if wanted, clean, err = k.Merge(ctx, current, change.Reversed()); err != nil {
+			if wanted, clean, err = m.Builder().Merge(ctx, current, change.Reversed()); err != nil {
 				return nil, err
 			} else if !clean {
 				wanted = change.Old
@@ -52,7 +52,7 @@ func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *s
 		return nil, advice.Conflict.Errorf(next+"\nTo overwrite it, saving it first: tm redo --force",
 			"%s changed after `tm %s`; nothing was changed", text.Names(edited), op.Command)
 	}
-	if catalog, err := k.Catalog(ctx); err == nil {
+	if catalog, err := m.Reader().Catalog(ctx); err == nil {
 		before, _ := catalog.Load(ctx, []snapshot.ID{op.Before}) // Without it, folders get the usual bits.
 		p.UseFolders(before...)
 	}
@@ -64,9 +64,9 @@ func (op *Operation) Reverse(ctx context.Context, k *snapshot.Keeper, present *s
 }
 
 // holdsAny sees through a filter, under which one file can have several blobs.
-func holdsAny(ctx context.Context, k *snapshot.Keeper, path gitexec.Path, versions ...snapshot.File) bool {
+func holdsAny(ctx context.Context, m *snapshot.Manager, path gitexec.Path, versions ...snapshot.File) bool {
 	return slices.ContainsFunc(versions, func(file snapshot.File) bool {
-		same, err := k.Holds(ctx, path, file)
+		same, err := m.Reader().MatchesDisk(ctx, path, file)
 		return same && err == nil
 	})
 }

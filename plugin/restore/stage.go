@@ -17,14 +17,14 @@ import (
 
 // stageAll writes every new version to a temporary file, and checks that it is the version that the plan names.
 func (a *applier) stageAll(ctx context.Context) error {
-	disk := a.keeper.Repo.Disk()
+	disk := a.manager.Repo.Disk()
 	var plain, filtered []int
 	for i, change := range a.changes {
 		dir, _ := disk.Deepest(change.Path.Dir())
 		if !change.Path.Storable(change.New.Mode) {
 			return fileError(change.Path, fs.ErrInvalid)
 		}
-		if err := gitexec.CheckWritable(a.keeper.Repo.Abs(string(dir))); err != nil {
+		if err := gitexec.CheckWritable(a.manager.Repo.Abs(string(dir))); err != nil {
 			return fileError(change.Path, err)
 		}
 		if info, err := disk.Lstat(change.Path); err == nil && info.Mode().IsRegular() && a.modes[change.Path] == 0 {
@@ -55,7 +55,7 @@ func (a *applier) newBlobs(indexes []int) []gitexec.Hash {
 }
 
 func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
-	faults, err := a.keeper.Repo.Objects().CheckBlobs(ctx, a.keeper.Git.ObjectFormat(), a.newBlobs(indexes))
+	faults, err := a.manager.Repo.Objects().CheckBlobs(ctx, a.manager.Git.ObjectFormat(), a.newBlobs(indexes))
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
 		if fault := faults[change.New.Hash]; fault != nil {
 			return fileError(change.Path, fault)
 		}
-		err := a.stage(i, func(w io.Writer) error { return a.keeper.Copy(ctx, change.Path, change.New, w) })
+		err := a.stage(i, func(w io.Writer) error { return a.manager.Reader().Copy(ctx, change.Path, change.New, w) })
 		if err != nil {
 			return err
 		}
@@ -73,8 +73,8 @@ func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
 }
 
 func (a *applier) stagePlain(ctx context.Context, indexes []int) error {
-	blobs, format := a.newBlobs(indexes), a.keeper.Git.ObjectFormat()
-	return a.keeper.Repo.Objects().Read(ctx, blobs, func(n int, content *io.LimitedReader) error {
+	blobs, format := a.newBlobs(indexes), a.manager.Git.ObjectFormat()
+	return a.manager.Repo.Objects().Read(ctx, blobs, func(n int, content *io.LimitedReader) error {
 		return a.stage(indexes[n], func(w io.Writer) error {
 			if content == nil {
 				return gitexec.ErrMissingObject

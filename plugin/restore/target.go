@@ -23,8 +23,8 @@ type Source struct {
 }
 
 // ToSnapshots plans to bring files back from the sources.
-func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snapshot, sources ...Source) (*Plan, error) {
-	p := NewPlanner(k, present)
+func ToSnapshots(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, sources ...Source) (*Plan, error) {
+	p := NewPlanner(m, present)
 	p.clear = true
 	for _, source := range sources {
 		p.UseFolders(source.Snapshot)
@@ -38,7 +38,7 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 	}
 	for _, source := range sources {
 		plan.Sources = append(plan.Sources, source.Snapshot.Pin())
-		plan.Notes = append(plan.Notes, Unlinked(k, source.Snapshot, plan.Changes)...)
+		plan.Notes = append(plan.Notes, Unlinked(m, source.Snapshot, plan.Changes)...)
 		if source.Newest {
 			plan.origins = append(plan.origins, origin{Path: source.Paths[0], Snapshot: source.Snapshot.ID})
 		}
@@ -54,15 +54,15 @@ func ToSnapshots(ctx context.Context, k *snapshot.Keeper, present *snapshot.Snap
 }
 
 func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths []gitexec.Path) error {
-	named, err := Lookup(ctx, p.keeper, target, paths)
+	named, err := Lookup(ctx, p.manager, target, paths)
 	if err != nil {
 		return err
 	}
-	wanted, err := differences(ctx, p.keeper, p.present, target, paths, named)
+	wanted, err := differences(ctx, p.manager, p.present, target, paths, named)
 	if err != nil {
 		return err
 	}
-	neverFetched, err := p.keeper.NeverFetched(ctx, target, wanted)
+	neverFetched, err := p.manager.Reader().NeverFetched(ctx, target, wanted)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (p *Planner) sparingOlder(target *snapshot.Snapshot, wanted []snapshot.Chan
 		if !snapshot.Deleted(change) || returning[change.Old.Hash] {
 			return false
 		}
-		abs := p.keeper.Repo.Abs(string(change.Path))
+		abs := p.manager.Repo.Abs(string(change.Path))
 		born := store.Born(abs)
 		if born == 0 || !older(born) || !older(store.StampOf(abs).Modified) {
 			return false
@@ -127,7 +127,7 @@ func HeadMoved(then, now gitexec.Hash) string {
 
 // Lookup returns the snapshot's version of each path that is a file there, and
 // refuses a path that is neither a file nor a folder there.
-func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths []gitexec.Path) (map[gitexec.Path]snapshot.File, error) {
+func Lookup(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, paths []gitexec.Path) (map[gitexec.Path]snapshot.File, error) {
 	files := map[gitexec.Path]snapshot.File{}
 	if len(paths) == 0 {
 		return files, nil
@@ -136,7 +136,7 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 	for _, path := range paths {
 		found[path] = path == ""
 	}
-	err := k.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+	err := m.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
 		if _, named := found[file.Path]; named {
 			files[file.Path] = s.File(file.Path, file.Entry)
 		}
@@ -170,10 +170,10 @@ func Lookup(ctx context.Context, k *snapshot.Keeper, s *snapshot.Snapshot, paths
 }
 
 // differences lists the target's version of every path that may need it, beside the present entry.
-func differences(ctx context.Context, k *snapshot.Keeper, present, target *snapshot.Snapshot, paths []gitexec.Path, named map[gitexec.Path]snapshot.File) ([]snapshot.Change, error) {
+func differences(ctx context.Context, m *snapshot.Manager, present, target *snapshot.Snapshot, paths []gitexec.Path, named map[gitexec.Path]snapshot.File) ([]snapshot.Change, error) {
 	var changes []snapshot.Change
 	differing := map[gitexec.Path]bool{}
-	found, err := k.Differences(ctx, present, target, paths)
+	found, err := m.Reader().Differences(ctx, present, target, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +201,7 @@ func differences(ctx context.Context, k *snapshot.Keeper, present, target *snaps
 		}
 	}
 	if len(doubtful) > 0 {
-		if same, err = k.Files(ctx, target, doubtful); err != nil {
+		if same, err = m.Reader().Files(ctx, target, doubtful); err != nil {
 			return nil, err
 		}
 	}
@@ -214,7 +214,7 @@ func differences(ctx context.Context, k *snapshot.Keeper, present, target *snaps
 			changes = append(changes, snapshot.Change{Path: path, Old: present.File(path, file.Entry), New: file})
 		}
 	}
-	ignoredThen, err := k.IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
+	ignoredThen, err := m.Reader().IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
 	return slices.DeleteFunc(changes, func(c snapshot.Change) bool { return ignoredThen[c.Path] || target.Lacks(c.Path) != "" }), err
 }
 
@@ -228,7 +228,7 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 		p.Want(change)
 	case unsaved != "":
 		p.Skip(change.Path, unsaved)
-	case current.Same(change.New) && current.Filter != change.New.Filter && holdsAny(ctx, p.keeper, change.Path, change.New):
+	case current.Same(change.New) && current.Filter != change.New.Filter && holdsAny(ctx, p.manager, change.Path, change.New):
 	case named || !outsideSparseCheckout:
 		p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.New})
 	}
@@ -238,5 +238,5 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 // renamesCase reports whether the file at the path answers to it only because the
 // file system ignores case. It is then checked under its own name when it is removed.
 func (p *Planner) renamesCase(path gitexec.Path) bool {
-	return p.keeper.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
+	return p.manager.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
 }

@@ -23,7 +23,7 @@ type Checkout struct {
 	// Copied are the files that timemachine.verifyCopy has brought in.
 	Copied []gitexec.Path
 
-	keeper *snapshot.Keeper
+	manager *snapshot.Manager
 	place  *place
 	git    *gitexec.Checkout
 	tree   gitexec.Hash
@@ -33,16 +33,16 @@ type Checkout struct {
 }
 
 // New makes an empty checkout. The caller must Close; if it is killed first, another process does that.
-func New(ctx context.Context, k *snapshot.Keeper) (*Checkout, error) {
+func New(ctx context.Context, m *snapshot.Manager) (*Checkout, error) {
 	place, err := newPlace()
 	if err != nil {
 		return nil, err
 	}
 	// Tools often take a project's name from its folder.
-	c := &Checkout{keeper: k, place: place, Root: filepath.Join(place.dir, "in", filepath.Base(k.Repo.Root)), Temp: filepath.Join(place.dir, "tmp")}
-	c.written, c.wanted = map[gitexec.Path]store.Stamp{}, filesToCopy(k)
+	c := &Checkout{manager: m, place: place, Root: filepath.Join(place.dir, "in", filepath.Base(m.Repo.Root)), Temp: filepath.Join(place.dir, "tmp")}
+	c.written, c.wanted = map[gitexec.Path]store.Stamp{}, filesToCopy(m)
 	if err = os.MkdirAll(c.Root, 0o777); err == nil {
-		c.git, err = k.Repo.NewCheckout(ctx, k.Git, filepath.Join(place.dir, "git"), c.Root)
+		c.git, err = m.Repo.NewCheckout(ctx, m.Git, filepath.Join(place.dir, "git"), c.Root)
 	}
 	if err != nil {
 		c.Close()
@@ -71,7 +71,7 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 		return err
 	}
 	switched := time.Now()
-	err = c.keeper.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: c.tree, New: s.Tree}}, nil, func(_ int, d gitexec.Difference) {
+	err = c.manager.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: c.tree, New: s.Tree}}, nil, func(_ int, d gitexec.Difference) {
 		for path := d.Path; path != ""; path = path.Dir() {
 			stale[path] = store.Stamp{}
 		}
@@ -121,9 +121,9 @@ func (c *Checkout) addTheRest(ctx context.Context, s *snapshot.Snapshot) error {
 	}
 	defer func() { _ = root.Close() }()
 	if len(s.Filtered) > 0 {
-		files, err := c.keeper.Files(ctx, s, slices.Collect(maps.Keys(s.Filtered)))
+		files, err := c.manager.Reader().Files(ctx, s, slices.Collect(maps.Keys(s.Filtered)))
 		for path, file := range files {
-			err = errors.Join(err, c.keeper.WriteInto(ctx, root, path, file))
+			err = errors.Join(err, c.manager.Reader().WriteInto(ctx, root, path, file))
 		}
 		if err != nil {
 			return err
@@ -134,7 +134,7 @@ func (c *Checkout) addTheRest(ctx context.Context, s *snapshot.Snapshot) error {
 		return c.written[path] != store.Stamp{} && s.Lacks(path) == ""
 	})
 	for _, path := range c.Copied {
-		if err := c.keeper.CopyInto(root, path); err != nil {
+		if err := c.manager.Reader().CopyInto(root, path); err != nil {
 			return err
 		}
 	}
@@ -142,11 +142,11 @@ func (c *Checkout) addTheRest(ctx context.Context, s *snapshot.Snapshot) error {
 }
 
 // filesToCopy lists the working files that timemachine.verifyCopy names.
-func filesToCopy(k *snapshot.Keeper) (paths []gitexec.Path) {
-	globs := k.Settings.VerifyCopy
+func filesToCopy(m *snapshot.Manager) (paths []gitexec.Path) {
+	globs := m.Settings.VerifyCopy
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(globs.Roots()))) {
-		_ = filepath.WalkDir(k.Repo.Abs(root), func(file string, entry fs.DirEntry, err error) error {
-			rel, inside := k.Repo.Relative(file)
+		_ = filepath.WalkDir(m.Repo.Abs(root), func(file string, entry fs.DirEntry, err error) error {
+			rel, inside := m.Repo.Relative(file)
 			if err != nil || !inside || entry.Name() == ".git" && entry.IsDir() {
 				return filepath.SkipDir
 			}

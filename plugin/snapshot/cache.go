@@ -14,18 +14,20 @@ import (
 	"timemachine/plugin/watch"
 )
 
-// cacheVersion changes whenever the meaning of the cache does; one of another version is dropped.
+// cacheVersion changes whenever the meaning of the cache does. A cache of another version is dropped.
 const cacheVersion = 3
 
-// cache is what one scan leaves for the next. Lost, stale or damaged, it is rebuilt.
+// cache is what one scan leaves for the next. It is rebuilt if it is lost, stale or damaged. Gob stores its fields
+// by name, so renaming one needs a new cacheVersion.
 type cache struct {
 	Version int
-	Seed    seed
+	// Seed describes the private index.
+	Seed indexState
 
-	// Last is this working tree's newest snapshot, and Kept are all of its ids, oldest first.
+	// Last is this working tree's newest snapshot. Kept are the ids of all its snapshots, oldest first.
 	Last *Snapshot
 	Kept []ID
-	// LastTime is the time in Last's commit, and Recent are the latest objects that were stored loose.
+	// LastTime is the time in Last's commit. Recent are the latest objects that were stored loose.
 	LastTime time.Time
 	Recent   []gitexec.LooseObject
 	// Latest is where refs/timemachine/latest was. If it has moved, someone else wrote refs.
@@ -33,22 +35,23 @@ type cache struct {
 	Highest ID
 	// LastNested is the newest snapshot that has a ref for nested files.
 	LastNested ID
-	// Taken counts the snapshots since the cache was made, and Budget their bytes today.
+	// Taken counts the snapshots since the cache was made. Budget counts the bytes stored today.
 	Taken  int
 	Budget budget
-	// Head is where HEAD was. It and the above hold while the files of those refs are the same.
+	// Head is where HEAD was. HeadFiles and OwnFiles are fingerprints of the files behind HEAD and tm's refs. While
+	// they match, what the cache knows of those refs is still true.
 	Head                gitexec.Hash
 	HeadFiles, OwnFiles string
 
-	// Listing is what a scan would have listed at the cursor. Both are kept only while a watcher answers.
+	// Listing is what a scan would have listed at the watcher's Cursor. Both are kept only while a watcher answers.
 	Cursor  watch.Cursor
 	Listing *gitexec.Status
 
 	// Overlay is every path at which Last may differ from its HEAD. It is nil when that is not known.
 	Overlay overlay
-	// Trees are those around the latest edits.
+	// Trees caches the tree objects around the latest edits.
 	Trees gitexec.Trees
-	// Policy sums up the settings under which Overlay was judged.
+	// Policy sums up the settings under which Overlay was classified.
 	Policy string
 }
 
@@ -60,7 +63,8 @@ func Count(s *store.Store) int { return len(loadCache(s).Kept) }
 
 func loadCache(s *store.Store) *cache {
 	content, _ := os.ReadFile(CachePath(s))
-	if end := len(content) - crc32.Size; end > 0 && binary.BigEndian.Uint32(content[end:]) == crc32.ChecksumIEEE(content[:end]) {
+	end := len(content) - crc32.Size
+	if end > 0 && binary.BigEndian.Uint32(content[end:]) == crc32.ChecksumIEEE(content[:end]) {
 		var c cache
 		if gob.NewDecoder(bytes.NewReader(content[:end])).Decode(&c) == nil && c.Version == cacheVersion {
 			return &c
@@ -69,8 +73,8 @@ func loadCache(s *store.Store) *cache {
 	return &cache{Version: cacheVersion}
 }
 
-func (k *Keeper) saveCache(c *cache) error {
-	return store.WriteCache(CachePath(k.Store), func(w io.Writer) error {
+func (s *shared) saveCache(c *cache) error {
+	return store.WriteCache(CachePath(s.Store), func(w io.Writer) error {
 		sum := crc32.NewIEEE()
 		if err := gob.NewEncoder(io.MultiWriter(w, sum)).Encode(c); err != nil {
 			return err

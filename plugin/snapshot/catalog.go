@@ -17,7 +17,7 @@ import (
 
 // Catalog is the repository's snapshots and pins at one moment, of every working tree.
 type Catalog struct {
-	keeper                 *Keeper
+	reader                 Reader
 	listed, pinned, nested map[ID]gitexec.Hash
 	latest                 gitexec.Hash
 
@@ -25,21 +25,24 @@ type Catalog struct {
 	saveRefs   map[string]gitexec.Hash
 	saved      map[ID]string
 
-	// daily are the pins of all the days.
+	// days are the refs of daily pins, and daily has all of their pins by id.
 	days  []day
 	daily map[ID]Pin
 }
 
 // Catalog reads the refs.
-func (k *Keeper) Catalog(ctx context.Context) (*Catalog, error) {
-	refs, err := k.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
-	catalog, daysErr := k.catalogOf(ctx, refs)
-	return catalog, k.explain(cmp.Or(err, daysErr))
+func (r Reader) Catalog(ctx context.Context) (*Catalog, error) {
+	refs, err := r.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	catalog, daysErr := r.catalogOf(ctx, refs)
+	return catalog, r.explain(cmp.Or(err, daysErr))
 }
 
-func (k *Keeper) catalogOf(ctx context.Context, refs []gitexec.Ref) (_ *Catalog, err error) {
+func (r Reader) catalogOf(ctx context.Context, refs []gitexec.Ref) (_ *Catalog, err error) {
 	var days []string
-	c := &Catalog{keeper: k, listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}, nested: map[ID]gitexec.Hash{}}
+	c := &Catalog{
+		reader: r,
+		listed: map[ID]gitexec.Hash{}, pinned: map[ID]gitexec.Hash{}, nested: map[ID]gitexec.Hash{},
+	}
 	saveRefs := map[string]gitexec.Hash{}
 	for _, ref := range refs {
 		pin := strings.TrimPrefix(ref.Name, pinPrefix)
@@ -59,7 +62,7 @@ func (k *Keeper) catalogOf(ctx context.Context, refs []gitexec.Ref) (_ *Catalog,
 	}
 	c.addSavePoints(saveRefs)
 	c.daily = map[ID]Pin{}
-	c.days, err = k.readDays(ctx, days)
+	c.days, err = r.readDays(ctx, days)
 	for _, d := range c.days {
 		for _, pin := range d.pins {
 			c.daily[pin.ID] = pin
@@ -85,7 +88,7 @@ func (c *Catalog) All() []ID {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(ids, maps.Keys(c.daily)))))
 }
 
-// orphans are the ids whose nested files no snapshot needs any more.
+// orphans returns the ids that have a ref for nested files, but no ref for the snapshot itself.
 func (c *Catalog) orphans() []ID {
 	for _, point := range c.savePoints {
 		if point.Snapshot == 0 { // Its record is lost, so it may be any of them.
@@ -130,7 +133,7 @@ func (c *Catalog) Load(ctx context.Context, ids []ID) (snapshots []*Snapshot, er
 	for i, id := range ids {
 		commits[i] = c.commit(id)
 	}
-	err = c.keeper.Repo.Objects().ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
+	err = c.reader.Repo.Objects().ReadCommits(ctx, commits, func(i int, commit gitexec.Commit) {
 		if commit.Tree != "" {
 			snapshots = append(snapshots, fromCommit(ids[i], c.ref(ids[i]), commit))
 		}
@@ -153,10 +156,12 @@ func (c *Catalog) Get(ctx context.Context, id ID) (*Snapshot, error) {
 // ErrPruned reports a snapshot that is gone.
 var ErrPruned = errors.New("has been pruned")
 
-// GetMarked reads the snapshot that a record names by id and tree, and refuses one that is gone or is not the same.
+// GetMarked reads the snapshot that a journal record names by id and tree. It fails if that snapshot is gone or has
+// another tree.
 func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step string) (*Snapshot, error) {
 	if !c.Has(id) {
-		return nil, advice.Pruned.Errorf("Pick a step that tm timeline does not mark as pruned.", "the snapshot of step %s (%s) %w", step, id, ErrPruned)
+		return nil, advice.Pruned.Errorf("Pick a step that tm timeline does not mark as pruned.",
+			"the snapshot of step %s (%s) %w", step, id, ErrPruned)
 	}
 	found, err := c.Get(ctx, id)
 	if err == nil && found.Tree != tree {
@@ -165,24 +170,25 @@ func (c *Catalog) GetMarked(ctx context.Context, id ID, tree gitexec.Hash, step 
 	return found, err
 }
 
-// Own reads this working tree's snapshots, oldest first. Those of imprnt's plugin name none, and count.
+// Own reads this working tree's snapshots, oldest first. A snapshot of imprnt's plugin names no working tree, so it
+// counts as this one's.
 func (c *Catalog) Own(ctx context.Context, ids []ID) ([]*Snapshot, error) {
 	snapshots, err := c.Load(ctx, ids)
 	return slices.DeleteFunc(snapshots, func(s *Snapshot) bool { return !c.owns(s) }), err
 }
 
 func (c *Catalog) owns(s *Snapshot) bool {
-	return s.Format == 0 || s.Worktree == c.keeper.Store.Worktree
+	return s.Format == 0 || s.Worktree == c.reader.Store.Worktree
 }
 
 // OwnAndRemoved reads all of this working tree's snapshots, and those of linked ones that are gone, oldest first.
 func (c *Catalog) OwnAndRemoved(ctx context.Context) (own, removed []*Snapshot, err error) {
 	snapshots, err := c.Load(ctx, c.All())
-	standing := c.keeper.Store.Standing()
+	roots := c.reader.Store.Standing()
 	for _, s := range snapshots {
 		if c.owns(s) {
 			own = append(own, s)
-		} else if strings.HasPrefix(s.Worktree, store.Linked) && standing[s.Worktree] == "" {
+		} else if strings.HasPrefix(s.Worktree, store.Linked) && roots[s.Worktree] == "" {
 			removed = append(removed, s)
 		}
 	}
@@ -227,8 +233,8 @@ func (c *Catalog) Find(ctx context.Context, name string) (*Snapshot, error) {
 }
 
 // DiskUsage is the size of the objects that only snapshots and pins keep alive.
-func (k *Keeper) DiskUsage(ctx context.Context) (int64, error) {
-	return k.Repo.Objects().DiskUsage(ctx, allPrefixes()...)
+func (r Reader) DiskUsage(ctx context.Context) (int64, error) {
+	return r.Repo.Objects().DiskUsage(ctx, allPrefixes()...)
 }
 
 // Pin is the pin that would keep the snapshot, if the catalog has it.

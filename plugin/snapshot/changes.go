@@ -46,8 +46,11 @@ func Created(c Change) bool { return !c.Old.Exists() }
 func Deleted(c Change) bool { return !c.New.Exists() }
 
 // differences compares the trees of two snapshots, within the paths if there are any.
-func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) (found []gitexec.Difference, err error) {
-	err = k.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: a.Tree, New: b.Tree}}, paths, func(_ int, d gitexec.Difference) {
+func (r Reader) differences(
+	ctx context.Context, a, b *Snapshot, paths []gitexec.Path,
+) (found []gitexec.Difference, err error) {
+	pairs := []gitexec.TreePair{{Old: a.Tree, New: b.Tree}}
+	err = r.Repo.Differ().DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) {
 		found = append(found, d)
 	})
 	return found, err
@@ -55,16 +58,16 @@ func (k *Keeper) differences(ctx context.Context, a, b *Snapshot, paths []gitexe
 
 // Differences lists the paths at which two snapshots differ, within the paths if there are any, whatever the cause.
 // Both sides are equal for a file that differs in its permission bits alone.
-func (k *Keeper) Differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]gitexec.Difference, error) {
-	found, err := k.differences(ctx, a, b, paths)
+func (r Reader) Differences(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]gitexec.Difference, error) {
+	found, err := r.differences(ctx, a, b, paths)
 	if err != nil {
 		return nil, err
 	}
-	return k.withPermChanges(ctx, a, b, paths, found)
+	return r.withPermChanges(ctx, a, b, paths, found)
 }
 
-// vouchedFor keeps the differences at paths that neither snapshot left out.
-func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
+// knownChanges turns differences into changes. It drops the paths that either snapshot left out.
+func knownChanges(a, b *Snapshot, differences []gitexec.Difference) []Change {
 	changes := make([]Change, 0, len(differences))
 	for _, d := range differences {
 		d = d.OfFiles()
@@ -76,35 +79,38 @@ func vouchedFor(a, b *Snapshot, differences []gitexec.Difference) []Change {
 	return changes
 }
 
-// Diff lists what changed from one snapshot to another, within the paths if there are any.
-// A file that either left out, or that became ignored or un-ignored, has not changed.
-func (k *Keeper) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]Change, error) {
-	differences, err := k.Differences(ctx, a, b, paths)
+// Diff lists what changed from one snapshot to another, within the paths if there are any. It skips a file that
+// either snapshot left out, and one that only became ignored or un-ignored.
+func (r Reader) Diff(ctx context.Context, a, b *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	differences, err := r.Differences(ctx, a, b, paths)
 	if err != nil {
 		return nil, err
 	}
-	changes := vouchedFor(a, b, differences)
+	changes := knownChanges(a, b, differences)
 	oneSided := Paths(changes, func(c Change) bool { return Created(c) || Deleted(c) })
-	ignoredBefore, err := k.IgnoredAt(ctx, a, oneSided)
+	ignoredBefore, err := r.IgnoredAt(ctx, a, oneSided)
 	if err != nil {
 		return nil, err
 	}
-	ignoredAfter, err := k.IgnoredAt(ctx, b, oneSided)
+	ignoredAfter, err := r.IgnoredAt(ctx, b, oneSided)
 	return slices.DeleteFunc(changes, func(c Change) bool {
 		before, after := ignoredBefore[c.Path], ignoredAfter[c.Path]
 		return Created(c) && before && !after || Deleted(c) && after && !before
 	}), err
 }
 
-// Uncommitted lists how a snapshot differs from the commits that it was taken on: HEAD, and that of each nested repository.
-func (k *Keeper) Uncommitted(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
-	changes, err := k.BeyondHead(ctx, s, paths)
-	return k.againstNestedHeads(ctx, s, changes, paths), err
+// Uncommitted lists how a snapshot differs from the commits that it was taken on: HEAD, and the HEAD of each nested
+// repository.
+func (r Reader) Uncommitted(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
+	changes, err := r.BeyondHead(ctx, s, paths)
+	return r.againstNestedHeads(ctx, s, changes, paths), err
 }
 
 // UncommittedBlobs returns the versions of files that the snapshot holds and those commits do not.
-func (k *Keeper) UncommittedBlobs(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]gitexec.Hash, error) {
-	changes, err := k.Uncommitted(ctx, s, paths)
+func (r Reader) UncommittedBlobs(
+	ctx context.Context, s *Snapshot, paths []gitexec.Path,
+) (map[gitexec.Path]gitexec.Hash, error) {
+	changes, err := r.Uncommitted(ctx, s, paths)
 	blobs := map[gitexec.Path]gitexec.Hash{}
 	for _, change := range changes {
 		if change.New.Exists() {
@@ -114,37 +120,40 @@ func (k *Keeper) UncommittedBlobs(ctx context.Context, s *Snapshot, paths []gite
 	return blobs, err
 }
 
-// BeyondHead lists how a snapshot differs from its parent, which has no nested file.
-func (k *Keeper) BeyondHead(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
+// BeyondHead lists how a snapshot differs from its parent commit. The parent has no files of nested repositories,
+// so all of those count as created.
+func (r Reader) BeyondHead(ctx context.Context, s *Snapshot, paths []gitexec.Path) ([]Change, error) {
 	head := &Snapshot{Format: s.Format, Filtered: s.Filtered}
 	if s.Head != "" {
-		trees, err := k.Repo.RefStore().Resolve(ctx, string(s.Head)+"^{tree}")
+		trees, err := r.Repo.RefStore().Resolve(ctx, string(s.Head)+"^{tree}")
 		if err != nil {
 			return nil, err
 		}
 		head.Tree = trees[0]
 	}
-	differences, err := k.differences(ctx, head, s, paths)
-	return vouchedFor(head, s, differences), err
+	differences, err := r.differences(ctx, head, s, paths)
+	return knownChanges(head, s, differences), err
 }
 
 // History visits each change from one of the snapshots to the next, within the paths if
 // there are any. All that the first one holds counts as created.
-func (k *Keeper) History(ctx context.Context, snapshots []*Snapshot, paths []gitexec.Path, visit func(i int, c Change)) error {
+func (r Reader) History(
+	ctx context.Context, snapshots []*Snapshot, paths []gitexec.Path, visit func(i int, c Change),
+) error {
 	pairs := make([]gitexec.TreePair, len(snapshots))
 	before := append([]*Snapshot{{}}, snapshots...)
 	for i, s := range snapshots {
 		pairs[i] = gitexec.TreePair{Old: before[i].Tree, New: s.Tree}
 	}
-	return k.Repo.Differ().DiffTrees(ctx, pairs, paths, func(i int, d gitexec.Difference) {
+	return r.Repo.Differ().DiffTrees(ctx, pairs, paths, func(i int, d gitexec.Difference) {
 		visit(i, Change{Path: d.Path, Old: before[i].File(d.Path, d.Old), New: snapshots[i].File(d.Path, d.New)})
 	})
 }
 
 // Files returns the versions that a snapshot holds within the paths.
-func (k *Keeper) Files(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]File, error) {
+func (r Reader) Files(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]File, error) {
 	files := map[gitexec.Path]File{}
-	return files, k.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+	return files, r.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
 		files[file.Path] = s.File(file.Path, file.Entry)
 	})
 }
@@ -158,22 +167,22 @@ func asDifferences(changes []Change) []gitexec.Difference {
 }
 
 // Patch writes the changes as a unified diff.
-func (k *Keeper) Patch(ctx context.Context, changes []Change, w io.Writer) error {
-	return k.Repo.Differ().Patch(ctx, k.Git, asDifferences(changes), w)
+func (r Reader) Patch(ctx context.Context, changes []Change, w io.Writer) error {
+	return r.Repo.Differ().Patch(ctx, r.Git, asDifferences(changes), w)
 }
 
 // BinaryPatch is Patch with the contents of binary files too, so that git apply takes all of it.
-func (k *Keeper) BinaryPatch(ctx context.Context, changes []Change, w io.Writer) error {
-	return k.Repo.Differ().BinaryPatch(ctx, k.Git, asDifferences(changes), w)
+func (r Reader) BinaryPatch(ctx context.Context, changes []Change, w io.Writer) error {
+	return r.Repo.Differ().BinaryPatch(ctx, r.Git, asDifferences(changes), w)
 }
 
 // CountLines returns the lines added and removed at each path.
-func (k *Keeper) CountLines(ctx context.Context, changes []Change) (map[gitexec.Path]gitexec.LineCount, error) {
-	return k.Repo.Differ().CountLines(ctx, k.Git, asDifferences(changes))
+func (r Reader) CountLines(ctx context.Context, changes []Change) (map[gitexec.Path]gitexec.LineCount, error) {
+	return r.Repo.Differ().CountLines(ctx, r.Git, asDifferences(changes))
 }
 
-// Missing returns a test for whether git has lost a side of one of these changes.
-func (k *Keeper) Missing(ctx context.Context, changes []Change) (func(Change) bool, error) {
+// Missing returns a test for the changes whose old or new blob git has lost.
+func (r Reader) Missing(ctx context.Context, changes []Change) (func(Change) bool, error) {
 	var blobs []gitexec.Hash
 	for _, change := range changes {
 		for _, file := range []File{change.Old, change.New} {
@@ -182,22 +191,22 @@ func (k *Keeper) Missing(ctx context.Context, changes []Change) (func(Change) bo
 			}
 		}
 	}
-	missing, err := k.Repo.Objects().Missing(ctx, blobs)
+	missing, err := r.Repo.Objects().Missing(ctx, blobs)
 	return func(c Change) bool { return missing[c.Old.Hash] || missing[c.New.Hash] }, err
 }
 
 // Versions says, for each of the snapshots in which a file or folder changed, what happened to it.
-func (k *Keeper) Versions(ctx context.Context, snapshots []*Snapshot, path gitexec.Path) (map[ID]string, error) {
+func (r Reader) Versions(ctx context.Context, snapshots []*Snapshot, path gitexec.Path) (map[ID]string, error) {
 	verbs := map[ID]string{}
-	return verbs, k.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c Change) {
+	return verbs, r.History(ctx, snapshots, []gitexec.Path{path}, func(i int, c Change) {
 		s, verb := snapshots[i], c.Verb()
 		switch {
 		case s.Lacks(c.Path) != "":
 			verb = "left out"
 		case i == 0 || snapshots[i-1].Lacks(c.Path) != "":
 			verb = "saved"
-		case Deleted(c) && c.Path == path && k.isFile(path):
-			if ignored, _ := k.IgnoredAt(ctx, s, []gitexec.Path{path}); ignored[path] {
+		case Deleted(c) && c.Path == path && r.isFile(path):
+			if ignored, _ := r.IgnoredAt(ctx, s, []gitexec.Path{path}); ignored[path] {
 				verb = "ignored"
 			}
 		}

@@ -32,7 +32,8 @@ func openContent(path string) (*content, error) {
 	}
 	if modeOf(info) == gitexec.Symlink {
 		target, err := os.Readlink(path)
-		return &content{ReadSeeker: strings.NewReader(target), info: info, size: int64(len(target)), close: func() {}}, err
+		size := int64(len(target))
+		return &content{ReadSeeker: strings.NewReader(target), info: info, size: size, close: func() {}}, err
 	}
 	file, err := gitexec.OpenPlain(path)
 	if err != nil {
@@ -53,9 +54,9 @@ func (c *content) hash(format gitexec.ObjectFormat) (gitexec.Hash, error) {
 	return hash, err
 }
 
-// Holds reports whether the file on disk at the path is exactly this version.
-func (k *Keeper) Holds(ctx context.Context, path gitexec.Path, file File) (bool, error) {
-	c, err := openContent(k.Repo.Abs(string(path)))
+// MatchesDisk reports whether the file on disk at the path is exactly this version.
+func (r Reader) MatchesDisk(ctx context.Context, path gitexec.Path, file File) (bool, error) {
+	c, err := openContent(r.Repo.Abs(string(path)))
 	if IsAbsent(err) || errors.Is(err, errNotAFile) {
 		return false, nil
 	} else if err != nil {
@@ -66,26 +67,27 @@ func (k *Keeper) Holds(ctx context.Context, path gitexec.Path, file File) (bool,
 		return false, nil
 	}
 	if file.Filter != "" {
-		return k.smudgesTo(ctx, path, file, c)
+		return r.smudgesTo(ctx, path, file, c)
 	}
-	hash, err := c.hash(k.Git.ObjectFormat())
+	hash, err := c.hash(r.Git.ObjectFormat())
 	return hash == file.Hash, err
 }
 
-// readAll stores the files that are new or changed. One that cannot be read costs only itself.
-func (s *survey) readAll(ctx context.Context) error {
-	filters, err := s.filtersOf(ctx, slices.DeleteFunc(slices.Clone(s.unread), func(path gitexec.Path) bool { return s.items[path].Inner }))
+// readAll stores the files that are new or changed. A file that cannot be read is left out, and the rest go on.
+func (s *scanner) readAll(ctx context.Context) error {
+	outer := slices.DeleteFunc(slices.Clone(s.unread), func(path gitexec.Path) bool { return s.items[path].Inner })
+	filters, err := s.filtersOf(ctx, outer)
 	if err != nil {
 		return err
 	}
-	large := s.takeLarge(filters)
+	large := s.deferLarge(filters)
 	if err := s.readEach(ctx, filters); err != nil {
 		return err
 	}
 	return s.readLarge(ctx, large)
 }
 
-func (s *survey) readEach(ctx context.Context, filters map[gitexec.Path]string) (err error) {
+func (s *scanner) readEach(ctx context.Context, filters map[gitexec.Path]string) (err error) {
 	s.unreadBytes = 0
 	for _, path := range s.unread {
 		s.unreadBytes += s.items[path].Stamp.Size
@@ -108,7 +110,7 @@ func (s *survey) readEach(ctx context.Context, filters map[gitexec.Path]string) 
 	return nil
 }
 
-func (s *survey) read(ctx context.Context, path gitexec.Path, filter string) (item, error) {
+func (s *scanner) read(ctx context.Context, path gitexec.Path, filter string) (item, error) {
 	it, opened := s.items[path], time.Now()
 	c, err := openContent(s.Repo.Abs(string(path)))
 	if IsAbsent(err) {
@@ -160,17 +162,17 @@ func (it item) leftOut(reason Reason) item {
 }
 
 // isBulk reports whether there is too much to read for it to be held in memory and stored loose.
-func (s *survey) isBulk() bool {
+func (s *scanner) isBulk() bool {
 	const manyFiles, manyBytes = 50, 4 << 20
 	return len(s.unread) > manyFiles || s.unreadBytes > manyBytes
 }
 
 // Copy writes the bytes of a version.
-func (k *Keeper) Copy(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
+func (r Reader) Copy(ctx context.Context, path gitexec.Path, file File, w io.Writer) error {
 	if file.Filter != "" {
-		return k.Repo.Filters().Smudge(ctx, path, strings.TrimPrefix(file.Filter, asCheckout), file.Hash, w)
+		return r.Repo.Filters().Smudge(ctx, path, strings.TrimPrefix(file.Filter, asCheckout), file.Hash, w)
 	}
-	return k.Repo.Objects().Read(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
+	return r.Repo.Objects().Read(ctx, []gitexec.Hash{file.Hash}, func(_ int, content *io.LimitedReader) error {
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}

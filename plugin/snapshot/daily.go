@@ -13,10 +13,10 @@ import (
 	"timemachine/gitexec"
 )
 
-// Daily pins share one ref for each day, so that they can be as many as the turns without slowing git down.
-// That ref names a commit whose parents are the snapshots, and whose message gives each one's id.
+// Daily pins share one ref for each day, so that there can be a pin for every turn without slowing git down. That
+// ref names a commit whose parents are the snapshots, and whose message gives each one's id.
 
-// Daily is the pin as one that needs no ref of its own.
+// Daily returns the pin as a daily pin, which needs no ref of its own.
 func (p Pin) Daily() Pin {
 	p.daily = true
 	return p
@@ -25,7 +25,7 @@ func (p Pin) Daily() Pin {
 // day is the pins of one day's ref.
 type day struct {
 	ref string
-	// written is when the last pin was added. The ref expires as a pin of that time does.
+	// written is when the last pin was added. The ref expires when a pin made at that time would.
 	written time.Time
 	pins    []Pin
 }
@@ -44,18 +44,22 @@ func parseDay(ref string, commit gitexec.Commit) day {
 }
 
 // readDays reads these refs. One that is not there has no pins.
-func (k *Keeper) readDays(ctx context.Context, refs []string) (days []day, err error) {
+func (r Reader) readDays(ctx context.Context, refs []string) (days []day, err error) {
 	names := make([]gitexec.Hash, len(refs))
 	for i, ref := range refs {
 		names[i] = gitexec.Hash(ref)
 	}
-	err = k.Repo.Objects().ReadCommits(ctx, names, func(i int, commit gitexec.Commit) { days = append(days, parseDay(refs[i], commit)) })
+	err = r.Repo.Objects().ReadCommits(ctx, names, func(i int, commit gitexec.Commit) {
+		days = append(days, parseDay(refs[i], commit))
+	})
 	return days, err
 }
 
-// writeDay stores the day's commit, and returns the update that names it.
-func (k *Keeper) writeDay(ctx context.Context, d day) (update gitexec.RefUpdate, err error) {
-	if update.Name = d.ref; len(d.pins) == 0 {
+// writeDay stores the day's commit, and returns the update that points its ref there. With no pins, the update
+// deletes the ref.
+func (p Pinner) writeDay(ctx context.Context, d day) (update gitexec.RefUpdate, err error) {
+	update.Name = d.ref
+	if len(d.pins) == 0 {
 		return update, nil
 	}
 	var message strings.Builder
@@ -66,19 +70,19 @@ func (k *Keeper) writeDay(ctx context.Context, d day) (update gitexec.RefUpdate,
 	}
 	request.Merged = slices.Compact(slices.Sorted(slices.Values(request.Merged)))
 	request.Message = daySubject + message.String()
-	writer := k.NewWriter()
+	writer := p.builder().NewWriter()
 	defer writer.Close()
 	update.Hash, _, err = writer.Commit(ctx, request)
 	return update, err
 }
 
 // addToToday returns the update of today's ref, unless that has the pins already.
-func (k *Keeper) addToToday(ctx context.Context, pins []Pin) ([]gitexec.RefUpdate, error) {
+func (p Pinner) addToToday(ctx context.Context, pins []Pin) ([]gitexec.RefUpdate, error) {
 	if len(pins) == 0 {
 		return nil, nil
 	}
 	now := time.Now()
-	days, err := k.readDays(ctx, []string{dailyPrefix + now.UTC().Format(time.DateOnly)})
+	days, err := p.reader().readDays(ctx, []string{dailyPrefix + now.UTC().Format(time.DateOnly)})
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +96,17 @@ func (k *Keeper) addToToday(ctx context.Context, pins []Pin) ([]gitexec.RefUpdat
 		return nil, nil
 	}
 	today.written = now
-	update, err := k.writeDay(ctx, today)
+	update, err := p.writeDay(ctx, today)
 	return []gitexec.RefUpdate{update}, err
 }
 
-// repairDays takes the snapshots whose commits are lost out of the days, since git gc would stop at them.
+// repairDays removes the daily pins whose commits are lost, since git gc would stop at them.
 func (c *Catalog) repairDays(ctx context.Context) (updates []gitexec.RefUpdate, err error) {
 	var commits []gitexec.Hash
 	for _, pin := range c.daily {
 		commits = append(commits, pin.Commit, pin.whole())
 	}
-	missing, err := c.keeper.Repo.Objects().Missing(ctx, commits)
+	missing, err := c.reader.Repo.Objects().Missing(ctx, commits)
 	if err != nil || len(missing) == 0 {
 		return nil, err
 	}
@@ -113,7 +117,7 @@ func (c *Catalog) repairDays(ctx context.Context) (updates []gitexec.RefUpdate, 
 			continue
 		}
 		d.pins = slices.DeleteFunc(slices.Clone(d.pins), lost)
-		update, err := c.keeper.writeDay(ctx, d)
+		update, err := c.reader.pinner().writeDay(ctx, d)
 		if err != nil {
 			return nil, err
 		}

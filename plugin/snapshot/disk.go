@@ -27,60 +27,74 @@ func (b budget) on(t time.Time) budget {
 const mebibyte = 1 << 20
 
 // largeFile is the size above which a file waits for tomorrow once the daily limit is reached.
-func (k *Keeper) largeFile() int64 { return min(mebibyte, k.Settings.DailyLimit/16) }
+func (t Taker) largeFile() int64 { return min(mebibyte, t.Settings.DailyLimit/16) }
 
-// overBudget holds only for the hook: a command must be able to save what it replaces.
-func (s *survey) overBudget(size int64) bool {
+// overBudget reports whether a file of this size must wait for tomorrow. The limit applies only to the hook: a
+// command must be able to save what it replaces.
+func (s *scanner) overBudget(size int64) bool {
 	return s.forHook && size > s.largeFile() && s.budget.Bytes+size > s.Settings.DailyLimit
 }
 
 // Waste is something that fills the disk, and what to do about it.
 type Waste struct {
-	// Cause is equal for the same news.
+	// Cause identifies the problem, so that the user is told of it only once.
 	Cause      string
 	Text, Next string
 }
 
-// Waste is what the user should hear of, if the draft is a new snapshot.
+// Waste lists what fills the disk, if the draft is a new snapshot.
 func (d *Draft) Waste() []Waste {
 	if d.Now == d.Before {
 		return nil
 	}
-	return d.survey.wasteIn(d.survey.items)
+	return d.scanner.wasteIn(d.scanner.items)
 }
 
-// Waste is what the user should hear of in the last snapshot.
-func (k *Keeper) Waste() []Waste { return k.wasteIn(loadCache(k.Store).Overlay) }
+// Waste lists what fills the disk, going by the last snapshot.
+func (t Taker) Waste() []Waste { return t.wasteIn(loadCache(t.Store).Overlay) }
 
-func (k *Keeper) wasteIn(items overlay) (found []Waste) {
-	const growths, most = 3, 3
+func (t Taker) wasteIn(items overlay) (found []Waste) {
+	const growths, most = 3, 3 // A log is a file that grew this often. At most this many of each kind are named.
 	var logs, overBudget []gitexec.Path
 	installed := map[gitexec.Path]int{}
 	for path, it := range items {
 		if it.Left == OverBudget {
 			overBudget = append(overBudget, path)
-		} else if _, included := k.Settings.Include.Match(string(path)); included || it.Left != "" || !it.File.Exists() {
 			continue
-		} else if dir := installedIn(path); dir != "" && !it.Base.Exists() {
+		}
+		if _, included := t.Settings.Include.Match(string(path)); included || it.Left != "" || !it.File.Exists() {
+			continue
+		}
+		namedAsLog := strings.HasSuffix(string(path), ".log") || path.Base() == "nohup.out"
+		if dir := installedIn(path); dir != "" && !it.Base.Exists() {
 			installed[dir]++
-		} else if it.Growths >= growths && (it.Stamp.Size > mebibyte || strings.HasSuffix(string(path), ".log") || path.Base() == "nohup.out") {
+		} else if it.Growths >= growths && (it.Stamp.Size > mebibyte || namedAsLog) {
 			logs = append(logs, path)
 		}
 	}
 	exclude := func(path gitexec.Path, what string) Waste {
-		return Waste{Cause: "waste " + string(path), Text: text.Name(path) + " " + what, Next: fmt.Sprintf(
-			"To leave it out, add the line %s to .gitignore, or: git config --add timemachine.exclude %s", text.Name(path.Glob()), text.Shell(path.Glob()))}
+		next := fmt.Sprintf(
+			"To leave it out, add the line %s to .gitignore, or: git config --add timemachine.exclude %s",
+			text.Name(path.Glob()), text.Shell(path.Glob()))
+		return Waste{Cause: "waste " + string(path), Text: text.Name(path) + " " + what, Next: next}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(installed))[:min(most, len(installed))] {
-		found = append(found, exclude(dir, "is not ignored, so every change to its "+text.Count(installed[dir], "file")+" is saved"))
+		files := text.Count(installed[dir], "file")
+		found = append(found, exclude(dir, "is not ignored, so every change to its "+files+" is saved"))
 	}
 	for _, path := range slices.Sorted(slices.Values(logs))[:min(most, len(logs))] {
-		found = append(found, exclude(path, "keeps growing, and each version is saved whole ("+text.Size(items[path].Stamp.Size)+" now)"))
+		size := text.Size(items[path].Stamp.Size)
+		found = append(found, exclude(path, "keeps growing, and each version is saved whole ("+size+" now)"))
 	}
-	if slices.Sort(overBudget); len(overBudget) > 0 {
-		found = append(found, Waste{Cause: "daily limit", Next: "To save them, raise timemachine.dailyLimit with git config.", Text: fmt.Sprintf(
-			"today's limit of %s is reached, so new versions of files over %s are not saved until tomorrow (%s); smaller ones still are",
-			text.Size(k.Settings.DailyLimit), text.Size(k.largeFile()), text.Names(overBudget))})
+	if len(overBudget) > 0 {
+		slices.Sort(overBudget)
+		found = append(found, Waste{
+			Cause: "daily limit",
+			Text: fmt.Sprintf("today's limit of %s is reached, "+
+				"so new versions of files over %s are not saved until tomorrow (%s); smaller ones still are",
+				text.Size(t.Settings.DailyLimit), text.Size(t.largeFile()), text.Names(overBudget)),
+			Next: "To save them, raise timemachine.dailyLimit with git config.",
+		})
 	}
 	return found
 }

@@ -21,43 +21,43 @@ type Draft struct {
 	Changes []Change
 	// Touched are left-out paths that changed since Before.
 	Touched []LeftOut
-	// Unignored are files that Before passed over as ignored. They are not among the Changes.
+	// Unignored are files that Before skipped as ignored. They are not among the Changes.
 	Unignored []gitexec.Path
 	// Hidden are files that Before holds and that git now ignores. They are not among the Changes either.
 	Hidden []gitexec.Path
-	// KeepAll has Publish leave the pruning to the next snapshot.
+	// KeepAll tells Publish to leave the pruning to the next snapshot.
 	KeepAll bool
 
-	survey *survey
-	cache  *cache
-	loaded cache
-	policy string
+	scanner *scanner
+	cache   *cache
+	loaded  cache
+	policy  string
 	// committed is the time in Now's commit.
 	committed time.Time
 }
 
 // Draft scans the working tree and stores what is new. The caller must Close the result.
-func (k *Keeper) Draft(ctx context.Context, subject string) (*Draft, error) {
-	if err := k.Store.CheckRecordable(); err != nil {
+func (t Taker) Draft(ctx context.Context, subject string) (*Draft, error) {
+	if err := t.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
-	d := &Draft{survey: &survey{Keeper: k, started: time.Now(), writer: k.NewWriter()}}
-	d.cache = loadCache(k.Store)
+	d := &Draft{scanner: &scanner{Taker: t, started: time.Now(), writer: t.builder().NewWriter()}}
+	d.cache = loadCache(t.Store)
 	d.loaded = *d.cache
-	err := k.checkRecentObjects(ctx, d.cache)
+	err := t.checkRecentObjects(ctx, d.cache)
 	if err == nil {
-		d.survey.writer.UseCachedTrees(d.cache.Trees)
+		d.scanner.writer.UseCachedTrees(d.cache.Trees)
 		err = d.prepare(ctx, subject)
 	}
 	if err != nil {
 		d.Close()
-		return nil, k.explain(err)
+		return nil, t.explain(err)
 	}
 	return d, nil
 }
 
 func (d *Draft) prepare(ctx context.Context, subject string) error {
-	s, c := d.survey, d.cache
+	s, c := d.scanner, d.cache
 	rules := s.presentRules()
 	status, err := s.list(ctx, c, rules.Excludes)
 	if err != nil {
@@ -66,14 +66,16 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 	}
 	d.policy = fmt.Sprint(s.Settings.MaxFileSize, s.Settings.Exclude, s.Settings.Secrets, s.keptFilters())
 	s.old, s.samePolicy, s.budget = c.Overlay, d.policy == c.Policy, c.Budget.on(s.started)
-	if err := s.judgeAll(ctx, status); err != nil {
+	if err := s.classifyAll(ctx, status); err != nil {
 		return err
 	}
 	if err := s.readAll(ctx); err != nil {
 		return err
 	}
 	d.Before = c.Last
-	d.Now = &Snapshot{Head: c.Seed.Head, Subject: subject, Format: store.Format, Worktree: s.Store.Worktree, Rules: rules.name()}
+	d.Now = &Snapshot{
+		Head: c.Seed.Head, Subject: subject, Format: store.Format, Worktree: s.Store.Worktree, Rules: rules.name(),
+	}
 	s.describe(d.Now)
 	s.describePerms(d.Now, d.Before, c.Seed.Tracked)
 	edits, err := d.commit(ctx)
@@ -88,19 +90,19 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 	return s.compare(ctx, d, edits, c.Seed.Shape != d.loaded.Seed.Shape)
 }
 
-// expectCommit starts git early, so that it is ready by the time that there are refs to write.
-func (s *survey) expectCommit(ctx context.Context) {
+// expectCommit starts git update-ref early, so that it is ready when there are refs to write.
+func (s *scanner) expectCommit(ctx context.Context) {
 	if s.transaction == nil {
-		s.transaction, _ = s.Repo.RefStore().Begin(ctx) // A failure comes again then.
+		s.transaction, _ = s.Repo.RefStore().Begin(ctx) // If this fails, Publish tries again and reports it.
 	}
 }
 
 const nestedMessage = "The files of a snapshot, with those of its nested repositories\n"
 
-// commit gives the draft its tree and, unless it is plainly the last state, its commit.
-// It returns how the tree differs from the last snapshot's.
+// commit writes the draft's tree and commit, unless the state is clearly the same as the last one. It returns how
+// the tree differs from the last snapshot's.
 func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err error) {
-	s, now := d.survey, d.Now
+	s, now := d.scanner, d.Now
 	d.committed = time.Now()
 	whole := gitexec.CommitRequest{Parent: now.Head, Time: d.committed, Message: nestedMessage}
 	outer, old := whole, overlay(nil)
@@ -109,7 +111,8 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 		whole.Tree, outer.Tree, old = d.Before.Tree, d.Before.Commit, s.old
 	}
 	whole.Edits = s.items.editsFrom(old, item.whole)
-	if now.Tree = whole.Tree; onLast && len(whole.Edits) == 0 && now.sameState(d.Before) {
+	now.Tree = whole.Tree
+	if onLast && len(whole.Edits) == 0 && now.sameState(d.Before) {
 		return nil, nil
 	}
 	s.expectCommit(ctx)
@@ -128,16 +131,17 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	if onLast || d.Before == nil {
 		return whole.Edits, nil
 	}
-	if edits, err = s.differences(ctx, d.Before, now, nil); err != nil && ctx.Err() == nil && s.CheckIntact(ctx, d.Before) != nil {
+	edits, err = s.reader().differences(ctx, d.Before, now, nil)
+	if err != nil && ctx.Err() == nil && s.reader().CheckIntact(ctx, d.Before) != nil {
 		d.Before, err = nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
 	}
 	return edits, err
 }
 
-// Publish names the snapshot if it is new, makes the pins and prunes, in one transaction.
+// Publish creates the snapshot's ref if it is new, makes the pins and prunes, all in one transaction.
 func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
-	s, c := d.survey, d.cache
-	updates, err := s.pinUpdates(ctx, pins)
+	s, c := d.scanner, d.cache
+	updates, err := s.pinner().pinUpdates(ctx, pins)
 	if err != nil {
 		return s.explain(err)
 	}
@@ -148,17 +152,21 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
 	}
-	// Should the user's git hold the packed refs, pruning waits for the next snapshot.
-	excess := len(kept) - s.Settings.Keep
-	if d.Now != d.Before && excess > 0 && !d.KeepAll && len(s.Settings.Problems) == 0 &&
-		d.update(ctx, slices.Concat(updates, deletions(refPrefix, kept[:excess]), s.unneededNested(ctx, c, kept[:excess], pins))) == nil {
+	excess, pruned := len(kept)-s.Settings.Keep, false
+	if d.Now != d.Before && excess > 0 && !d.KeepAll && len(s.Settings.Problems) == 0 {
+		nested := s.pruner().unneededNested(ctx, c, kept[:excess], pins)
+		// This fails if the user's git has locked the packed refs. Pruning then waits for the next snapshot.
+		pruned = d.update(ctx, slices.Concat(updates, deletions(refPrefix, kept[:excess]), nested)) == nil
+	}
+	if pruned {
 		kept = kept[excess:]
 	} else if err := d.update(ctx, updates); err != nil {
 		return s.explain(err)
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
-		c.OwnFiles, c.Budget, c.Taken, c.Trees = s.ownRefFiles(c), s.budget, c.Taken+1, s.writer.TreesToCache()
+		c.OwnFiles, c.Budget, c.Trees = s.ownRefFiles(c), s.budget, s.writer.TreesToCache()
+		c.Taken++
 		c.LastTime = d.committed
 		s.noteObjects(c, s.writer.Loose())
 		if d.Now.NestedCommit != "" {
@@ -170,29 +178,32 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 }
 
 func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
-	transaction := d.survey.transaction
+	transaction := d.scanner.transaction
 	if transaction == nil || len(updates) == 0 {
-		return d.survey.Repo.RefStore().Update(ctx, updates...)
+		return d.scanner.Repo.RefStore().Update(ctx, updates...)
 	}
-	d.survey.transaction = nil
+	d.scanner.transaction = nil
 	return transaction.Commit(updates...)
 }
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.
 func (d *Draft) Close() {
-	d.survey.writer.Close()
-	if d.survey.transaction != nil {
-		d.survey.transaction.Abandon()
-		d.survey.transaction = nil
+	d.scanner.writer.Close()
+	if d.scanner.transaction != nil {
+		d.scanner.transaction.Abandon()
+		d.scanner.transaction = nil
 	}
 	c, old := d.cache, &d.loaded
-	changed := c.Last != old.Last || c.Latest != old.Latest || c.Policy != old.Policy || !maps.Equal(c.Overlay, old.Overlay) ||
-		c.Cursor != old.Cursor || c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles || c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex ||
-		c.Seed.Tracked.Seen != old.Seed.Tracked.Seen || len(c.Recent) != len(old.Recent)
-	// These grow with the number of changed files, and writing the cache takes as much again.
-	d.Changes, d.survey.old, d.survey.items, d.survey.unread, old.Overlay = nil, nil, nil, nil, nil
+	refsChanged := c.Last != old.Last || c.Latest != old.Latest ||
+		c.HeadFiles != old.HeadFiles || c.OwnFiles != old.OwnFiles
+	indexChanged := c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex ||
+		c.Seed.Tracked.Seen != old.Seed.Tracked.Seen
+	changed := refsChanged || indexChanged || c.Policy != old.Policy || c.Cursor != old.Cursor ||
+		len(c.Recent) != len(old.Recent) || !maps.Equal(c.Overlay, old.Overlay)
+	// Free these first. They grow with the number of changed files, and writing the cache takes as much memory again.
+	d.Changes, d.scanner.old, d.scanner.items, d.scanner.unread, old.Overlay = nil, nil, nil, nil, nil
 	if changed {
-		_ = d.survey.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
+		_ = d.scanner.saveCache(c) // The snapshot stands without it, and the next scan rebuilds it.
 	}
 	c.Overlay = nil
 	d.loaded = *c
@@ -200,33 +211,34 @@ func (d *Draft) Close() {
 
 // Saved reports whether the draft is known to hold the path, without asking git.
 func (d *Draft) Saved(path gitexec.Path) bool {
-	it := d.survey.items[path]
+	it := d.scanner.items[path]
 	return it.File.Exists() && it.Left == ""
 }
 
-// UncommittedBefore is UncommittedBlobs for Before. Mostly the last scan has left the answer, and git is not asked.
+// UncommittedBefore is UncommittedBlobs for Before. Usually the cache has the answer, and git is not asked.
 func (d *Draft) UncommittedBefore(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]gitexec.Hash, error) {
-	if d.survey.old == nil || len(d.Before.Nested) > 0 {
-		return d.survey.UncommittedBlobs(ctx, d.Before, paths)
+	if d.scanner.old == nil || len(d.Before.Nested) > 0 {
+		return d.scanner.reader().UncommittedBlobs(ctx, d.Before, paths)
 	}
 	blobs, chosen := map[gitexec.Path]gitexec.Hash{}, gitexec.Within(paths)
-	for path, it := range d.survey.old {
-		if it.File.Exists() && it.File.Entry != it.Base && it.File.Mode != gitexec.Gitlink && chosen(path) && d.Before.Lacks(path) == "" {
+	for path, it := range d.scanner.old {
+		if it.uncommitted() && chosen(path) && d.Before.Lacks(path) == "" {
 			blobs[path] = it.File.Hash
 		}
 	}
 	return blobs, nil
 }
 
-// Between stores a state that lay between Before and Now: Before with these changes. The result keeps it.
+// Between stores a state that lay between Before and Now: Before with these changes. It returns the pin that keeps
+// that state.
 func (d *Draft) Between(ctx context.Context, subject string, changes []Change) (Pin, error) {
 	base := *d.Before
 	base.Head, base.Subject = d.Now.Head, subject
-	between, err := d.survey.Compose(ctx, &base, changes)
+	between, err := d.scanner.builder().Compose(ctx, &base, changes)
 	if err != nil {
 		return Pin{}, err
 	}
-	// It takes Now's id, and Now the next.
+	// The new state takes Now's id, and Now takes the next one.
 	between.ID = d.Now.ID
 	d.Now.ID++
 	d.Now.Ref = refPrefix + d.Now.ID.String()

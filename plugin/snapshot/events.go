@@ -10,45 +10,47 @@ import (
 	"timemachine/gitexec"
 )
 
-// Past these, naming the paths to git costs more than a scan.
+// Past these limits, passing the changed paths to git costs more than a scan.
 const (
-	mostChanged      = 4000
-	mostChangedBytes = 200 << 10
+	maxChanged      = 4000
+	maxChangedBytes = 200 << 10
 )
 
-// revision brings the last scan's listing up to date from the paths that have changed since, without
-// reading the index. Wherever the result could differ from a scan's, it gives up.
-type revision struct {
-	*survey
-	seed   *seed
+// listingUpdate brings the last scan's listing up to date from the paths that have changed since, without reading
+// the index. Its methods report false wherever the result could differ from a scan's.
+type listingUpdate struct {
+	*scanner
+	index  *indexState
 	status gitexec.Status
 	// unknown are changed paths that git has yet to be asked about.
 	unknown []gitexec.Path
 }
 
-// revise returns nil if only a scan can tell.
-func (s *survey) revise(ctx context.Context, from *seed, last *gitexec.Status, changed []gitexec.Path) *gitexec.Status {
+// updateListing returns the last listing with the changed paths brought up to date, or nil if a scan is needed.
+func (s *scanner) updateListing(
+	ctx context.Context, from *indexState, last *gitexec.Status, changed []gitexec.Path,
+) *gitexec.Status {
 	if len(changed) == 0 {
 		return last
 	}
-	r := &revision{survey: s, seed: from, status: *last}
+	r := &listingUpdate{scanner: s, index: from, status: *last}
 	r.status.Dirty = make(map[gitexec.Path]gitexec.Dirty, len(last.Dirty)+len(changed))
 	maps.Copy(r.status.Dirty, last.Dirty)
-	if r.choose(changed) && r.reviseListed() && r.addCommitted(ctx) && r.addUntracked(ctx) {
+	if r.choose(changed) && r.updateListed() && r.addCommitted(ctx) && r.addUntracked(ctx) {
 		return &r.status
 	}
 	return nil
 }
 
 // choose keeps the topmost of the changed paths, outside nested repositories.
-func (r *revision) choose(changed []gitexec.Path) bool {
-	nested := slices.AppendSeq(slices.Clone(r.status.Repositories), maps.Keys(r.seed.Gitlinks))
+func (r *listingUpdate) choose(changed []gitexec.Path) bool {
+	nested := slices.AppendSeq(slices.Clone(r.status.Repositories), maps.Keys(r.index.Gitlinks))
 	for path, dirty := range r.status.Dirty {
 		if dirty.Gitlink {
 			nested = append(nested, path)
 		}
 	}
-	special := slices.Concat(nested, r.status.Unreadable, r.seed.Embedded)
+	special := slices.Concat(nested, r.status.Unreadable, r.index.Embedded)
 	within, size := gitexec.Within(changed), 0
 	for _, path := range changed {
 		touches := func(dir gitexec.Path) bool { return path.Within(dir) || dir.Within(path) }
@@ -56,17 +58,19 @@ func (r *revision) choose(changed []gitexec.Path) bool {
 		case slices.ContainsFunc(nested, path.Dir().Within):
 		case path.Base() == ignoreFile || !path.Storable(gitexec.Regular) || slices.ContainsFunc(special, touches):
 			return false
-		case r.Git.IsTrue("core.precomposeunicode") && strings.ContainsFunc(string(path), func(c rune) bool { return c > '~' }):
+		case r.Git.IsTrue("core.precomposeunicode") && strings.ContainsFunc(string(path), isBeyondASCII):
 			return false
 		case !within(path.Dir()):
 			r.unknown, size = append(r.unknown, path), size+len(path)
 		}
 	}
-	return len(r.unknown) <= mostChanged && size <= mostChangedBytes
+	return len(r.unknown) <= maxChanged && size <= maxChangedBytes
 }
 
-// reviseListed looks again at the changed paths that are listed already.
-func (r *revision) reviseListed() bool {
+func isBeyondASCII(c rune) bool { return c > '~' }
+
+// updateListed looks again at the changed paths that are listed already.
+func (r *listingUpdate) updateListed() bool {
 	if len(r.unknown) == 0 {
 		return true
 	}
@@ -79,7 +83,7 @@ func (r *revision) reviseListed() bool {
 				return false
 			}
 			settled[path] = !r.status.Dirty[path].Gone
-		case !dirty.Gone && !r.Git.IsTrue("core.ignorecase") && r.isPlain(path):
+		case !dirty.Gone && !r.Git.IsTrue("core.ignorecase") && r.isFileOrLink(path):
 			settled[path] = true
 		case dirty.Base.Exists():
 			r.status.Dirty[path] = gitexec.Dirty{Base: dirty.Base, Gone: true, Untracked: true}
@@ -91,13 +95,14 @@ func (r *revision) reviseListed() bool {
 	return true
 }
 
-func (r *revision) isPlain(path gitexec.Path) bool {
+func (r *listingUpdate) isFileOrLink(path gitexec.Path) bool {
 	info, err := r.Repo.Disk().Lstat(path)
 	return err == nil && modeOf(info) != ""
 }
 
-// setTracked lists a tracked path. Listing one that has not changed costs nothing, unless it would then be left out.
-func (r *revision) setTracked(path gitexec.Path, base gitexec.Entry) bool {
+// setTracked adds a tracked path to the listing. Listing an unchanged file is harmless, unless the snapshot would
+// then leave it out.
+func (r *listingUpdate) setTracked(path gitexec.Path, base gitexec.Entry) bool {
 	info, err := os.Lstat(r.Repo.Abs(string(path)))
 	if err != nil && !IsAbsent(err) || base.Mode == gitexec.Gitlink {
 		return false
@@ -105,22 +110,23 @@ func (r *revision) setTracked(path gitexec.Path, base gitexec.Entry) bool {
 	gone := !r.isFile(path)
 	r.status.Dirty[path] = gitexec.Dirty{Base: base, Gone: gone}
 	if gone {
-		return !r.seed.Sparse // There, a file's absence may be no change.
+		return !r.index.Sparse // In a sparse checkout, an absent file may be no change.
 	}
-	return err == nil && r.savesAsItIs(path, info)
+	return err == nil && r.wouldSave(path, info)
 }
 
-// addCommitted lists what HEAD has at the unknown paths. What was not listed is the same in the index.
-func (r *revision) addCommitted(ctx context.Context) bool {
-	if len(r.unknown) == 0 || r.seed.Head == "" {
+// addCommitted lists what HEAD has at the unknown paths. A path that was not listed is the same in the index as in
+// HEAD.
+func (r *listingUpdate) addCommitted(ctx context.Context) bool {
+	if len(r.unknown) == 0 || r.index.Head == "" {
 		return true
 	}
 	ok, count, settled := true, 0, map[gitexec.Path]bool{}
 	for _, top := range r.unknown {
-		err := r.writer.ListAt(ctx, r.seed.Head, top, func(path gitexec.Path, entry gitexec.Entry) bool {
+		err := r.writer.ListAt(ctx, r.index.Head, top, func(path gitexec.Path, entry gitexec.Entry) bool {
 			if _, listed := r.status.Dirty[path]; !listed {
 				count++
-				ok = r.setTracked(path, entry) && count <= mostChanged
+				ok = r.setTracked(path, entry) && count <= maxChanged
 				settled[path] = !r.status.Dirty[path].Gone
 			}
 			return ok
@@ -134,7 +140,7 @@ func (r *revision) addCommitted(ctx context.Context) bool {
 }
 
 // addUntracked lists the other files at the unknown paths that git does not ignore.
-func (r *revision) addUntracked(ctx context.Context) bool {
+func (r *listingUpdate) addUntracked(ctx context.Context) bool {
 	if len(r.unknown) > 0 && r.Git.IsTrue("core.ignorecase") && !r.spelledAsTracked(ctx) {
 		return false
 	}
@@ -154,7 +160,7 @@ func (r *revision) addUntracked(ctx context.Context) bool {
 }
 
 // spelledAsTracked reports whether no unknown path is a tracked one in another letter case.
-func (r *revision) spelledAsTracked(ctx context.Context) bool {
+func (r *listingUpdate) spelledAsTracked(ctx context.Context) bool {
 	exact, within := true, gitexec.Within(r.unknown)
 	err := r.private.ListTrackedInAnyCase(ctx, r.unknown, func(path gitexec.Path) { exact = exact && within(path) })
 	return exact && err == nil

@@ -17,8 +17,8 @@ import (
 )
 
 // WriteInto puts a version at its path in a folder of tm's own, never in the user's working tree.
-func (k *Keeper) WriteInto(ctx context.Context, root *os.Root, path gitexec.Path, file File) error {
-	return putFile(root, path, file.Mode, func(w io.Writer) error { return k.Copy(ctx, path, file, w) })
+func (r Reader) WriteInto(ctx context.Context, root *os.Root, path gitexec.Path, file File) error {
+	return putFile(root, path, file.Mode, func(w io.Writer) error { return r.Copy(ctx, path, file, w) })
 }
 
 // putFile replaces what is at the path below root with a file, or with a link whose target is the content.
@@ -46,8 +46,8 @@ func putFile(root *os.Root, path gitexec.Path, mode gitexec.Mode, content func(i
 }
 
 // CopyInto copies a working file to its path in a folder of tm's own.
-func (k *Keeper) CopyInto(root *os.Root, path gitexec.Path) error {
-	c, err := openContent(k.Repo.Abs(string(path)))
+func (r Reader) CopyInto(root *os.Root, path gitexec.Path) error {
+	c, err := openContent(r.Repo.Abs(string(path)))
 	if err != nil {
 		return err
 	}
@@ -60,24 +60,26 @@ func (k *Keeper) CopyInto(root *os.Root, path gitexec.Path) error {
 
 // CommitAsUser makes a commit on the snapshot's HEAD with what the user's own `git add -A` would have stored.
 // Files that the snapshot left out stay as HEAD has them.
-func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) (gitexec.Hash, error) {
-	if !k.Repo.HasGit() {
-		return "", advice.Errorf("Bring its files back with tm restore, or run git init first.", "%s has no git repository to make a branch in", text.Name(k.Repo.Root))
+func (b Builder) CommitAsUser(ctx context.Context, s *Snapshot, message string) (gitexec.Hash, error) {
+	if !b.Repo.HasGit() {
+		return "", advice.Errorf("Bring its files back with tm restore, or run git init first.",
+			"%s has no git repository to make a branch in", text.Name(b.Repo.Root))
 	}
 	// An outside store can outlive the repository that had the snapshot's HEAD.
-	if head, err := k.Repo.Project().RefStore().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
-		fetched, err := k.Fetched(ctx, s)
+	if head, err := b.Repo.Project().RefStore().Resolve(ctx, string(s.Head)); err == nil && head[0] == "" {
+		fetched, err := b.Fetched(ctx, s)
 		if err != nil {
 			return "", err
 		}
 		orphan := *fetched
-		orphan.Head, s = "", &orphan
+		orphan.Head = ""
+		s = &orphan
 	}
-	changes, err := k.BeyondHead(ctx, s, nil)
+	changes, err := b.BeyondHead(ctx, s, nil)
 	if err != nil {
 		return "", err
 	}
-	ignored, err := k.savedThoughIgnored(ctx, s, Paths(changes, Created))
+	ignored, err := b.savedThoughIgnored(ctx, s, Paths(changes, Created))
 	if err != nil {
 		return "", err
 	}
@@ -91,15 +93,18 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 		return "", err
 	}
 	defer func() { _ = root.Close() }()
-	request := gitexec.StageRequest{Parent: s.Head, Entries: map[gitexec.Path]gitexec.Entry{}, Dir: dir, Message: message}
+	request := gitexec.StageRequest{
+		Parent: s.Head, Entries: map[gitexec.Path]gitexec.Entry{}, Dir: dir, Message: message,
+	}
 	var raw []Change
 	for _, change := range changes {
 		switch {
 		case ignored[change.Path] || s.NestedRoot(change.Path) != "":
-		case Deleted(change) || change.New.Filter != "" && !k.Repo.Outside():
+		case Deleted(change) || change.New.Filter != "" && !b.Repo.Outside():
 			request.Entries[change.Path] = change.New.Entry
 		case change.New.Filter != "":
-			if request.Files = append(request.Files, change.Path); k.WriteInto(ctx, root, change.Path, change.New) != nil {
+			request.Files = append(request.Files, change.Path)
+			if b.WriteInto(ctx, root, change.Path, change.New) != nil {
 				return "", fmt.Errorf("%s: %w", text.Name(change.Path), gitexec.ErrFilter)
 			}
 		default:
@@ -115,7 +120,7 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	for i, change := range raw {
 		blobs[i] = change.New.Hash
 	}
-	err = k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	err = b.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return gitexec.ErrMissingObject
 		}
@@ -127,21 +132,27 @@ func (k *Keeper) CommitAsUser(ctx context.Context, s *Snapshot, message string) 
 	if err != nil {
 		return "", err
 	}
-	return k.Repo.CommitAsUser(ctx, k.Git, request)
+	return b.Repo.CommitAsUser(ctx, b.Git, request)
 }
 
-// Compose is a snapshot with some changes made to it. It has no id, and no ref keeps it.
-func (k *Keeper) Compose(ctx context.Context, base *Snapshot, changes []Change) (_ *Snapshot, err error) {
-	s := &Snapshot{Head: base.Head, Subject: base.Subject, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules, LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{}}
+// Compose returns a snapshot that is base with the changes made to it. It has no id, and no ref keeps it.
+func (b Builder) Compose(ctx context.Context, base *Snapshot, changes []Change) (_ *Snapshot, err error) {
+	s := &Snapshot{
+		Head: base.Head, Subject: base.Subject, Format: store.Format, Worktree: base.Worktree, Rules: base.Rules,
+		LeftOut: base.LeftOut, Filtered: map[gitexec.Path]string{},
+	}
 	maps.Copy(s.Filtered, base.Filtered)
-	request := gitexec.CommitRequest{Parent: base.Head, Tree: base.Tree, Edits: asDifferences(changes), Time: time.Now()}
+	request := gitexec.CommitRequest{
+		Parent: base.Head, Tree: base.Tree, Edits: asDifferences(changes), Time: time.Now(),
+	}
 	for _, change := range changes {
-		if delete(s.Filtered, change.Path); change.New.Filter != "" {
+		delete(s.Filtered, change.Path)
+		if change.New.Filter != "" {
 			s.Filtered[change.Path] = change.New.Filter
 		}
 	}
 	request.Message = s.message()
-	writer := k.NewWriter()
+	writer := b.NewWriter()
 	defer writer.Close()
 	s.Commit, s.Tree, err = writer.Commit(ctx, request)
 	return s, err

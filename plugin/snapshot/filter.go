@@ -12,32 +12,34 @@ import (
 	"timemachine/gitexec"
 )
 
-// keptFilters are the filters whose output may be stored in place of the file, since any of
-// them may encrypt it. LFS is not one: its pointer is of no use without its own store.
-func (k *Keeper) keptFilters() map[string]string {
-	filters := k.Git.Filters()
+// keptFilters returns the filters whose output may be stored in place of the file, since any filter may encrypt.
+// LFS is not one of them: its pointer is of no use without LFS's own store.
+func (t Taker) keptFilters() map[string]string {
+	filters := t.Git.Filters()
 	delete(filters, "lfs")
 	return filters
 }
 
-func (k *Keeper) filtersOf(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]string, error) {
-	kept := k.keptFilters()
+func (t Taker) filtersOf(ctx context.Context, paths []gitexec.Path) (map[gitexec.Path]string, error) {
+	kept := t.keptFilters()
 	if len(kept) == 0 {
 		return nil, nil
 	}
-	filters, err := k.Repo.Filters().Attribute(ctx, "filter", paths)
+	filters, err := t.Repo.Filters().Attribute(ctx, "filter", paths)
 	maps.DeleteFunc(filters, func(_ gitexec.Path, name string) bool { return kept[name] == "" })
 	return filters, err
 }
 
-// readFiltered stores a file in its filtered form if that turns back into the same bytes.
-// A filter that loses something is passed over, which is left to the caller, unless it encrypts.
-func (s *survey) readFiltered(ctx context.Context, path gitexec.Path, filter string, it item, c *content) (_ item, decided bool, err error) {
+// readFiltered stores a file in its filtered form, if that turns back into the same bytes. If it does not, decided
+// is false and the caller stores the raw bytes, unless the filter encrypts. Then the file is left out.
+func (s *scanner) readFiltered(
+	ctx context.Context, path gitexec.Path, filter string, it item, c *content,
+) (_ item, decided bool, err error) {
 	filtered := it
 	filtered.File.Filter = filter
 	restores := func(blob gitexec.Hash) (bool, error) {
 		filtered.File.Hash = blob
-		same, err := s.smudgesTo(ctx, path, filtered.File, c)
+		same, err := s.reader().smudgesTo(ctx, path, filtered.File, c)
 		if errors.Is(err, gitexec.ErrFilter) {
 			return false, nil
 		}
@@ -79,13 +81,13 @@ func encrypts(filter string) bool {
 		func(hint string) bool { return strings.Contains(filter, hint) })
 }
 
-// smudgesTo reports whether the version comes back as these bytes, and rewinds them.
-func (k *Keeper) smudgesTo(ctx context.Context, path gitexec.Path, file File, c *content) (bool, error) {
+// smudgesTo reports whether the saved version turns back into the bytes of c. It rewinds c.
+func (r Reader) smudgesTo(ctx context.Context, path gitexec.Path, file File, c *content) (bool, error) {
 	restored, present := sha256.New(), sha256.New()
 	_, before := c.Seek(0, io.SeekStart)
 	_, read := io.Copy(present, c)
 	_, after := c.Seek(0, io.SeekStart)
-	if err := errors.Join(before, read, after, k.Copy(ctx, path, file, restored)); err != nil {
+	if err := errors.Join(before, read, after, r.Copy(ctx, path, file, restored)); err != nil {
 		return false, err
 	}
 	return slices.Equal(restored.Sum(nil), present.Sum(nil)), nil

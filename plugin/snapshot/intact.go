@@ -12,13 +12,14 @@ import (
 )
 
 // CheckIntact reads what the snapshot holds beyond its HEAD, and fails if git lacks any of it or gives other bytes.
-func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
+func (r Reader) CheckIntact(ctx context.Context, s *Snapshot) error {
 	if s.NestedCommit != "" {
-		if trees, err := k.Repo.RefStore().Resolve(ctx, string(s.NestedCommit)+"^{tree}"); err != nil || trees[0] != s.Tree {
+		trees, err := r.Repo.RefStore().Resolve(ctx, string(s.NestedCommit)+"^{tree}")
+		if err != nil || trees[0] != s.Tree {
 			return fmt.Errorf("the commit of its nested repositories' files is a %w", gitexec.ErrMissingObject)
 		}
 	}
-	changes, err := k.BeyondHead(ctx, s, nil)
+	changes, err := r.BeyondHead(ctx, s, nil)
 	if err != nil {
 		return fmt.Errorf("a folder of it is a %w", gitexec.ErrMissingObject)
 	}
@@ -27,11 +28,11 @@ func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
 	for i, change := range changes {
 		blobs[i] = change.New.Hash
 	}
-	return k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	return r.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
 			return fmt.Errorf("%s is a %w", text.Name(changes[i].Path), gitexec.ErrMissingObject)
 		}
-		if hash, err := k.Git.ObjectFormat().HashBlob(content, content.N); err != nil || hash != blobs[i] {
+		if hash, err := r.Git.ObjectFormat().HashBlob(content, content.N); err != nil || hash != blobs[i] {
 			return fmt.Errorf("it failed its integrity check: git's copy of %s is damaged", text.Name(changes[i].Path))
 		}
 		return nil
@@ -39,8 +40,8 @@ func (k *Keeper) CheckIntact(ctx context.Context, s *Snapshot) error {
 }
 
 // CheckWhole fails if git lacks any file of the snapshot.
-func (k *Keeper) CheckWhole(ctx context.Context, s *Snapshot) error {
-	files, err := k.Files(ctx, s, nil)
+func (r Reader) CheckWhole(ctx context.Context, s *Snapshot) error {
+	files, err := r.Files(ctx, s, nil)
 	if err != nil {
 		return fmt.Errorf("a folder of it is a %w", gitexec.ErrMissingObject)
 	}
@@ -50,7 +51,7 @@ func (k *Keeper) CheckWhole(ctx context.Context, s *Snapshot) error {
 			all = append(all, Change{Path: path, New: files[path]})
 		}
 	}
-	missing, err := k.Missing(ctx, all)
+	missing, err := r.Missing(ctx, all)
 	if paths := Paths(all, missing); err == nil && len(paths) > 0 {
 		return fmt.Errorf("%s is a %w", text.Names(paths), gitexec.ErrMissingObject)
 	}

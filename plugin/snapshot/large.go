@@ -9,11 +9,11 @@ import (
 	"timemachine/gitexec"
 )
 
-// Large files must not use up a hook's time and so cost the small ones their snapshot. They are stored last, and any
-// that is not done by Keeper.LargeUntil is left out as Pending, for StorePending to take up in the background.
+// Large files must not use up a hook's time, or the small ones would get no snapshot. So they are stored last. Any
+// that is not done by Manager.LargeUntil is left out as Pending, and StorePending stores it in the background.
 
-// takeLarge takes those files off s.unread that have to wait for the small ones.
-func (s *survey) takeLarge(filters map[gitexec.Path]string) (large []gitexec.Path) {
+// deferLarge removes from s.unread the files that must wait for the small ones, and returns them, smallest first.
+func (s *scanner) deferLarge(filters map[gitexec.Path]string) (large []gitexec.Path) {
 	const quickBytes = 4 * mebibyte
 	size := func(path gitexec.Path) int64 { return s.items[path].Stamp.Size }
 	isLarge := func(path gitexec.Path) bool { return size(path) > mebibyte && filters[path] == "" }
@@ -31,7 +31,7 @@ func (s *survey) takeLarge(filters map[gitexec.Path]string) (large []gitexec.Pat
 	return large
 }
 
-func (s *survey) readLarge(ctx context.Context, large []gitexec.Path) error {
+func (s *scanner) readLarge(ctx context.Context, large []gitexec.Path) error {
 	if len(large) == 0 {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (s *survey) readLarge(ctx context.Context, large []gitexec.Path) error {
 	s.unread = nil
 	for _, path := range large {
 		if old, it := s.old[path], s.items[path]; old.Left == Pending && old.Stamp == it.Stamp {
-			s.items[path] = it.leftOut(Pending) // The background is at work on it.
+			s.items[path] = it.leftOut(Pending) // StorePending is working on it.
 		} else {
 			s.unread = append(s.unread, path)
 		}
@@ -66,11 +66,11 @@ func (s *survey) readLarge(ctx context.Context, large []gitexec.Path) error {
 	return nil
 }
 
-// StorePending stores the large files that the last snapshot had no time for, so that this keeper's next one need not
-// read them. It needs no lock, and so holds up no hook.
-func (k *Keeper) StorePending(ctx context.Context) error {
-	c := loadCache(k.Store)
-	s := &survey{Keeper: k, items: overlay{}, budget: c.Budget.on(time.Now())}
+// StorePending stores the large files that the last snapshot had no time for, so that the next snapshot by this
+// Manager need not read them. It needs no lock, so it delays no hook.
+func (t Taker) StorePending(ctx context.Context) error {
+	c := loadCache(t.Store)
+	s := &scanner{Taker: t, items: overlay{}, budget: c.Budget.on(time.Now())}
 	for path, it := range c.Overlay {
 		if it.Left == Pending {
 			it.Left = ""
@@ -81,14 +81,14 @@ func (k *Keeper) StorePending(ctx context.Context) error {
 		return nil
 	}
 	// Hooks go on using the other private directory meanwhile.
-	private := k.Repo.Private(k.Store.WorktreePath("background", "git"))
-	if _, err := private.Configure(k.Git, ""); err != nil {
+	private := t.Repo.Private(t.Store.WorktreePath("background", "git"))
+	if _, err := private.Configure(t.Git, ""); err != nil {
 		return err
 	}
 	if _, err := private.SetHead(""); err != nil {
 		return err
 	}
-	s.writer = private.NewWriter(k.Git.ObjectFormat())
+	s.writer = private.NewWriter(t.Git.ObjectFormat())
 	defer s.writer.Close()
 	if err := s.readEach(ctx, nil); err != nil {
 		return err
@@ -96,7 +96,7 @@ func (k *Keeper) StorePending(ctx context.Context) error {
 	if err := s.writer.Flush(); err != nil {
 		return err
 	}
-	k.stored = s.items
+	t.stored = s.items
 	return nil
 }
 

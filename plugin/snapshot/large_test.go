@@ -21,7 +21,7 @@ func check(t *testing.T, err error) {
 }
 
 // openScratch opens an empty repository, away from the machine's own home and git settings.
-func openScratch(t *testing.T) *Keeper {
+func openScratch(t *testing.T) *Manager {
 	home, dir := t.TempDir(), t.TempDir()
 	for name, value := range map[string]string{"HOME": home, "XDG_STATE_HOME": home, "XDG_CONFIG_HOME": home, "GIT_CONFIG_NOSYSTEM": "1"} {
 		t.Setenv(name, value)
@@ -29,13 +29,13 @@ func openScratch(t *testing.T) *Keeper {
 	check(t, exec.Command("git", "init", "-q", dir).Run())
 	s, err := store.Open(dir)
 	check(t, err)
-	k, err := Open(t.Context(), s)
+	m, err := Open(t.Context(), s)
 	check(t, err)
-	return k
+	return m
 }
 
-func take(t *testing.T, k *Keeper) *Snapshot {
-	d, err := k.Draft(t.Context(), "test")
+func take(t *testing.T, m *Manager) *Snapshot {
+	d, err := m.Taker().Draft(t.Context(), "test")
 	check(t, err)
 	defer d.Close()
 	check(t, d.Publish(t.Context()))
@@ -43,22 +43,22 @@ func take(t *testing.T, k *Keeper) *Snapshot {
 }
 
 func TestSmallFilesAreSavedWhenLargeOnesRunOutOfTime(t *testing.T) {
-	k := openScratch(t)
+	m := openScratch(t)
 	for name, size := range map[string]int{"big1": 3 * mebibyte, "big2": 4 * mebibyte, "notes": 10} {
-		check(t, os.WriteFile(filepath.Join(k.Repo.Root, name), bytes.Repeat([]byte("x"), size), 0o644))
+		check(t, os.WriteFile(filepath.Join(m.Repo.Root, name), bytes.Repeat([]byte("x"), size), 0o644))
 	}
-	k.LargeUntil = time.Now()
-	first := take(t, k)
-	files, err := k.Files(t.Context(), first, nil)
+	m.LargeUntil = time.Now()
+	first := take(t, m)
+	files, err := m.Reader().Files(t.Context(), first, nil)
 	check(t, err)
 	if !files["notes"].Exists() || !slices.Equal(first.Pending(), []gitexec.Path{"big1", "big2"}) {
 		t.Fatalf("the snapshot holds %v, and left %v for later", files, first.Pending())
 	}
 
-	k.LargeUntil = time.Time{}
-	check(t, k.StorePending(t.Context()))
-	second := take(t, k)
-	files, err = k.Files(t.Context(), second, nil)
+	m.LargeUntil = time.Time{}
+	check(t, m.Taker().StorePending(t.Context()))
+	second := take(t, m)
+	files, err = m.Reader().Files(t.Context(), second, nil)
 	check(t, err)
 	if len(files) != 3 || len(second.LeftOut) > 0 {
 		t.Fatalf("the next snapshot holds %v, and left out %v", files, second.LeftOut)

@@ -13,24 +13,30 @@ import (
 
 // Merge applies a change to another version of its file, by three-way merge. Only text files can be merged.
 // If clean is false, the result is that version as it was.
-func (k *Keeper) Merge(ctx context.Context, onto File, change Change) (merged File, clean bool, err error) {
-	return k.merge(ctx, onto, change, nil)
+func (b Builder) Merge(ctx context.Context, onto File, change Change) (merged File, clean bool, err error) {
+	return b.merge(ctx, onto, change, nil)
 }
 
-// MergeWithMarkers is Merge, with conflict markers around the lines that do not merge. The labels name the version
-// and the new side of the change. It fails only where there are no lines to mark: for a binary file, a link, or no file.
-func (k *Keeper) MergeWithMarkers(ctx context.Context, onto File, change Change, ontoLabel, newLabel string) (File, bool, error) {
+// MergeWithMarkers is Merge, with conflict markers around the lines that do not merge. The labels name onto and the
+// new side of the change. It reports false only where there are no lines to mark: for a binary file, a link, or no
+// file.
+func (b Builder) MergeWithMarkers(
+	ctx context.Context, onto File, change Change, ontoLabel, newLabel string,
+) (File, bool, error) {
 	for _, side := range []*File{&change.Old, &change.New} {
 		if !side.Exists() {
 			side.Mode = onto.Mode // With no hash, it is read as an empty file.
 		}
 	}
-	return k.merge(ctx, onto, change, []string{ontoLabel, "base", newLabel})
+	return b.merge(ctx, onto, change, []string{ontoLabel, "base", newLabel})
 }
 
-func (k *Keeper) merge(ctx context.Context, onto File, change Change, labels []string) (merged File, ok bool, err error) {
+func (b Builder) merge(
+	ctx context.Context, onto File, change Change, labels []string,
+) (merged File, ok bool, err error) {
 	from, to := change.Old, change.New
-	switch merged = onto; {
+	merged = onto
+	switch {
 	case onto.Entry == from.Entry:
 		merged = to
 	case onto.Entry == to.Entry:
@@ -40,7 +46,7 @@ func (k *Keeper) merge(ctx context.Context, onto File, change Change, labels []s
 	case from.Hash == onto.Hash && to.Hash != "":
 		merged.Hash, merged.Filter = to.Hash, to.Filter
 	default:
-		if merged.Hash, ok, err = k.mergeContents(ctx, change.Path, labels, onto, from, to); !ok {
+		if merged.Hash, ok, err = b.mergeContents(ctx, change.Path, labels, onto, from, to); !ok {
 			return onto, false, err
 		}
 	}
@@ -49,14 +55,17 @@ func (k *Keeper) merge(ctx context.Context, onto File, change Change, labels []s
 	} else if merged.Exists() {
 		merged.Mode = onto.Mode
 	}
-	// Permission bits that someone else has set since stay.
-	if merged.Perm = to.Perm; merged.Mode.IsFile() && onto.Perm != from.Perm && onto.Perm != "" && from.Perm != "" {
+	// Keep permission bits that someone else has set since.
+	merged.Perm = to.Perm
+	if merged.Mode.IsFile() && onto.Perm != from.Perm && onto.Perm != "" && from.Perm != "" {
 		merged.Perm = onto.Perm
 	}
 	return merged, true, nil
 }
 
-func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []string, versions ...File) (blob gitexec.Hash, ok bool, err error) {
+func (b Builder) mergeContents(
+	ctx context.Context, path gitexec.Path, labels []string, versions ...File,
+) (blob gitexec.Hash, ok bool, err error) {
 	dir, err := os.MkdirTemp("", "timemachine-")
 	if err != nil {
 		return "", false, err
@@ -69,7 +78,7 @@ func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []
 			return "", false, err
 		}
 		if version.Hash != "" {
-			err = k.Copy(ctx, path, version, file)
+			err = b.Copy(ctx, path, version, file)
 		}
 		if err := errors.Join(err, file.Close()); err != nil {
 			return "", false, err
@@ -81,9 +90,10 @@ func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []
 	}
 	defer func() { _ = result.Close() }()
 	if labels == nil {
-		ok, err = k.Repo.Differ().MergeFiles(ctx, name(0), name(1), name(2), result)
+		ok, err = b.Repo.Differ().MergeFiles(ctx, name(0), name(1), name(2), result)
 	} else {
-		ok, err = k.Repo.Differ().MergeFilesWithMarkers(ctx, [3]string{name(0), name(1), name(2)}, [3]string(labels), result)
+		files := [3]string{name(0), name(1), name(2)}
+		ok, err = b.Repo.Differ().MergeFilesWithMarkers(ctx, files, [3]string(labels), result)
 	}
 	if !ok {
 		return "", false, err
@@ -93,9 +103,9 @@ func (k *Keeper) mergeContents(ctx context.Context, path gitexec.Path, labels []
 	}
 	// The result is stored as the first version is, so that an encrypted file stays encrypted.
 	if filter := versions[0].Filter; filter != "" {
-		blob, err = k.Repo.Filters().Clean(ctx, path, filter, result)
+		blob, err = b.Repo.Filters().Clean(ctx, path, filter, result)
 	} else {
-		blob, err = k.Repo.Objects().WriteBlob(ctx, result)
+		blob, err = b.Repo.Objects().WriteBlob(ctx, result)
 	}
 	return blob, err == nil, err
 }

@@ -11,12 +11,12 @@ import (
 	"timemachine/plugin/store"
 )
 
-// folder is the verdict on a path that git tracks or lists, and that is a folder on disk.
-// A submodule or nested repository is left for enter to list.
-func (s *survey) folder(ctx context.Context, path gitexec.Path, it item, linked bool) (item, error) {
+// classifyFolder classifies a listed path that is a folder on disk. It queues a submodule or nested repository for
+// scanNested.
+func (s *scanner) classifyFolder(ctx context.Context, path gitexec.Path, it item, linked bool) (item, error) {
 	repo := s.Repo.NestedAt(path)
 	if repo == nil && it.Base.Mode != gitexec.Gitlink && !linked {
-		return s.gone(path, it), nil
+		return s.classifyAbsent(path, it), nil
 	}
 	if it.Base.Mode == gitexec.Gitlink {
 		it.File.Entry = it.Base
@@ -33,8 +33,10 @@ func (s *survey) folder(ctx context.Context, path gitexec.Path, it item, linked 
 			it.File = old.File
 		} else if head, err := repo.History().Head(ctx); err != nil {
 			return it, err
-		} else if it.File = (File{}); len(head) == len(s.Git.ObjectFormat().EmptyTree()) && path.Storable(gitexec.Gitlink) {
-			it.File.Entry = gitexec.Entry{Mode: gitexec.Gitlink, Hash: head}
+		} else if len(head) == len(s.Git.ObjectFormat().EmptyTree()) && path.Storable(gitexec.Gitlink) {
+			it.File = File{Entry: gitexec.Entry{Mode: gitexec.Gitlink, Hash: head}}
+		} else { // It has no commit, or one that this repository cannot name.
+			it.File = File{}
 		}
 	}
 	if repo != nil && repo.CommonDir == s.Repo.CommonDir { // A linked worktree has snapshots of its own.
@@ -44,13 +46,14 @@ func (s *survey) folder(ctx context.Context, path gitexec.Path, it item, linked 
 	} else if !path.Storable(gitexec.Gitlink) {
 		it.Left = BadName
 	} else {
-		s.unentered = append(s.unentered, path)
+		s.nestedToScan = append(s.nestedToScan, path)
 	}
 	return it, nil
 }
 
-// enter judges all the files of a nested repository, committed ones too: its .git can be deleted with them.
-func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
+// scanNested classifies all the files of a nested repository. That includes committed ones, because its .git can be
+// deleted along with them.
+func (s *scanner) scanNested(ctx context.Context, root gitexec.Path) error {
 	repo, it := s.Repo.NestedAt(root), s.items[root]
 	if repo == nil {
 		repo = s.private.AsRepository(root)
@@ -84,10 +87,13 @@ func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
 	}
 	committed := map[gitexec.Path]bool{}
 	if len(doubtful) > 0 { // Where git cannot say, they stay secret.
-		_ = repo.Objects().ListTree(ctx, "HEAD", doubtful, func(file gitexec.TreeFile) { committed[root+"/"+file.Path] = true })
+		_ = repo.Objects().ListTree(ctx, "HEAD", doubtful, func(file gitexec.TreeFile) {
+			committed[root+"/"+file.Path] = true
+		})
 	}
 	first := len(s.unread)
-	if err := s.judgeEach(ctx, status, func(path gitexec.Path) item { return item{Inner: true, Committed: committed[path]} }); err != nil {
+	blank := func(path gitexec.Path) item { return item{Inner: true, Committed: committed[path]} }
+	if err := s.classifyEach(ctx, status, blank); err != nil {
 		return err
 	}
 	it.Entered = true
@@ -95,7 +101,7 @@ func (s *survey) enter(ctx context.Context, root gitexec.Path) error {
 	return s.leaveOutEncrypted(ctx, repo, root, first)
 }
 
-func (s *survey) secretUnlessCommitted(path gitexec.Path) bool {
+func (s *scanner) secretUnlessCommitted(path gitexec.Path) bool {
 	if !strings.Contains(strings.ToLower(string(path)), "credentials") {
 		return false
 	}
@@ -104,7 +110,7 @@ func (s *survey) secretUnlessCommitted(path gitexec.Path) bool {
 }
 
 // includedIn lists the folders of a nested repository in which timemachine.include can match.
-func (s *survey) includedIn(root gitexec.Path) (dirs []gitexec.Path) {
+func (s *scanner) includedIn(root gitexec.Path) (dirs []gitexec.Path) {
 	for _, included := range s.Settings.Include.Roots() {
 		if dir := gitexec.Path(included); root.Within(dir) {
 			return []gitexec.Path{""}
@@ -115,14 +121,15 @@ func (s *survey) includedIn(root gitexec.Path) (dirs []gitexec.Path) {
 	return dirs
 }
 
-// leaveOutEncrypted takes off s.unread[first:] the files that the nested repository's filters hide.
-func (s *survey) leaveOutEncrypted(ctx context.Context, repo *gitexec.Repo, root gitexec.Path, first int) error {
+// leaveOutEncrypted removes from s.unread[first:] the files that the nested repository's filters encrypt.
+func (s *scanner) leaveOutEncrypted(ctx context.Context, repo *gitexec.Repo, root gitexec.Path, first int) error {
 	paths := make([]gitexec.Path, len(s.unread)-first)
 	for i, path := range s.unread[first:] {
 		paths[i] = path[len(root)+1:]
 	}
 	filters, err := repo.Filters().Attribute(ctx, "filter", paths)
-	if maps.DeleteFunc(filters, func(_ gitexec.Path, name string) bool { return name == "lfs" }); err != nil || len(filters) == 0 {
+	maps.DeleteFunc(filters, func(_ gitexec.Path, name string) bool { return name == "lfs" })
+	if err != nil || len(filters) == 0 {
 		return err
 	}
 	config, _, err := repo.Config(ctx)
@@ -149,8 +156,8 @@ func (s *Snapshot) NestedRoot(path gitexec.Path) gitexec.Path {
 	return ""
 }
 
-// Covers reports whether the working tree's last snapshot took in the nested repository at that real path.
-// It starts no process.
+// Covers reports whether the working tree's last snapshot includes the nested repository at that real path. It
+// starts no process.
 func Covers(s *store.Store, root string) bool {
 	rel, inside := s.Repo.Relative(root)
 	if !inside {
@@ -164,27 +171,30 @@ func Covers(s *store.Store, root string) bool {
 	return covered
 }
 
-// Covering is the store that records a working tree: its own if it has one, else that of a repository around it which does.
+// Covering returns the store that records a working tree. That is its own if it exists, or else that of an
+// enclosing repository whose snapshots include it.
 func Covering(s *store.Store) *store.Store {
 	for outer := s; !store.Exists(outer.Dir); {
 		next, err := store.Open(outer.Repo.Abs(".."))
 		if err != nil || next.Repo.Root == outer.Repo.Root {
 			break
 		}
-		if outer = next; Covers(outer, s.Repo.Root) {
+		outer = next
+		if Covers(outer, s.Repo.Root) {
 			return outer
 		}
 	}
 	return s
 }
 
-// againstNestedHeads turns the nested files, which are all new to the outer HEAD, into changes from their own
-// repositories' commits. Where a repository has gone, its files stay new: nothing else has them.
-func (k *Keeper) againstNestedHeads(ctx context.Context, s *Snapshot, changes []Change, paths []gitexec.Path) []Change {
+// againstNestedHeads compares nested files with their own repositories' commits. To the outer HEAD they are all
+// new. If a repository has gone, its files stay new, since nothing else has them.
+func (r Reader) againstNestedHeads(ctx context.Context, s *Snapshot, changes []Change, paths []gitexec.Path) []Change {
 	committed, chosen := map[gitexec.Path]gitexec.Entry{}, gitexec.Within(paths)
 	for root, head := range s.Nested {
-		repo := k.Repo.NestedAt(root)
-		if repo == nil || head == "" || !chosen(root) && !slices.ContainsFunc(paths, func(path gitexec.Path) bool { return path.Within(root) }) {
+		repo := r.Repo.NestedAt(root)
+		hasChosenPath := slices.ContainsFunc(paths, func(path gitexec.Path) bool { return path.Within(root) })
+		if repo == nil || head == "" || !chosen(root) && !hasChosenPath {
 			continue
 		}
 		_ = repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {

@@ -15,25 +15,31 @@ import (
 	"timemachine/plugin/store"
 )
 
-// overlay is a snapshot as its differences from HEAD.
+// overlay describes a snapshot by the paths at which it may differ from HEAD.
 type overlay map[gitexec.Path]item
 
-// item is the verdict on one path.
+// item is what a scan found at one path.
 type item struct {
 	// Base is HEAD's entry, and File is the snapshot's.
 	Base gitexec.Entry
 	File File
 	Left Reason
-	// While a Settled stamp holds, the file need not be read again.
+	// Settled says that Stamp is old enough to trust. While the stamp stays the same, the file is not read again.
 	Stamp   store.Stamp
 	Settled bool
-	// Inner marks a path in a nested repository, which may have Committed it. Entered marks such a repository.
+	// Inner marks a path in a nested repository, and Committed one that is in that repository's HEAD. Entered marks
+	// a nested repository whose files were scanned.
 	Inner, Committed, Entered bool
-	// Growths counts the snapshots running at which the file had become longer.
+	// Growths counts the snapshots at which the file had grown, since it last shrank or was replaced.
 	Growths int
 }
 
-// whole is the entry in the tree that has nested repositories' files, and outer that in the one with their gitlinks.
+// uncommitted reports whether the snapshot has a file here that HEAD does not.
+func (it item) uncommitted() bool {
+	return it.File.Exists() && it.File.Entry != it.Base && it.File.Mode != gitexec.Gitlink
+}
+
+// whole is the path's entry in the tree that has the files of nested repositories.
 func (it item) whole() gitexec.Entry {
 	if it.Entered {
 		return gitexec.Entry{}
@@ -41,6 +47,7 @@ func (it item) whole() gitexec.Entry {
 	return it.File.Entry
 }
 
+// outer is the path's entry in the tree that has only their gitlinks.
 func (it item) outer() gitexec.Entry {
 	if it.Inner {
 		return gitexec.Entry{}
@@ -68,15 +75,16 @@ func (o overlay) editsFrom(old overlay, entry func(item) gitexec.Entry) (edits [
 	return edits
 }
 
-// survey judges the paths that a scan listed.
-type survey struct {
-	*Keeper
-	// old is the last overlay; its verdicts can be reused only under the same policy.
+// scanner is the state of one scan. It lists the changed paths, decides which to save, and stores them.
+type scanner struct {
+	Taker
+	// old is the last overlay. Its items can be reused only under the same policy.
 	old        overlay
 	samePolicy bool
 	started    time.Time
-	// heard are the paths that the watcher named. A write through a memory map may leave their stamps as they were.
-	heard map[gitexec.Path]bool
+	// watcherPaths are the paths that the watcher named. They are always read, because a write through a memory map
+	// may leave their stamps as they were.
+	watcherPaths map[gitexec.Path]bool
 
 	items overlay
 	// leftDirs are folders left out whole.
@@ -84,25 +92,25 @@ type survey struct {
 	// unread are the files whose contents have to be read.
 	unread      []gitexec.Path
 	unreadBytes int64
-	// unentered are the nested repositories whose files have yet to be listed.
-	unentered []gitexec.Path
+	// nestedToScan are the nested repositories whose files have yet to be listed.
+	nestedToScan []gitexec.Path
 	// budget is what has been stored today, this snapshot included.
 	budget budget
 	writer *gitexec.Writer
-	// transaction is the git that will name the snapshot, once one is likely.
+	// transaction will write the snapshot's refs. It is started as soon as a new snapshot is likely.
 	transaction *gitexec.RefTransaction
 }
 
-func (s *survey) judgeAll(ctx context.Context, status *gitexec.Status) error {
+func (s *scanner) classifyAll(ctx context.Context, status *gitexec.Status) error {
 	s.items, s.leftDirs = make(overlay, len(status.Dirty)), map[gitexec.Path]Reason{}
-	err := s.judgeEach(ctx, status, func(gitexec.Path) item { return item{} })
-	for ; err == nil && len(s.unentered) > 0; s.unentered = s.unentered[1:] {
-		err = s.enter(ctx, s.unentered[0])
+	err := s.classifyEach(ctx, status, func(gitexec.Path) item { return item{} })
+	for ; err == nil && len(s.nestedToScan) > 0; s.nestedToScan = s.nestedToScan[1:] {
+		err = s.scanNested(ctx, s.nestedToScan[0])
 	}
 	return err
 }
 
-func (s *survey) judgeEach(ctx context.Context, status *gitexec.Status, blank func(gitexec.Path) item) error {
+func (s *scanner) classifyEach(ctx context.Context, status *gitexec.Status, blank func(gitexec.Path) item) error {
 	for _, path := range status.Unreadable {
 		s.leftDirs[path] = Unreadable
 	}
@@ -115,18 +123,20 @@ func (s *survey) judgeEach(ctx context.Context, status *gitexec.Status, blank fu
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		verdict, err := s.judge(ctx, path, dirty, blank(path))
+		it, err := s.classify(ctx, path, dirty, blank(path))
 		if err != nil {
 			return err
 		}
-		s.items[path] = verdict
+		s.items[path] = it
 	}
 	return nil
 }
 
-func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dirty, it item) (item, error) {
-	if it.Base = dirty.Base; dirty.Gone {
-		return s.gone(path, it), nil
+// classify decides whether a listed path is absent, unchanged or left out. If it is none of these, it joins s.unread.
+func (s *scanner) classify(ctx context.Context, path gitexec.Path, dirty gitexec.Dirty, it item) (item, error) {
+	it.Base = dirty.Base
+	if dirty.Gone {
+		return s.classifyAbsent(path, it), nil
 	}
 	info, err := os.Lstat(s.Repo.Abs(string(path)))
 	switch {
@@ -134,16 +144,18 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 		it.File.Entry = it.Base
 		return it, nil
 	case IsAbsent(err):
-		return s.gone(path, it), nil
+		return s.classifyAbsent(path, it), nil
 	case err != nil:
 		it.Left = Unreadable
-		return s.byName(path, it), nil
+		return s.leaveOutByName(path, it), nil
 	case info.IsDir():
-		return s.folder(ctx, path, it, dirty.Gitlink)
+		return s.classifyFolder(ctx, path, it, dirty.Gitlink)
 	}
 	it.Stamp = store.StampFrom(info)
-	if old := s.old[path]; s.unchanged(old, it) && !s.heard[path] && (old.Left == "" || old.Left == OverBudget && s.overBudget(info.Size())) &&
-		old.Base.Exists() == it.Base.Exists() && old.Inner == it.Inner && old.Committed == it.Committed {
+	old := s.old[path]
+	sameReason := old.Left == "" || old.Left == OverBudget && s.overBudget(info.Size())
+	sameOrigin := old.Base.Exists() == it.Base.Exists() && old.Inner == it.Inner && old.Committed == it.Committed
+	if s.unchanged(old, it) && !s.watcherPaths[path] && sameReason && sameOrigin {
 		old.Base = it.Base
 		return old, nil
 	}
@@ -155,7 +167,7 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 	case info.Size() > s.Settings.MaxFileSize:
 		it.Left = TooLarge
 	}
-	it = s.byName(path, it)
+	it = s.leaveOutByName(path, it)
 	if stored := s.stored[path]; it.Left == "" && stored.File.Exists() && stored.Settled && stored.Stamp == it.Stamp {
 		it.File, it.Settled = stored.File, true
 		s.budget.Bytes += it.Stamp.Size
@@ -165,12 +177,12 @@ func (s *survey) judge(ctx context.Context, path gitexec.Path, dirty gitexec.Dir
 	return it, nil
 }
 
-func (s *survey) unchanged(old, now item) bool {
+func (s *scanner) unchanged(old, now item) bool {
 	return s.samePolicy && old.Settled && old.Stamp == now.Stamp
 }
 
-// byName leaves out a secret or excluded path. A secret keeps HEAD's version.
-func (s *survey) byName(path gitexec.Path, it item) item {
+// leaveOutByName leaves out a secret or excluded path. A secret keeps HEAD's version.
+func (s *scanner) leaveOutByName(path gitexec.Path, it item) item {
 	part, secret := s.Settings.Secrets.Match(string(path), it.Base.Exists() || it.Committed)
 	if secret {
 		it.Left, it.File.Entry = Secret, it.Base
@@ -185,8 +197,8 @@ func (s *survey) byName(path gitexec.Path, it item) item {
 	return it
 }
 
-// gone is the verdict on a path with no file at it.
-func (s *survey) gone(path gitexec.Path, it item) item {
+// classifyAbsent classifies a path with no file at it.
+func (s *scanner) classifyAbsent(path gitexec.Path, it item) item {
 	if !it.Base.Exists() || it.Base.Mode == gitexec.Gitlink {
 		return it
 	}
@@ -194,11 +206,11 @@ func (s *survey) gone(path gitexec.Path, it item) item {
 	if _, blocker := s.Repo.Disk().Deepest(path.Dir()); blocker != "" {
 		return it
 	}
-	return s.byName(path, it)
+	return s.leaveOutByName(path, it)
 }
 
 // describe fills in what the snapshot's trailers say about the overlay.
-func (s *survey) describe(snapshot *Snapshot) {
+func (s *scanner) describe(snapshot *Snapshot) {
 	snapshot.LeftOut, snapshot.Filtered = maps.Clone(s.leftDirs), map[gitexec.Path]string{}
 	snapshot.Nested = map[gitexec.Path]gitexec.Hash{}
 	dirs := &Snapshot{LeftOut: s.leftDirs}

@@ -8,16 +8,17 @@ import (
 	"timemachine/gitexec"
 )
 
-// Fetched is the snapshot as far as it can be rebuilt without the network. What a partial clone never fetched, which is
-// what lies outside its sparse checkout, is among what that leaves out, by the outermost paths that hold nothing else.
-func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	missing, err := k.unfetched(ctx, s.Head)
+// Fetched returns as much of the snapshot as can be rebuilt without the network. A partial clone never fetched the
+// files outside its sparse checkout. The result lists them as left out, by the outermost paths that hold nothing
+// else.
+func (b Builder) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	missing, err := b.unfetched(ctx, s.Head)
 	if err != nil || len(missing) == 0 {
 		return s, err
 	}
 	var deletions []Change
 	inUse := map[gitexec.Path]bool{"": true}
-	err = k.Repo.Objects().ListTree(ctx, s.Tree, nil, func(file gitexec.TreeFile) {
+	err = b.Repo.Objects().ListTree(ctx, s.Tree, nil, func(file gitexec.TreeFile) {
 		if missing[file.Hash] {
 			deletions = append(deletions, Change{Path: file.Path, Old: File{Entry: file.Entry}})
 			return
@@ -39,34 +40,36 @@ func (k *Keeper) Fetched(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 		base.LeftOut[path] = Unfetched
 	}
 	maps.Copy(base.LeftOut, s.LeftOut)
-	return k.Compose(ctx, &base, deletions)
+	return b.Compose(ctx, &base, deletions)
 }
 
-// unfetched returns the objects of a commit that a partial clone has never fetched. Snapshots in a row mostly share their HEAD.
-func (k *Keeper) unfetched(ctx context.Context, head gitexec.Hash) (map[gitexec.Hash]bool, error) {
-	if !k.Repo.Objects().IsPartial(k.Git) || head == "" {
+// unfetched returns the objects of a commit that a partial clone has never fetched. It caches the last answer,
+// since consecutive snapshots mostly share their HEAD.
+func (r Reader) unfetched(ctx context.Context, head gitexec.Hash) (map[gitexec.Hash]bool, error) {
+	if !r.Repo.Objects().IsPartial(r.Git) || head == "" {
 		return nil, nil
 	}
-	if k.lastUnfetched.head != head {
-		objects, err := k.Repo.Objects().Unfetched(ctx, head+"^{tree}")
+	if r.lastUnfetched.head != head {
+		objects, err := r.Repo.Objects().Unfetched(ctx, head+"^{tree}")
 		if err != nil {
 			return nil, err
 		}
-		k.lastUnfetched.head, k.lastUnfetched.objects = head, objects
+		r.lastUnfetched.head, r.lastUnfetched.objects = head, objects
 	}
-	return k.lastUnfetched.objects, nil
+	return r.lastUnfetched.objects, nil
 }
 
-// NeverFetched returns a test for the changes that would make a file of the snapshot's HEAD which a partial clone never fetched.
-func (k *Keeper) NeverFetched(ctx context.Context, s *Snapshot, changes []Change) (func(Change) bool, error) {
+// NeverFetched returns a test for the changes that would create a file whose blob a partial clone never fetched.
+// Such a blob belongs to the snapshot's HEAD.
+func (r Reader) NeverFetched(ctx context.Context, s *Snapshot, changes []Change) (func(Change) bool, error) {
 	var unfetched map[gitexec.Hash]bool
 	test := func(c Change) bool { return Created(c) && unfetched[c.New.Hash] }
-	if !k.Repo.Objects().IsPartial(k.Git) || s.Head == "" {
+	if !r.Repo.Objects().IsPartial(r.Git) || s.Head == "" {
 		return test, nil
 	}
-	missing, err := k.Missing(ctx, changes)
+	missing, err := r.Missing(ctx, changes)
 	if err == nil && slices.ContainsFunc(changes, missing) {
-		unfetched, err = k.unfetched(ctx, s.Head)
+		unfetched, err = r.unfetched(ctx, s.Head)
 	}
 	return test, err
 }

@@ -53,7 +53,7 @@ func (p Perm) executable() Perm {
 	return permOf(mode | mode&0o444>>2)
 }
 
-// isUsual reports whether a file or folder has the bits that follow from p, those of most files.
+// isUsual reports whether a file or folder has the bits that one would expect, given that most files have p.
 func (p Perm) isUsual(mode fs.FileMode) bool {
 	if mode.IsDir() || mode&0o100 != 0 {
 		p = p.executable()
@@ -86,11 +86,11 @@ func (s *Snapshot) permAt(path gitexec.Path, executable bool) Perm {
 // FolderPerm is the permission bits of one of the snapshot's folders.
 func (s *Snapshot) FolderPerm(dir gitexec.Path) Perm { return s.permAt(dir+"/", true) }
 
-// mostPerms bounds the paths whose bits a snapshot lists.
-const mostPerms = 1000
+// maxPerms bounds the paths whose bits a snapshot lists.
+const maxPerms = 1000
 
-// unusualPerms picks the paths to list. If they are too many, it picks only those that are closed to other users,
-// and whole is false.
+// unusualPerms picks the paths whose bits a snapshot must list. If there are too many, it picks only those that
+// other users cannot access, and whole is false.
 func unusualPerms(modes map[gitexec.Path]fs.FileMode, usual Perm) (perms map[gitexec.Path]Perm, whole bool) {
 	perms = map[gitexec.Path]Perm{}
 	for path, mode := range modes {
@@ -98,12 +98,12 @@ func unusualPerms(modes map[gitexec.Path]fs.FileMode, usual Perm) (perms map[git
 			perms[path] = permOf(mode)
 		}
 	}
-	if len(perms) <= mostPerms {
+	if len(perms) <= maxPerms {
 		return perms, true
 	}
 	private := map[gitexec.Path]Perm{}
 	for _, path := range slices.Sorted(maps.Keys(perms)) {
-		if modes[path]&0o007 == 0 && len(private) < mostPerms {
+		if modes[path]&0o007 == 0 && len(private) < maxPerms {
 			private[path] = perms[path]
 		}
 	}
@@ -112,7 +112,7 @@ func unusualPerms(modes map[gitexec.Path]fs.FileMode, usual Perm) (perms map[git
 
 // describePerms fills in the snapshot's permission bits. It looks at the listed files and their folders, and at the
 // paths that were unusual before.
-func (s *survey) describePerms(now, before *Snapshot, tracked trackedFiles) {
+func (s *scanner) describePerms(now, before *Snapshot, tracked trackedFiles) {
 	modes := map[gitexec.Path]fs.FileMode{}
 	look := func(path gitexec.Path) {
 		info, err := os.Lstat(s.Repo.Abs(string(path)))
@@ -143,13 +143,16 @@ func (s *survey) describePerms(now, before *Snapshot, tracked trackedFiles) {
 		}
 	}
 	perms, whole := unusualPerms(modes, tracked.UsualPerm)
-	if now.Perms = perms; whole && !tracked.Mixed {
+	now.Perms = perms
+	if whole && !tracked.Mixed {
 		now.UsualPerm = tracked.UsualPerm
 	}
 }
 
 // withPermChanges adds to the differences between two snapshots the files that differ in permission bits alone.
-func (k *Keeper) withPermChanges(ctx context.Context, a, b *Snapshot, paths []gitexec.Path, found []gitexec.Difference) ([]gitexec.Difference, error) {
+func (r Reader) withPermChanges(
+	ctx context.Context, a, b *Snapshot, paths []gitexec.Path, found []gitexec.Difference,
+) ([]gitexec.Difference, error) {
 	doubtful, chosen := map[gitexec.Path]bool{}, gitexec.Within(paths)
 	for _, side := range []*Snapshot{a, b} {
 		for path := range side.Perms {
@@ -172,7 +175,7 @@ func (k *Keeper) withPermChanges(ctx context.Context, a, b *Snapshot, paths []gi
 			return found, nil
 		}
 	}
-	err := k.Repo.Objects().ListTree(ctx, b.Tree, paths, func(file gitexec.TreeFile) {
+	err := r.Repo.Objects().ListTree(ctx, b.Tree, paths, func(file gitexec.TreeFile) {
 		if !differs[file.Path] && !a.File(file.Path, file.Entry).Same(b.File(file.Path, file.Entry)) {
 			found = append(found, gitexec.Difference{Path: file.Path, Old: file.Entry, New: file.Entry})
 		}

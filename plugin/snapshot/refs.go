@@ -10,25 +10,25 @@ import (
 )
 
 // head returns HEAD, and brings the cache's view of the refs up to date. It asks git only if their files have changed.
-func (k *Keeper) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error) {
-	headFiles, ownFiles := k.Repo.Project().RefStore().Fingerprint("HEAD"), k.ownRefFiles(c)
+func (t Taker) head(ctx context.Context, c *cache) (_ gitexec.Hash, err error) {
+	headFiles, ownFiles := t.Repo.Project().RefStore().Fingerprint("HEAD"), t.ownRefFiles(c)
 	if headFiles != c.HeadFiles || ownFiles != c.OwnFiles {
-		c.Head, err = k.syncRefs(ctx, c)
+		c.Head, err = t.syncRefs(ctx, c)
 		c.HeadFiles, c.OwnFiles = headFiles, ownFiles
 	}
 	return c.Head, err
 }
 
-func (k *Keeper) ownRefFiles(c *cache) string {
+func (t Taker) ownRefFiles(c *cache) string {
 	if c.Last == nil {
-		return k.Repo.RefStore().Fingerprint(refPrefix)
+		return t.Repo.RefStore().Fingerprint(refPrefix)
 	}
-	return k.Repo.RefStore().Fingerprint(refPrefix, latestRef, c.Last.Ref, nestedPrefix+c.Last.ID.String())
+	return t.Repo.RefStore().Fingerprint(refPrefix, latestRef, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 }
 
 // syncRefs returns HEAD, and rereads the refs if they are not as the cache left them.
-func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
-	disturbed, err := k.Repo.RefStore().Sweep(refPrefix)
+func (t Taker) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
+	disturbed, err := t.Repo.RefStore().Sweep(refPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -36,21 +36,22 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	if c.Last != nil {
 		names = append(names, c.Last.Ref, nestedPrefix+c.Last.ID.String())
 	}
-	hashes, err := k.Repo.RefStore().Resolve(ctx, names...)
+	hashes, err := t.Repo.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return "", err
 	}
 	head, latest := hashes[0], hashes[1]
-	if k.Repo.Outside() {
-		if head, err = k.takeInHead(ctx, c.Head); err != nil {
+	if t.Repo.Outside() {
+		if head, err = t.copyHead(ctx, c.Head); err != nil {
 			return "", err
 		}
 	}
-	if !disturbed && c.Last != nil && hashes[2] == c.Last.Commit && hashes[3] == c.Last.NestedCommit && latest == c.Latest {
+	lastIsIntact := c.Last != nil && hashes[2] == c.Last.Commit && hashes[3] == c.Last.NestedCommit
+	if !disturbed && lastIsIntact && latest == c.Latest {
 		return head, nil
 	}
 
-	catalog, err := k.Repair(ctx)
+	catalog, err := t.maintainer().RepairRefs(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -61,13 +62,14 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	var last *Snapshot
 	c.Kept, c.Latest, c.Highest = nil, catalog.latest, max(c.Highest, catalog.highest())
 	for _, snapshot := range listed {
-		if snapshot.Worktree != k.Store.Worktree {
+		if snapshot.Worktree != t.Store.Worktree {
 			continue
 		}
 		if err := snapshot.CheckFormat(); err != nil {
 			return "", err
 		}
-		if c.Kept = append(c.Kept, snapshot.ID); catalog.KeepsNested(snapshot) {
+		c.Kept = append(c.Kept, snapshot.ID)
+		if catalog.KeepsNested(snapshot) {
 			last = snapshot
 		}
 		if snapshot.NestedCommit != "" {
@@ -81,33 +83,35 @@ func (k *Keeper) syncRefs(ctx context.Context, c *cache) (gitexec.Hash, error) {
 	return head, nil
 }
 
-// takeInHead returns the user's HEAD once the outside store has its files too. The one before spares copying what they share.
-func (k *Keeper) takeInHead(ctx context.Context, before gitexec.Hash) (gitexec.Hash, error) {
-	theirs, err := k.Repo.Project().RefStore().Resolve(ctx, "HEAD", string(before))
+// copyHead copies the user's HEAD into the outside store if it is not there, and returns it. Files that it shares
+// with the previous HEAD, before, are not copied again.
+func (t Taker) copyHead(ctx context.Context, before gitexec.Hash) (gitexec.Hash, error) {
+	theirs, err := t.Repo.Project().RefStore().Resolve(ctx, "HEAD", string(before))
 	if err != nil || theirs[0] == "" {
 		return "", err
 	}
-	ours, err := k.Repo.RefStore().Resolve(ctx, string(theirs[0]), string(theirs[1]))
+	ours, err := t.Repo.RefStore().Resolve(ctx, string(theirs[0]), string(theirs[1]))
 	if err != nil || ours[0] != "" {
 		return theirs[0], err
 	}
-	return theirs[0], k.Repo.Packs().CopyCommits(ctx, nil, theirs[:1], ours[1])
+	return theirs[0], t.Repo.Packs().CopyCommits(ctx, nil, theirs[:1], ours[1])
 }
 
-// CopyTo copies every ref of tm's, and all that it needs, into a new vault.
-func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
-	catalog, err := k.Repair(ctx)
+// CopyTo copies every ref of tm's, and all the objects that they need, into a new outside store.
+func (m Maintainer) CopyTo(ctx context.Context, target *gitexec.Repo) error {
+	catalog, err := m.RepairRefs(ctx)
 	if err != nil {
 		return err
 	}
-	refs, err := k.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
+	refs, err := m.Repo.RefStore().List(ctx, refPrefix, pinPrefix, nestedPrefix, dailyPrefix)
 	if err != nil {
 		return err
 	}
 	var commits, days []gitexec.Hash
 	updates := make([]gitexec.RefUpdate, len(refs))
 	for i, ref := range refs {
-		if updates[i].Ref = ref; strings.HasPrefix(ref.Name, dailyPrefix) {
+		updates[i].Ref = ref
+		if strings.HasPrefix(ref.Name, dailyPrefix) {
 			days = append(days, ref.Hash)
 		} else {
 			commits = append(commits, ref.Hash)
@@ -117,30 +121,30 @@ func (k *Keeper) CopyTo(ctx context.Context, vault *gitexec.Repo) error {
 		commits = append(commits, pin.Commit, pin.whole())
 	}
 	var bases []gitexec.Hash
-	err = k.Repo.Objects().ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
+	err = m.Repo.Objects().ReadCommits(ctx, commits, func(_ int, commit gitexec.Commit) {
 		if commit.Parent != "" && !slices.Contains(bases, commit.Parent) {
 			bases = append(bases, commit.Parent)
 		}
 	})
-	if err := errors.Join(err, vault.Packs().CopyCommits(ctx, append(commits, days...), bases, "")); err != nil {
+	if err := errors.Join(err, target.Packs().CopyCommits(ctx, append(commits, days...), bases, "")); err != nil {
 		return err
 	}
-	return vault.RefStore().Update(ctx, updates...)
+	return target.RefStore().Update(ctx, updates...)
 }
 
-// Repair removes those of tm's refs that a crash has broken, since they break the user's
-// git fetch too, and those of nested files that nothing needs. It returns the rest.
-func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
+// RepairRefs removes the refs of tm's that a crash has broken, since they break the user's git fetch too. It also
+// removes unneeded refs of nested files. It returns a catalog of what is left.
+func (m Maintainer) RepairRefs(ctx context.Context) (*Catalog, error) {
 	for _, prefix := range allPrefixes() {
-		if _, err := k.Repo.RefStore().Sweep(prefix); err != nil {
+		if _, err := m.Repo.RefStore().Sweep(prefix); err != nil {
 			return nil, err
 		}
 	}
-	refs, err := k.Repo.RefStore().List(ctx, allPrefixes()...)
+	refs, err := m.Repo.RefStore().List(ctx, allPrefixes()...)
 	if err != nil {
 		return nil, err
 	}
-	missing, err := k.Repo.Objects().Missing(ctx, hashesOf(refs))
+	missing, err := m.Repo.Objects().Missing(ctx, hashesOf(refs))
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +155,7 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 		}
 		return missing[ref.Hash] && ref.Name != latestRef
 	})
-	catalog, err := k.catalogOf(ctx, refs)
+	catalog, err := m.reader().catalogOf(ctx, refs)
 	if err != nil {
 		return nil, err
 	}
@@ -168,36 +172,40 @@ func (k *Keeper) Repair(ctx context.Context) (*Catalog, error) {
 		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: newest}})
 		catalog.latest = newest
 	}
-	return catalog, k.Repo.RefStore().Update(ctx, updates...)
+	return catalog, m.Repo.RefStore().Update(ctx, updates...)
 }
 
 // Wipe deletes every snapshot and pin of the repository. Their objects stay until git collects them.
-func (k *Keeper) Wipe(ctx context.Context) error {
-	catalog, err := k.Repair(ctx)
+func (p Pruner) Wipe(ctx context.Context) error {
+	catalog, err := p.maintainer().RepairRefs(ctx)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(k.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()), k.deleteSavePoints(ctx, catalog.SavePoints()...)); err != nil {
+	err = errors.Join(
+		p.deleteRefs(ctx, catalog.Listed(), catalog.Pinned()),
+		p.pinner().deleteSavePoints(ctx, catalog.SavePoints()...),
+	)
+	if err != nil {
 		return err
 	}
-	dropped, err := k.Repo.RefStore().List(ctx, DroppedPrefix, dailyPrefix)
+	dropped, err := p.Repo.RefStore().List(ctx, DroppedPrefix, dailyPrefix)
 	updates := make([]gitexec.RefUpdate, len(dropped))
 	for i, ref := range dropped {
 		updates[i].Name = ref.Name
 	}
-	if err := errors.Join(err, k.Repo.RefStore().Update(ctx, updates...)); err != nil {
+	if err := errors.Join(err, p.Repo.RefStore().Update(ctx, updates...)); err != nil {
 		return err
 	}
-	_, err = k.Repair(ctx)
+	_, err = p.maintainer().RepairRefs(ctx)
 	return err
 }
 
-func (k *Keeper) deleteRefs(ctx context.Context, snapshots, pins []ID, others ...string) error {
+func (p Pruner) deleteRefs(ctx context.Context, snapshots, pins []ID, others ...string) error {
 	updates := append(deletions(refPrefix, snapshots), deletions(pinPrefix, pins)...)
 	for _, name := range others {
 		updates = append(updates, gitexec.RefUpdate{Ref: gitexec.Ref{Name: name}})
 	}
-	return k.Repo.RefStore().Update(ctx, updates...)
+	return p.Repo.RefStore().Update(ctx, updates...)
 }
 
 func deletions(prefix string, ids []ID) (updates []gitexec.RefUpdate) {

@@ -17,14 +17,15 @@ import (
 
 const ignoreFile = ".gitignore"
 
-// rules are what decides, besides the .gitignore files in a snapshot, which files it passed over.
+// rules are the ignore rules from outside the working tree. With a snapshot's own .gitignore files, they decide
+// which files it skipped.
 type rules struct {
 	Excludes string        `json:"excludes"`
 	Include  secrets.Globs `json:"include"`
 }
 
-func (k *Keeper) presentRules() rules {
-	return rules{Excludes: k.Repo.IgnoreRules().Excludes(k.Git), Include: k.Settings.Include}
+func (s *shared) presentRules() rules {
+	return rules{Excludes: s.Repo.IgnoreRules().Excludes(s.Git), Include: s.Settings.Include}
 }
 
 func (r rules) name() string {
@@ -32,32 +33,36 @@ func (r rules) name() string {
 	return hex.EncodeToString(sum[:6])
 }
 
-func (k *Keeper) rulesPath(name string) string {
-	return k.Store.Path("rules", filepath.Base(name)+".json")
+func (s *shared) rulesPath(name string) string {
+	return s.Store.Path("rules", filepath.Base(name)+".json")
 }
 
-func (k *Keeper) saveRules(r rules) error {
-	if store.Exists(k.rulesPath(r.name())) {
+func (t Taker) saveRules(r rules) error {
+	if store.Exists(t.rulesPath(r.name())) {
 		return nil
 	}
-	return store.WriteJSON(k.rulesPath(r.name()), r)
+	return store.WriteJSON(t.rulesPath(r.name()), r)
 }
 
-// IgnoredAt returns those of the paths that were ignored when the snapshot was taken,
-// so that it says nothing about whether they existed.
-func (k *Keeper) IgnoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
-	return k.ignoredAt(ctx, s, paths, false)
+// IgnoredAt returns those of the paths that were ignored when the snapshot was taken. The snapshot does not tell
+// whether they existed.
+func (r Reader) IgnoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
+	return r.ignoredAt(ctx, s, paths, false)
 }
 
 // savedThoughIgnored returns those of the paths that the snapshot holds only because of timemachine.include.
-func (k *Keeper) savedThoughIgnored(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path]bool, error) {
-	return k.ignoredAt(ctx, s, paths, true)
+func (r Reader) savedThoughIgnored(
+	ctx context.Context, s *Snapshot, paths []gitexec.Path,
+) (map[gitexec.Path]bool, error) {
+	return r.ignoredAt(ctx, s, paths, true)
 }
 
-func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Path, amongIncluded bool) (map[gitexec.Path]bool, error) {
-	then, ok := store.ReadJSON[rules](k.rulesPath(s.Rules))
+func (r Reader) ignoredAt(
+	ctx context.Context, s *Snapshot, paths []gitexec.Path, amongIncluded bool,
+) (map[gitexec.Path]bool, error) {
+	then, ok := store.ReadJSON[rules](r.rulesPath(s.Rules))
 	if !ok {
-		then = k.presentRules()
+		then = r.presentRules()
 	}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path gitexec.Path) bool {
 		_, included := then.Include.Match(string(path))
@@ -68,13 +73,13 @@ func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Pat
 		byRoot[s.NestedRoot(path)] = append(byRoot[s.NestedRoot(path)], path)
 	}
 	for root, paths := range byRoot {
-		files, err := k.ignoreFiles(ctx, s, paths)
+		files, err := r.ignoreFiles(ctx, s, paths)
 		if err != nil {
 			return nil, err
 		}
 		// No rule from above a nested repository reaches into it.
 		maps.DeleteFunc(files, func(path gitexec.Path, _ []byte) bool { return !path.Within(root) })
-		found, err := k.Repo.IgnoreRules().IgnoredUnder(ctx, k.Git, files, then.Excludes, paths)
+		found, err := r.Repo.IgnoreRules().IgnoredUnder(ctx, r.Git, files, then.Excludes, paths)
 		if err != nil {
 			return nil, err
 		}
@@ -84,17 +89,18 @@ func (k *Keeper) ignoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Pat
 }
 
 // ignoreFiles reads the snapshot's .gitignore files that bear on the paths.
-func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path][]byte, error) {
+func (r Reader) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.Path) (map[gitexec.Path][]byte, error) {
 	wanted := map[gitexec.Path]bool{ignoreFile: true}
 	candidates := []gitexec.Path{ignoreFile}
 	for _, path := range paths {
 		for dir := path.Dir(); dir != "" && !wanted[dir+"/"+ignoreFile]; dir = dir.Dir() {
-			wanted[dir+"/"+ignoreFile], candidates = true, append(candidates, dir+"/"+ignoreFile)
+			wanted[dir+"/"+ignoreFile] = true
+			candidates = append(candidates, dir+"/"+ignoreFile)
 		}
 	}
 	var found []gitexec.Path
 	var blobs []gitexec.Hash
-	err := k.Repo.Objects().ListTree(ctx, s.Tree, candidates, func(file gitexec.TreeFile) {
+	err := r.Repo.Objects().ListTree(ctx, s.Tree, candidates, func(file gitexec.TreeFile) {
 		if wanted[file.Path] && file.Mode.IsFile() {
 			found, blobs = append(found, file.Path), append(blobs, file.Hash)
 		}
@@ -103,7 +109,7 @@ func (k *Keeper) ignoreFiles(ctx context.Context, s *Snapshot, paths []gitexec.P
 		return nil, err
 	}
 	files := map[gitexec.Path][]byte{}
-	return files, k.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) (err error) {
+	return files, r.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) (err error) {
 		if content != nil {
 			files[found[i]], err = io.ReadAll(content)
 		}

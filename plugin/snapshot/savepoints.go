@@ -39,10 +39,10 @@ func savePointNumber(name string) (int, bool) {
 func savePointName(n int) string { return fmt.Sprintf("cp-%04d", n) }
 
 // savesPath lists every save point ever made, so that no name is used twice. The refs say which still exist.
-func (k *Keeper) savesPath() string { return k.Store.Path("saves.json") }
+func (s *shared) savesPath() string { return s.Store.Path("saves.json") }
 
-func (k *Keeper) readSaves() []SavePoint {
-	saves, _ := store.ReadJSON[[]SavePoint](k.savesPath())
+func (r Reader) readSaves() []SavePoint {
+	saves, _ := store.ReadJSON[[]SavePoint](r.savesPath())
 	return saves
 }
 
@@ -53,13 +53,13 @@ func (c *Catalog) SavePoints() []SavePoint {
 	})
 }
 
-// addSavePoints takes in the refs, by name. Each keeps its snapshot as any pin does.
+// addSavePoints adds the save points that have these refs, by name. Each keeps its snapshot as any pin does.
 func (c *Catalog) addSavePoints(refs map[string]gitexec.Hash) {
 	c.savePoints, c.saveRefs, c.saved = map[string]SavePoint{}, refs, map[ID]string{}
 	for name := range refs {
 		c.savePoints[name] = SavePoint{Name: name}
 	}
-	for _, point := range c.keeper.readSaves() {
+	for _, point := range c.reader.readSaves() {
 		if refs[point.Name] != "" {
 			c.savePoints[point.Name], c.saved[point.Snapshot] = point, point.Name
 		}
@@ -68,7 +68,8 @@ func (c *Catalog) addSavePoints(refs map[string]gitexec.Hash) {
 
 // SavePoint finds a save point by its name, with or without the zeros and its ref's prefix.
 func (c *Catalog) SavePoint(name string) (SavePoint, bool) {
-	n, isName := savePointNumber(strings.TrimPrefix(strings.TrimPrefix(name, "refs/"), strings.TrimPrefix(pinPrefix, "refs/")))
+	shortPrefix := strings.TrimPrefix(pinPrefix, "refs/")
+	n, isName := savePointNumber(strings.TrimPrefix(strings.TrimPrefix(name, "refs/"), shortPrefix))
 	point, ok := c.savePoints[savePointName(n)]
 	return point, ok && isName
 }
@@ -85,7 +86,8 @@ func (c *Catalog) SavePointByNote(note string) (_ SavePoint, found bool, err err
 		return points[0], true, nil
 	}
 	newest := points[len(points)-1].Name
-	return SavePoint{}, true, advice.Ambiguous.Errorf("Give a name, such as "+newest+" for the newest. See them with: tm save --list",
+	return SavePoint{}, true, advice.Ambiguous.Errorf(
+		"Give a name, such as "+newest+" for the newest. See them with: tm save --list",
 		"%s is ambiguous: it is the note of %d save points", text.Name(note), len(points))
 }
 
@@ -94,7 +96,8 @@ func (c *Catalog) SavedAs(id ID) string { return c.saved[id] }
 
 // Open reads a save point's snapshot, and refuses one whose ref was moved.
 func (c *Catalog) Open(ctx context.Context, point SavePoint) (found *Snapshot, err error) {
-	err = c.keeper.Repo.Objects().ReadCommits(ctx, []gitexec.Hash{c.saveRefs[point.Name]}, func(_ int, commit gitexec.Commit) {
+	hashes := []gitexec.Hash{c.saveRefs[point.Name]}
+	err = c.reader.Repo.Objects().ReadCommits(ctx, hashes, func(_ int, commit gitexec.Commit) {
 		found = fromCommit(cmp.Or(point.Snapshot, ID(commit.Time.UnixMilli())), pinPrefix+point.Name, commit)
 	})
 	switch {
@@ -103,48 +106,53 @@ func (c *Catalog) Open(ctx context.Context, point SavePoint) (found *Snapshot, e
 	case found.Tree == "":
 		return nil, advice.Corrupt.Errorf(advice.Damaged, "save point %s is a %w", point.Name, gitexec.ErrMissingObject)
 	case point.Tree != "" && found.Tree != point.Tree:
-		return nil, advice.Corrupt.Errorf(advice.Damaged, "%s %w that were saved: its ref was moved", point.Name, ErrAltered)
+		return nil, advice.Corrupt.Errorf(advice.Damaged,
+			"%s %w that were saved: its ref was moved", point.Name, ErrAltered)
 	}
 	return found, found.CheckFormat()
 }
 
 // Save makes the next save point, of a snapshot that is published.
-func (k *Keeper) Save(ctx context.Context, s *Snapshot, note string) (SavePoint, error) {
-	catalog, err := k.Catalog(ctx)
+func (p Pinner) Save(ctx context.Context, s *Snapshot, note string) (SavePoint, error) {
+	catalog, err := p.reader().Catalog(ctx)
 	if err != nil {
 		return SavePoint{}, err
 	}
-	saves, highest := k.readSaves(), 0
+	saves, highest := p.reader().readSaves(), 0
 	for _, point := range slices.Concat(saves, catalog.SavePoints()) {
 		n, _ := savePointNumber(point.Name)
 		highest = max(highest, n)
 	}
-	point := SavePoint{Name: savePointName(highest + 1), Snapshot: s.ID, Tree: s.Tree, Note: text.Line(note), Time: time.Now(), Worktree: s.Worktree}
-	if err := store.WriteJSONDurably(k.savesPath(), append(saves, point)); err != nil {
+	point := SavePoint{
+		Name: savePointName(highest + 1), Snapshot: s.ID, Tree: s.Tree,
+		Note: text.Line(note), Time: time.Now(), Worktree: s.Worktree,
+	}
+	if err := store.WriteJSONDurably(p.savesPath(), append(saves, point)); err != nil {
 		return SavePoint{}, err
 	}
-	return point, k.Repo.RefStore().Update(ctx, append(s.Pin().keepNested(nil), gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true})...)
+	create := gitexec.RefUpdate{Ref: gitexec.Ref{Name: pinPrefix + point.Name, Hash: s.Commit}, Create: true}
+	return point, p.Repo.RefStore().Update(ctx, append(s.Pin().keepNested(nil), create)...)
 }
 
-// Release deletes a save point, and gives its snapshot an ordinary pin so that a slip loses nothing.
-func (c *Catalog) Release(ctx context.Context, point SavePoint) error {
-	unlock, err := c.keeper.Store.Lock(ctx, store.SnapshotLock)
+// DeleteSavePoint deletes a save point. Its snapshot gets an ordinary pin, so that a mistake loses nothing.
+func (c *Catalog) DeleteSavePoint(ctx context.Context, point SavePoint) error {
+	unlock, err := c.reader.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	if s, err := c.Open(ctx, point); err == nil {
-		if err := c.keeper.Pin(ctx, s.Pin()); err != nil {
+		if err := c.reader.pinner().Pin(ctx, s.Pin()); err != nil {
 			return err
 		}
 	}
-	return c.keeper.deleteSavePoints(ctx, point)
+	return c.reader.pinner().deleteSavePoints(ctx, point)
 }
 
-func (k *Keeper) deleteSavePoints(ctx context.Context, points ...SavePoint) error {
+func (p Pinner) deleteSavePoints(ctx context.Context, points ...SavePoint) error {
 	updates := make([]gitexec.RefUpdate, len(points))
 	for i, point := range points {
 		updates[i].Name = pinPrefix + point.Name
 	}
-	return k.Repo.RefStore().Update(ctx, updates...)
+	return p.Repo.RefStore().Update(ctx, updates...)
 }

@@ -12,7 +12,7 @@ import (
 
 // list returns every path at which the working tree may differ from HEAD, from the watcher's events or
 // else a scan. It brings the cache's view of the refs and of the private index up to date.
-func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
+func (s *scanner) list(ctx context.Context, c *cache, excludes string) (*gitexec.Status, error) {
 	reconfigured, err := s.private.Configure(s.Git, excludes)
 	if err != nil {
 		return nil, err
@@ -21,8 +21,10 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 	if err != nil {
 		return nil, err
 	}
-	intact := !reconfigured && !movedHead && s.intact(c.Seed)
-	found, err := s.watched(ctx, c, intact, func(thorough bool) (*gitexec.Status, error) { return s.scan(ctx, c, intact, thorough) })
+	intact := !reconfigured && !movedHead && s.indexIntact(c.Seed)
+	found, err := s.listWatched(ctx, c, intact, func(thorough bool) (*gitexec.Status, error) {
+		return s.scan(ctx, c, intact, thorough)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -47,17 +49,17 @@ func (s *survey) list(ctx context.Context, c *cache, excludes string) (*gitexec.
 	return &status, s.addIncluded(ctx, &status)
 }
 
-// scan has git look at every file. With thorough, it renews what is known of the tracked ones too.
-func (k *Keeper) scan(ctx context.Context, c *cache, intact, thorough bool) (status *gitexec.Status, err error) {
+// scan runs git status on the whole working tree. With thorough, it also renews the cache's trackedFiles.
+func (t Taker) scan(ctx context.Context, c *cache, intact, thorough bool) (status *gitexec.Status, err error) {
 	seeded, tracked := c.Seed.Head, c.Seed.Tracked
 	waitForTracked := func() (trackedFiles, error) { return tracked, nil }
 	if thorough && intact {
-		waitForTracked = background(func() (trackedFiles, error) { return k.surveyTracked(ctx, seeded) })
+		waitForTracked = background(func() (trackedFiles, error) { return t.scanTracked(ctx, seeded) })
 	}
 	// HEAD has seldom moved, so the scan starts before git has said where it is.
-	waitForHead := background(func() (gitexec.Hash, error) { return k.head(ctx, c) })
-	if intact && c.Seed.UserIndex == store.StampOf(k.Repo.Index().Path()) {
-		status, err = k.private.Status(ctx)
+	waitForHead := background(func() (gitexec.Hash, error) { return t.head(ctx, c) })
+	if intact && c.Seed.UserIndex == store.StampOf(t.Repo.Index().Path()) {
+		status, err = t.private.Status(ctx)
 		intact = err == nil
 	}
 	head, err := waitForHead()
@@ -66,26 +68,26 @@ func (k *Keeper) scan(ctx context.Context, c *cache, intact, thorough bool) (sta
 	}
 	intact = intact && head == c.Seed.Head
 	if intact && status == nil {
-		if intact = k.sameShape(ctx, &c.Seed); intact {
-			status, err = k.private.Status(ctx)
+		if intact = t.sameShape(ctx, &c.Seed); intact {
+			status, err = t.private.Status(ctx)
 		}
 	}
 	if intact && err == nil {
 		c.Seed.Tracked, err = waitForTracked()
 	}
-	if !intact || err != nil || !slices.Equal(k.embedded(status), c.Seed.Embedded) {
-		if status, err = k.reseed(ctx, &c.Seed, head); err != nil {
+	if !intact || err != nil || !slices.Equal(t.embedded(status), c.Seed.Embedded) {
+		if status, err = t.scanFromNewIndex(ctx, &c.Seed, head); err != nil {
 			return nil, err
 		}
 	}
-	c.Seed.PrivateIndex = store.StampOf(k.private.IndexPath())
+	c.Seed.PrivateIndex = store.StampOf(t.private.IndexPath())
 	return status, nil
 }
 
 // addIncluded adds the ignored files that the user wants saved anyway.
-func (k *Keeper) addIncluded(ctx context.Context, status *gitexec.Status) error {
+func (t Taker) addIncluded(ctx context.Context, status *gitexec.Status) error {
 	var roots []gitexec.Path
-	for _, root := range k.Settings.Include.Roots() {
+	for _, root := range t.Settings.Include.Roots() {
 		if root == "" || gitexec.Path(root).Storable(gitexec.Regular) {
 			roots = append(roots, gitexec.Path(root))
 		}
@@ -93,9 +95,9 @@ func (k *Keeper) addIncluded(ctx context.Context, status *gitexec.Status) error 
 	if len(roots) == 0 {
 		return nil
 	}
-	return k.private.ListUntracked(ctx, roots, func(listed gitexec.Path) {
+	return t.private.ListUntracked(ctx, roots, func(listed gitexec.Path) {
 		path := gitexec.Path(strings.TrimSuffix(string(listed), "/"))
-		if _, ok := k.Settings.Include.Match(string(path)); ok {
+		if _, ok := t.Settings.Include.Match(string(path)); ok {
 			status.Dirty[path] = gitexec.Dirty{Base: status.Dirty[path].Base}
 		}
 	})

@@ -13,8 +13,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// remembered is git's configuration as last read, which spares most hook calls a process.
-type remembered struct {
+// cachedConfig is git's configuration as it was last read. It saves most hook calls from starting git.
+type cachedConfig struct {
 	// Git holds only what a snapshot depends on: other sections can hold passwords.
 	Git   map[gitexec.Path][]gitexec.Path `json:"git"`
 	Files []gitexec.Path                  `json:"files"`
@@ -25,16 +25,16 @@ func settingsPath(s *store.Store) string { return s.WorktreePath("settings.json"
 
 // OpenForHook is Open for the hook. It asks git only if a file or variable that the last answer
 // came from has changed, and its snapshots may rely on the watcher.
-func OpenForHook(ctx context.Context, s *store.Store) (*Keeper, error) {
-	k, err := openRemembered(ctx, s)
+func OpenForHook(ctx context.Context, s *store.Store) (*Manager, error) {
+	m, err := openCached(ctx, s)
 	if err == nil {
-		k.forHook = true
+		m.forHook = true
 	}
-	return k, err
+	return m, err
 }
 
-func openRemembered(ctx context.Context, s *store.Store) (*Keeper, error) {
-	last, ok := store.ReadJSON[remembered](settingsPath(s))
+func openCached(ctx context.Context, s *store.Store) (*Manager, error) {
+	last, ok := store.ReadJSON[cachedConfig](settingsPath(s))
 	if sum, _ := sourcesSum(last.Files, time.Now()); !ok || sum != last.Sum {
 		return Open(ctx, s)
 	}
@@ -44,16 +44,17 @@ func openRemembered(ctx context.Context, s *store.Store) (*Keeper, error) {
 			git[string(key)] = append(git[string(key)], string(value))
 		}
 	}
-	return newKeeper(s, git)
+	return newManager(s, git)
 }
 
-// remember does not make the store: a command that only looks leaves nothing behind.
-func remember(s *store.Store, git gitexec.Config, files []gitexec.Path, read time.Time) {
+// cacheConfig saves the configuration, but only if the store exists: a command that only looks leaves nothing
+// behind.
+func cacheConfig(s *store.Store, git gitexec.Config, files []gitexec.Path, read time.Time) {
 	sum, settled := sourcesSum(files, read)
 	if !store.Exists(s.WorktreePath()) || !settled {
 		return
 	}
-	last := remembered{Git: map[gitexec.Path][]gitexec.Path{}, Files: files, Sum: sum}
+	last := cachedConfig{Git: map[gitexec.Path][]gitexec.Path{}, Files: files, Sum: sum}
 	for key, values := range git {
 		switch section, _, _ := strings.Cut(key, "."); section {
 		case "timemachine", "core", "extensions", "filter", "gc":
@@ -65,12 +66,13 @@ func remember(s *store.Store, git gitexec.Config, files []gitexec.Path, read tim
 	_ = store.WriteJSON(settingsPath(s), last) // Without it, the next call asks git.
 }
 
-// sourcesSum changes with anything that can change git's configuration.
-// Settled says that no file was written around the time that it was read.
+// sourcesSum hashes everything that can change git's configuration. Settled says that no file was written around
+// the time that it was read.
 func sourcesSum(files []gitexec.Path, read time.Time) (sum string, settled bool) {
 	digest, settled := sha256.New(), true
 	for _, variable := range os.Environ() {
-		if strings.HasPrefix(variable, "GIT_CONFIG") || strings.HasPrefix(variable, "HOME=") || strings.HasPrefix(variable, "XDG_CONFIG_HOME=") {
+		if strings.HasPrefix(variable, "GIT_CONFIG") || strings.HasPrefix(variable, "HOME=") ||
+			strings.HasPrefix(variable, "XDG_CONFIG_HOME=") {
 			digest.Write([]byte(variable + "\x00"))
 		}
 	}

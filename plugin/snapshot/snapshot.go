@@ -65,7 +65,7 @@ const (
 	Encrypted  Reason = "encrypted"
 	OverBudget Reason = "daily-limit"
 	Pending    Reason = "out-of-time"
-	// Unfetched is only in the trailers of a copy that was made to be rebuilt or to travel.
+	// Unfetched appears only in the copies that Builder.Fetched and Builder.Detach make.
 	Unfetched Reason = "not-fetched"
 	// Ignored is in no trailer: a snapshot does not list what git ignores.
 	Ignored Reason = "ignored"
@@ -105,13 +105,13 @@ func (r Reason) Explain() string {
 	}
 }
 
-// LeftOut is a file, or a folder with all that it holds, that a snapshot does not vouch for.
+// LeftOut is a file, or a whole folder, that a snapshot did not save.
 type LeftOut struct {
 	Path   gitexec.Path `json:"path"`
 	Reason Reason       `json:"reason"`
 }
 
-// File is one version of a path. The zero File is absence.
+// File is one version of a path. The zero File means that there is nothing at the path.
 type File struct {
 	gitexec.Entry
 	// Filter names the git filter that turns the blob back into the file. Without one they are the same.
@@ -140,7 +140,8 @@ type Snapshot struct {
 	Rules    string
 	LeftOut  map[gitexec.Path]Reason
 	Filtered map[gitexec.Path]string
-	// UsualPerm is the permission bits of the files that Perms does not list. There, a folder's path ends in a slash.
+	// Perms has the permission bits that are unusual, by path; a folder's path ends in a slash. UsualPerm is those
+	// of every other file.
 	UsualPerm Perm
 	Perms     map[gitexec.Path]Perm
 }
@@ -162,7 +163,7 @@ func (s *Snapshot) RefFor(path gitexec.Path) string {
 // Whole is the commit whose tree is Tree.
 func (s *Snapshot) Whole() gitexec.Hash { return cmp.Or(s.NestedCommit, s.Commit) }
 
-// Lacks returns why the snapshot does not vouch for the path, or "" if it does.
+// Lacks returns why the snapshot left out the path, or "" if it did not.
 func (s *Snapshot) Lacks(path gitexec.Path) Reason {
 	for ; len(s.LeftOut) > 0 && path != ""; path = path.Dir() {
 		if reason, ok := s.LeftOut[path]; ok {
@@ -239,8 +240,8 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 	subject, body, _ := strings.Cut(commit.Message, "\n")
 	s := &Snapshot{
 		ID: id, Ref: ref, Commit: commit.Hash, Tree: commit.Tree, Head: commit.Parent, Subject: text.Line(subject),
-		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{}, Nested: map[gitexec.Path]gitexec.Hash{},
-		Perms: map[gitexec.Path]Perm{},
+		LeftOut: map[gitexec.Path]Reason{}, Filtered: map[gitexec.Path]string{},
+		Nested: map[gitexec.Path]gitexec.Hash{}, Perms: map[gitexec.Path]Perm{},
 	}
 	for line := range strings.SplitSeq(body, "\n") {
 		key, value, _ := strings.Cut(line, ": ")
@@ -277,5 +278,6 @@ func fromCommit(id ID, ref string, commit gitexec.Commit) *Snapshot {
 func (s *Snapshot) sameState(other *Snapshot) bool {
 	return other != nil && s.Tree == other.Tree && s.Head == other.Head && s.Rules == other.Rules &&
 		s.UsualPerm == other.UsualPerm && maps.Equal(s.Perms, other.Perms) &&
-		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered) && maps.Equal(s.Nested, other.Nested)
+		maps.Equal(s.LeftOut, other.LeftOut) && maps.Equal(s.Filtered, other.Filtered) &&
+		maps.Equal(s.Nested, other.Nested)
 }

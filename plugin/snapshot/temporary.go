@@ -16,8 +16,9 @@ func IsStaged(name string) bool {
 	return ours && consistsOf(pid, digits) && consistsOf(number, digits)
 }
 
-// isTemporary reports whether a file is about to be renamed over another, by a restore or by Claude Code's edit tools.
-// Those add ".tmp.", their process id, a dot, and the time or twelve random digits; or ".tmp." and eight random digits.
+// isTemporary reports whether a file is about to be renamed over another, by a restore or by Claude Code's edit
+// tools. Those tools add ".tmp.<pid>." and the time or twelve random hex digits, or ".tmp." and eight random hex
+// digits.
 func isTemporary(name string) bool {
 	const shortestRandom, aloneRandom = 6, 8
 	at := strings.LastIndex(name, ".tmp.")

@@ -16,31 +16,33 @@ import (
 const (
 	// watchFrom is the number of tracked files from which a scan costs enough for the hook to start a watcher.
 	watchFrom = 3000
-	// trustFor bounds how long events alone are relied on, where no prompt brings on a scan.
+	// trustFor is how long the watcher's events are relied on without a scan, if no prompt causes one.
 	trustFor = 10 * time.Minute
 )
 
-func (k *Keeper) scanDueMarker() string { return k.Store.WorktreePath("scan-due") }
+func (t Taker) scanDueMarker() string { return t.Store.WorktreePath("scan-due") }
 
-func (k *Keeper) mayWatch() bool { return k.Settings.Watch && !watch.Stopped(k.Store) }
+func (t Taker) mayWatch() bool { return t.Settings.Watch && !watch.Stopped(t.Store) }
 
-// ScanSoon makes the next snapshot Thorough, in whichever process it is taken. It reports whether a watcher is relied
-// on here, so that such a snapshot takes far longer than others.
-func (k *Keeper) ScanSoon() bool {
-	c := loadCache(k.Store)
-	if c.Last == nil || store.WriteCache(k.scanDueMarker(), func(io.Writer) error { return nil }) != nil {
+// ScanSoon makes the next snapshot Thorough, in whichever process it is taken. It reports whether the working tree
+// uses a watcher, in which case that snapshot takes far longer than others.
+func (t Taker) ScanSoon() bool {
+	c := loadCache(t.Store)
+	if c.Last == nil || store.WriteCache(t.scanDueMarker(), func(io.Writer) error { return nil }) != nil {
 		return false
 	}
-	return (c.Cursor.Token != "" || c.Seed.Files >= watchFrom) && k.mayWatch()
+	return (c.Cursor.Token != "" || c.Seed.Files >= watchFrom) && t.mayWatch()
 }
 
-// watched lists from the watcher's events where that is sure to equal a scan, and otherwise scans.
-// Only the hook does so: before a command changes files, every file is looked at.
-func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func(thorough bool) (*gitexec.Status, error)) (*gitexec.Status, error) {
+// listWatched lists the changed paths from the watcher's events, if that is sure to equal a scan, and otherwise
+// scans. Only the hook uses events: before a command changes files, every file is looked at.
+func (s *scanner) listWatched(
+	ctx context.Context, c *cache, intact bool, scan func(thorough bool) (*gitexec.Status, error),
+) (*gitexec.Status, error) {
 	var news watch.Answer
 	var askErr error
 	if s.forHook && s.mayWatch() {
-		// The token comes first: whatever the listing then misses is among the next events.
+		// Get the token before listing, so that whatever the listing misses is among the next events.
 		news, askErr = watch.Changes(ctx, s.Store, c.Cursor, s.Settings.Timeout/3)
 		c.Cursor.Token = news.Token
 	} else if s.forHook && c.Cursor.Token != "" {
@@ -51,16 +53,17 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func(t
 		s.expectCommit(ctx)
 	}
 	thorough := s.Thorough || !s.forHook || store.Exists(s.scanDueMarker()) || s.namedAreNew(c)
-	s.heard = make(map[gitexec.Path]bool, len(news.Paths))
+	s.watcherPaths = make(map[gitexec.Path]bool, len(news.Paths))
 	for _, path := range news.Paths {
-		s.heard[path] = true
+		s.watcherPaths[path] = true
 		// Its other names have changed with it, and have raised no event.
 		if info, err := os.Lstat(s.Repo.Abs(string(path))); err == nil && c.Seed.Tracked.hasNewLink(path, info) {
 			thorough = true
 		}
 	}
 	if news.Complete && intact && !thorough && s.trustsEvents(ctx, c) {
-		if status := s.revise(ctx, &c.Seed, c.Listing, news.Paths); status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
+		status := s.updateListing(ctx, &c.Seed, c.Listing, news.Paths)
+		if status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
 			c.Listing = status
 			return status, nil
 		}
@@ -73,7 +76,8 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func(t
 	if err != nil {
 		return nil, err
 	}
-	if c.Listing = nil; c.Cursor.Token != "" {
+	c.Listing = nil
+	if c.Cursor.Token != "" {
 		c.Listing, c.Cursor.Scanned = status, time.Now().UnixNano()
 	}
 	if news.Token != "" {
@@ -84,17 +88,17 @@ func (s *survey) watched(ctx context.Context, c *cache, intact bool, scan func(t
 	return status, nil
 }
 
-// trustsEvents reports whether nothing that the last scan rested on has changed, other than working files.
-func (k *Keeper) trustsEvents(ctx context.Context, c *cache) bool {
+// trustsEvents reports whether the last scan is recent, and nothing but working files has changed since.
+func (t Taker) trustsEvents(ctx context.Context, c *cache) bool {
 	if c.Listing == nil || time.Since(time.Unix(0, c.Cursor.Scanned)).Abs() > trustFor {
 		return false
 	}
-	head, err := k.head(ctx, c)
-	return err == nil && head == c.Seed.Head && k.sameShape(ctx, &c.Seed)
+	head, err := t.head(ctx, c)
+	return err == nil && head == c.Seed.Head && t.sameShape(ctx, &c.Seed)
 }
 
-// Serve is the watcher's process.
-func (k *Keeper) Serve(ctx context.Context) error { return watch.Serve(ctx, k.Store, k.private) }
+// Serve runs the watcher in this process.
+func (t Taker) Serve(ctx context.Context) error { return watch.Serve(ctx, t.Store, t.private) }
 
 // Watching says how the hook finds changes here.
 type Watching struct {
@@ -105,17 +109,17 @@ type Watching struct {
 	Why string `json:"why,omitempty"`
 }
 
-// Watching asks the watcher.
-func (k *Keeper) Watching(ctx context.Context) Watching {
+// Watching reports how the hook finds changes, after asking the watcher.
+func (t Taker) Watching(ctx context.Context) Watching {
 	switch {
-	case !k.Settings.Watch:
+	case !t.Settings.Watch:
 		return Watching{Why: "timemachine.watch is false"}
-	case watch.Stopped(k.Store):
+	case watch.Stopped(t.Store):
 		return Watching{Why: "the watcher was stopped; tm watch starts it"}
 	}
-	answer, err := watch.Describe(ctx, k.Store)
+	answer, err := watch.Describe(ctx, t.Store)
 	switch notRunning := errors.Is(err, watch.ErrNotRunning); {
-	case notRunning && loadCache(k.Store).Seed.Files < watchFrom:
+	case notRunning && loadCache(t.Store).Seed.Files < watchFrom:
 		return Watching{Why: "that is quick at this size"}
 	case notRunning:
 		return Watching{Why: "the next call starts the watcher"}

@@ -56,7 +56,7 @@ func (t *taker) conflicting(ctx context.Context, run timeline.History) *timeline
 		return later[0]
 	}
 	merges := func(version snapshot.File) bool {
-		_, clean, _ := t.Keeper.Merge(ctx, version, run.Net().Reversed())
+		_, clean, _ := t.Keeper.Builder().Merge(ctx, version, run.Net().Reversed())
 		return clean
 	}
 	for _, edit := range slices.Backward(later[max(0, len(later)-mostMerges):]) {

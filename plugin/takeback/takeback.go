@@ -33,7 +33,7 @@ type Proposal struct {
 
 // Request is the setting of a take-back.
 type Request struct {
-	Keeper  *snapshot.Keeper
+	Keeper  *snapshot.Manager
 	Catalog *snapshot.Catalog
 	Session *timeline.Session
 	Present *snapshot.Snapshot

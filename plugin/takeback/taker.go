@@ -42,11 +42,11 @@ func (t *taker) takeAll(ctx context.Context, histories []timeline.History) error
 			needed = append(needed, run.Net())
 		}
 	}
-	entries, err := t.Keeper.Files(ctx, t.Present, paths)
+	entries, err := t.Keeper.Reader().Files(ctx, t.Present, paths)
 	if err != nil {
 		return err
 	}
-	missing, err := t.Keeper.Missing(ctx, needed)
+	missing, err := t.Keeper.Reader().Missing(ctx, needed)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 // takeRun removes one run of edits from a version, by three-way merge if the file has changed since.
 func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot.File) (_ snapshot.File, ok bool, err error) {
 	net := run.Net()
-	merged, clean, err := t.Keeper.Merge(ctx, from, net.Reversed())
+	merged, clean, err := t.Keeper.Builder().Merge(ctx, from, net.Reversed())
 	if err != nil || clean {
 		if from.Entry != net.New.Entry && merged.Entry != from.Entry {
 			t.merged = append(t.merged, net.Path)
@@ -118,7 +118,7 @@ func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot
 	}
 	if t.Merge {
 		label := fmt.Sprintf("before step %d", run[0].Step.N)
-		if merged, ok, err = t.Keeper.MergeWithMarkers(ctx, from, net.Reversed(), "now", label); ok || err != nil {
+		if merged, ok, err = t.Keeper.Builder().MergeWithMarkers(ctx, from, net.Reversed(), "now", label); ok || err != nil {
 			t.marked = append(t.marked, net.Path)
 			return merged, ok, err
 		}

@@ -104,7 +104,7 @@ func (u *unsavedPaths) takeSavedAtStart(ctx context.Context) error {
 	}
 	files := map[gitexec.Path]snapshot.File{}
 	if u.after != nil && u.Present.Worktree == u.before.Worktree {
-		differences, err := u.Keeper.Differences(ctx, u.before, u.after, u.Only)
+		differences, err := u.Keeper.Reader().Differences(ctx, u.before, u.after, u.Only)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (u *unsavedPaths) takeSavedAtStart(ctx context.Context) error {
 		}
 	}
 	if named := slices.DeleteFunc(slices.Collect(maps.Keys(u.reasons)), func(p gitexec.Path) bool { return p.Within("..") }); len(named) > 0 {
-		held, err := u.Keeper.Files(ctx, u.before, named)
+		held, err := u.Keeper.Reader().Files(ctx, u.before, named)
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (u *unsavedPaths) takeIgnoredEarlier(ctx context.Context) error {
 	}
 	lastHolder := map[gitexec.Path]int{}
 	versions := map[gitexec.Path]snapshot.File{}
-	err = u.Keeper.History(ctx, snapshots, paths, func(i int, c snapshot.Change) {
+	err = u.Keeper.Reader().History(ctx, snapshots, paths, func(i int, c snapshot.Change) {
 		if delete(lastHolder, c.Path); snapshot.Deleted(c) {
 			lastHolder[c.Path], versions[c.Path] = i-1, c.Old
 		}
@@ -160,7 +160,7 @@ func (u *unsavedPaths) takeIgnoredEarlier(ctx context.Context) error {
 	}
 	for _, i := range slices.Sorted(maps.Keys(byHolder)) {
 		// A file that left the snapshots while git did not ignore it was deleted then, by someone else.
-		ignored, err := u.Keeper.IgnoredAt(ctx, snapshots[i+1], byHolder[i])
+		ignored, err := u.Keeper.Reader().IgnoredAt(ctx, snapshots[i+1], byHolder[i])
 		if err != nil {
 			return err
 		}
@@ -181,11 +181,11 @@ func (u *unsavedPaths) takeLarge(ctx context.Context) error {
 	if len(paths) == 0 || u.before == nil {
 		return nil
 	}
-	old, err := u.Keeper.Files(ctx, u.before, paths)
+	old, err := u.Keeper.Reader().Files(ctx, u.before, paths)
 	if err != nil {
 		return err
 	}
-	now, err := u.Keeper.Files(ctx, u.Present, paths)
+	now, err := u.Keeper.Reader().Files(ctx, u.Present, paths)
 	for _, path := range paths {
 		written := store.StampOf(u.Keeper.Repo.Abs(string(path))).Modified
 		if now[path].Exists() && u.Present.Lacks(path) == "" && u.before.Lacks(path) == "" && u.madeByChosen(written) {

@@ -71,7 +71,7 @@ func (s *Session) Select(keep func(*Step) bool) (edits []*Edit) {
 
 // OwnChanges is what the edits changed, each file once, without what others did to those files between them.
 // Where the two cannot be told apart, it has both.
-func OwnChanges(ctx context.Context, k *snapshot.Keeper, edits []*Edit) (changes []snapshot.Change) {
+func OwnChanges(ctx context.Context, m *snapshot.Manager, edits []*Edit) (changes []snapshot.Change) {
 	for _, history := range ByFile(edits) {
 		runs := history.Runs()
 		if len(runs) == 0 {
@@ -79,7 +79,7 @@ func OwnChanges(ctx context.Context, k *snapshot.Keeper, edits []*Edit) (changes
 		}
 		change := runs[len(runs)-1].Net()
 		for _, run := range slices.Backward(runs[:len(runs)-1]) {
-			without, clean, _ := k.Merge(ctx, change.Old, run.Net().Reversed())
+			without, clean, _ := m.Builder().Merge(ctx, change.Old, run.Net().Reversed())
 			if change.Old = without; !clean {
 				change.Old = run[0].Old
 			}
@@ -100,10 +100,10 @@ type FileStat struct {
 }
 
 // Summary is what the session has changed in a working tree and not taken back, leaving out others' edits.
-func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, error) {
+func (s *Session) Summary(ctx context.Context, m *snapshot.Manager) ([]FileStat, error) {
 	var stats []FileStat
 	var parts [][]snapshot.Change
-	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && (step.Worktree == k.Store.Worktree || s.Imported) })) {
+	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && (step.Worktree == m.Store.Worktree || s.Imported) })) {
 		// What was taken back by a merge leaves runs that cancel out, though no version repeats.
 		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Undone && !e.Step.onlyTakesBack() }) {
 			continue
@@ -116,7 +116,7 @@ func (s *Session) Summary(ctx context.Context, k *snapshot.Keeper) ([]FileStat, 
 			stats, parts = append(stats, FileStat{Change: net, Steps: history.Steps()}), append(parts, runs)
 		}
 	}
-	return stats, count(ctx, k, stats, parts)
+	return stats, count(ctx, m, stats, parts)
 }
 
 func (s *Step) onlyTakesBack() bool {
@@ -124,17 +124,17 @@ func (s *Step) onlyTakesBack() bool {
 }
 
 // Stat counts the lines of each change.
-func Stat(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) ([]FileStat, error) {
+func Stat(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) ([]FileStat, error) {
 	stats, parts := make([]FileStat, len(changes)), make([][]snapshot.Change, len(changes))
 	for i, change := range changes {
 		stats[i], parts[i] = FileStat{Change: change}, changes[i:i+1]
 	}
-	return stats, count(ctx, k, stats, parts)
+	return stats, count(ctx, m, stats, parts)
 }
 
 // count gives each file the sum of the lines of its parts.
-func count(ctx context.Context, k *snapshot.Keeper, stats []FileStat, parts [][]snapshot.Change) error {
-	missing, err := k.Missing(ctx, slices.Concat(parts...))
+func count(ctx context.Context, m *snapshot.Manager, stats []FileStat, parts [][]snapshot.Change) error {
+	missing, err := m.Reader().Missing(ctx, slices.Concat(parts...))
 	if err != nil || len(stats) == 0 {
 		return err
 	}
@@ -151,7 +151,7 @@ func count(ctx context.Context, k *snapshot.Keeper, stats []FileStat, parts [][]
 			numbered, owners = append(numbered, change), append(owners, i)
 		}
 	}
-	counts, err := k.CountLines(ctx, numbered)
+	counts, err := m.Reader().CountLines(ctx, numbered)
 	for n, change := range numbered {
 		sum, part := stats[owners[n]].Lines, counts[change.Path]
 		sum.Added, sum.Removed, sum.Binary = sum.Added+part.Added, sum.Removed+part.Removed, sum.Binary || part.Binary

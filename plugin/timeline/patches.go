@@ -12,8 +12,8 @@ import (
 )
 
 // Patches gives each change its hunks, through one git process. It is "" for a binary file, and where a version is gone.
-func Patches(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change) ([]string, error) {
-	missing, err := k.Missing(ctx, changes)
+func Patches(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) ([]string, error) {
+	missing, err := m.Reader().Missing(ctx, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func Patches(ctx context.Context, k *snapshot.Keeper, changes []snapshot.Change)
 		}
 	}
 	all := bytes.NewBufferString("\n")
-	err = k.Patch(ctx, numbered, all)
+	err = m.Reader().Patch(ctx, numbered, all)
 	patches := make([]string, len(changes))
 	for part := range strings.SplitSeq(all.String(), "\ndiff --git a/") {
 		var i int

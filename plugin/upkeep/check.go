@@ -28,9 +28,9 @@ func (r *Report) problem(format string, args ...any) {
 }
 
 // Check verifies every journal's hash chain, every snapshot's objects and every verdict's signature. It changes nothing.
-func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
+func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 	r := &Report{Problems: []string{}, Notes: []string{}}
-	catalog, err := k.Catalog(ctx)
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
 			r.problem("snapshot %s: its commit is a missing object", id)
 		}
 	}
-	for _, key := range journal.Keys(k.Store) {
-		if err := r.checkSession(k, key, trees); err != nil {
+	for _, key := range journal.Keys(m.Store) {
+		if err := r.checkSession(m, key, trees); err != nil {
 			return nil, err
 		}
 	}
@@ -59,19 +59,19 @@ func Check(ctx context.Context, k *snapshot.Keeper) (*Report, error) {
 			r.problem("%s", err)
 		}
 	}
-	for _, line := range verdict.Present(k.Store).Edited {
-		r.problem("line %d of %s does not match its signature, and does not count", line, text.Name(verdict.Path(k.Store)))
+	for _, line := range verdict.Present(m.Store).Edited {
+		r.problem("line %d of %s does not match its signature, and does not count", line, text.Name(verdict.Path(m.Store)))
 	}
-	return r, r.checkObjects(ctx, k, snapshots)
+	return r, r.checkObjects(ctx, m, snapshots)
 }
 
-func (r *Report) checkSession(k *snapshot.Keeper, key journal.Key, trees map[snapshot.ID]gitexec.Hash) error {
-	log, err := journal.Open(k.Store, key)
+func (r *Report) checkSession(m *snapshot.Manager, key journal.Key, trees map[snapshot.ID]gitexec.Hash) error {
+	log, err := journal.Open(m.Store, key)
 	if err != nil {
 		return err
 	}
 	name := "session " + text.Name(timeline.Short(log.Session))
-	records, findings, err := journal.Verify(k.Store, key)
+	records, findings, err := journal.Verify(m.Store, key)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (r *Report) checkSession(k *snapshot.Keeper, key journal.Key, trees map[sna
 		}
 	}
 	moved := map[snapshot.ID]bool{}
-	return journal.ReadAll(k.Store, key, func(record *journal.Stored) {
+	return journal.ReadAll(m.Store, key, func(record *journal.Stored) {
 		if tree := trees[record.ID]; tree != "" && tree != record.Tree && !moved[record.ID] {
 			moved[record.ID] = true
 			r.problem("%s: snapshot %s holds other files than record %d says", name, record.ID, record.Seq)
@@ -99,17 +99,17 @@ type version struct {
 	blob     gitexec.Hash
 }
 
-func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) error {
-	versions, err := versionsIn(ctx, k, snapshots)
+func (r *Report) checkObjects(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) error {
+	versions, err := versionsIn(ctx, m, snapshots)
 	if err != nil && ctx.Err() == nil {
 		snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
-			err := k.Repo.Objects().ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
+			err := m.Repo.Objects().ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
 			if err != nil {
 				r.problem("snapshot %s: one of its folders is a missing object: %s", s.ID, text.Line(err.Error()))
 			}
 			return err != nil
 		})
-		versions, err = versionsIn(ctx, k, snapshots)
+		versions, err = versionsIn(ctx, m, snapshots)
 	}
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots
 	for i, v := range versions {
 		blobs[i] = v.blob
 	}
-	faults, err := k.Repo.Objects().CheckBlobs(ctx, k.Git.ObjectFormat(), blobs)
+	faults, err := m.Repo.Objects().CheckBlobs(ctx, m.Git.ObjectFormat(), blobs)
 	for _, v := range versions {
 		if fault := faults[v.blob]; fault != nil {
 			r.problem("snapshot %s: %s is a %s (%s)", v.snapshot.ID, text.Name(v.path), fault, v.blob)
@@ -127,20 +127,20 @@ func (r *Report) checkObjects(ctx context.Context, k *snapshot.Keeper, snapshots
 	return err
 }
 
-func versionsIn(ctx context.Context, k *snapshot.Keeper, snapshots []*snapshot.Snapshot) (versions []version, err error) {
+func versionsIn(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) (versions []version, err error) {
 	seen := map[gitexec.Hash]bool{"": true}
 	add := func(s *snapshot.Snapshot, c snapshot.Change) {
 		if !seen[c.New.Hash] && c.New.Mode != gitexec.Gitlink {
 			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
-	if !k.Repo.Objects().IsPartial(k.Git) {
-		err = k.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
+	if !m.Repo.Objects().IsPartial(m.Git) {
+		err = m.Reader().History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
 		return versions, err
 	}
 	// A partial clone lacks committed blobs on purpose.
 	for _, s := range snapshots {
-		changes, err := k.BeyondHead(ctx, s, nil)
+		changes, err := m.Reader().BeyondHead(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		}

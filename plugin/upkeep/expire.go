@@ -28,18 +28,18 @@ type Garbage struct {
 }
 
 // FindGarbage looks for what Collect would delete. The caller holds store.SnapshotLock.
-func FindGarbage(ctx context.Context, k *snapshot.Keeper) (*Garbage, error) {
-	catalog, err := k.Catalog(ctx)
+func FindGarbage(ctx context.Context, m *snapshot.Manager) (*Garbage, error) {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g, s := &Garbage{Drops: dropped.Expired(k)}, k.Store
-	if g.Expired, err = k.FindExpired(ctx, catalog); err != nil {
+	g, s := &Garbage{Drops: dropped.Expired(m)}, m.Store
+	if g.Expired, err = m.Pruner().FindExpired(ctx, catalog); err != nil {
 		return nil, err
 	}
-	old := func(path string) bool { return k.HasExpired(time.Unix(0, store.StampOf(path).Modified)) }
+	old := func(path string) bool { return m.Pruner().HasExpired(time.Unix(0, store.StampOf(path).Modified)) }
 	for _, key := range journal.Keys(s) {
-		if log, err := journal.Open(s, key); err == nil && k.HasExpired(log.LastActive()) && old(journal.Path(s, key)) {
+		if log, err := journal.Open(s, key); err == nil && m.Pruner().HasExpired(log.LastActive()) && old(journal.Path(s, key)) {
 			g.Sessions = append(g.Sessions, key)
 		}
 	}
@@ -64,56 +64,56 @@ func FindGarbage(ctx context.Context, k *snapshot.Keeper) (*Garbage, error) {
 }
 
 // Collect deletes the garbage, and any broken ref of tm's. Git's own gc frees the objects.
-func Collect(ctx context.Context, k *snapshot.Keeper, g *Garbage) error {
-	if err := k.Expire(ctx, g.Expired); err != nil {
+func Collect(ctx context.Context, m *snapshot.Manager, g *Garbage) error {
+	if err := m.Pruner().Expire(ctx, g.Expired); err != nil {
 		return err
 	}
-	unlock, err := k.Store.Lock(ctx, store.JournalLock)
+	unlock, err := m.Store.Lock(ctx, store.JournalLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	for _, key := range g.Sessions {
-		err = errors.Join(err, journal.Delete(k.Store, key))
+		err = errors.Join(err, journal.Delete(m.Store, key))
 	}
 	for _, drop := range g.Drops {
-		err = errors.Join(err, drop.Delete(ctx, k))
+		err = errors.Join(err, drop.Delete(ctx, m))
 	}
 	for _, path := range g.Files {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
-	_, repairErr := k.Repair(ctx)
-	if k.Repo.Outside() {
-		err = errors.Join(err, k.Repo.Packs().AutoGC())
+	_, repairErr := m.Maintainer().RepairRefs(ctx)
+	if m.Repo.Outside() {
+		err = errors.Join(err, m.Repo.Packs().AutoGC())
 	}
 	return errors.Join(err, repairErr)
 }
 
 // Daily repairs tm's refs and, at most once a day, lets expired pins go. Sessions stay until `tm gc`.
-func Daily(ctx context.Context, k *snapshot.Keeper) error {
-	if _, err := k.Repair(ctx); err != nil {
+func Daily(ctx context.Context, m *snapshot.Manager) error {
+	if _, err := m.Maintainer().RepairRefs(ctx); err != nil {
 		return err
 	}
-	marker := k.Store.Path("expired")
+	marker := m.Store.Path("expired")
 	if time.Since(time.Unix(0, store.StampOf(marker).Modified)).Abs() < 24*time.Hour {
 		return nil
 	}
-	g, err := FindGarbage(ctx, k)
+	g, err := FindGarbage(ctx, m)
 	if err != nil {
 		return err
 	}
 	g.Sessions = nil
-	return errors.Join(Collect(ctx, k, g), store.WriteFile(marker, nil))
+	return errors.Join(Collect(ctx, m, g), store.WriteFile(marker, nil))
 }
 
 // Wipe deletes every snapshot, pin and record of the repository.
-func Wipe(ctx context.Context, k *snapshot.Keeper) error {
-	return erase(ctx, k, func() error { return nil })
+func Wipe(ctx context.Context, m *snapshot.Manager) error {
+	return erase(ctx, m, func() error { return nil })
 }
 
 // erase is Wipe, if first succeeds. No hook comes between the two.
-func erase(ctx context.Context, k *snapshot.Keeper, first func() error) error {
-	unlock, err := k.Store.LockAll(ctx)
+func erase(ctx context.Context, m *snapshot.Manager, first func() error) error {
+	unlock, err := m.Store.LockAll(ctx)
 	if err != nil {
 		return err
 	}
@@ -121,8 +121,8 @@ func erase(ctx context.Context, k *snapshot.Keeper, first func() error) error {
 	if err := first(); err != nil {
 		return err
 	}
-	if err := k.Wipe(ctx); err != nil {
+	if err := m.Pruner().Wipe(ctx); err != nil {
 		return err
 	}
-	return errors.Join(verdict.SetAuto(k.Store, nil), os.RemoveAll(k.Store.Dir))
+	return errors.Join(verdict.SetAuto(m.Store, nil), os.RemoveAll(m.Store.Dir))
 }

@@ -28,29 +28,29 @@ type Health struct {
 }
 
 // Examine looks at the record without changing it. SelfTest tries the hook elsewhere.
-func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Context) error) (*Health, error) {
-	catalog, err := k.Catalog(ctx)
+func Examine(ctx context.Context, m *snapshot.Manager, selfTest func(context.Context) error) (*Health, error) {
+	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
 	h := &Health{
-		Off: whyOff(ctx, k, selfTest), Warnings: warnings(k), Watching: k.Watching(ctx),
-		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(journal.Keys(k.Store)),
+		Off: whyOff(ctx, m, selfTest), Warnings: warnings(m), Watching: m.Taker().Watching(ctx),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(journal.Keys(m.Store)),
 	}
 	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {
 		return nil, err
 	}
-	for _, waste := range k.Waste() {
+	for _, waste := range m.Taker().Waste() {
 		h.Warnings = append(h.Warnings, advice.Errorf(waste.Next, "%s", waste.Text))
 	}
-	h.Warnings = append(h.Warnings, cruftAdvice(ctx, k)...)
+	h.Warnings = append(h.Warnings, cruftAdvice(ctx, m)...)
 	if h.Last != nil {
 		h.NotCovered = h.Last.LeftOutList()
 	}
-	if h.Bytes, err = k.DiskUsage(ctx); err != nil {
+	if h.Bytes, err = m.Reader().DiskUsage(ctx); err != nil {
 		h.Warnings = append(h.Warnings, advice.Errorf("Find out more with: tm fsck", "the snapshots cannot be measured: %w", err))
 	}
-	return h, filepath.WalkDir(k.Store.Dir, func(path string, _ fs.DirEntry, _ error) error {
+	return h, filepath.WalkDir(m.Store.Dir, func(path string, _ fs.DirEntry, _ error) error {
 		if stamp := store.StampOf(path); stamp.Mode.IsRegular() {
 			h.Bytes += stamp.Size
 		}
@@ -58,23 +58,23 @@ func Examine(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Cont
 	})
 }
 
-func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Context) error) error {
-	if err := k.Store.CheckRecordable(); err != nil {
+func whyOff(ctx context.Context, m *snapshot.Manager, selfTest func(context.Context) error) error {
+	if err := m.Store.CheckRecordable(); err != nil {
 		return err
 	}
-	if !k.Settings.Enabled {
+	if !m.Settings.Enabled {
 		return advice.Errorf("Turn it on with: git config timemachine.enabled true", "timemachine.enabled is false")
 	}
 	const oldestMinor = 36
-	if major, minor, err := k.Repo.Version(ctx); err == nil && major == 2 && minor < oldestMinor {
+	if major, minor, err := m.Repo.Version(ctx); err == nil && major == 2 && minor < oldestMinor {
 		return advice.Errorf("Install git 2.36 or later.", "git %d.%d is too old", major, minor)
 	}
-	for _, dir := range []string{k.Repo.StoreGitDir, filepath.Join(k.Repo.StoreGitDir, "objects"), k.Store.Dir} {
+	for _, dir := range []string{m.Repo.StoreGitDir, filepath.Join(m.Repo.StoreGitDir, "objects"), m.Store.Dir} {
 		if err := gitexec.CheckWritable(dir); err != nil && !snapshot.IsAbsent(err) {
 			return advice.Errorf("Make it writable for your user.", "tm cannot write to %s: %w", text.Name(dir), err)
 		}
 	}
-	if failure, failed := k.Store.LastFailure(); failed {
+	if failure, failed := m.Store.LastFailure(); failed {
 		return advice.Errorf(failure.Next, "the last snapshot, %s, failed: %s", text.Age(failure.Time), failure.Cause)
 	}
 	if err := selfTest(ctx); err != nil {
@@ -83,14 +83,14 @@ func whyOff(ctx context.Context, k *snapshot.Keeper, selfTest func(context.Conte
 	return nil
 }
 
-func warnings(k *snapshot.Keeper) []error {
-	found := slices.Clone(k.Settings.Problems)
-	remotes := slices.Concat(k.Git.Subsections("remote", "mirror"), k.Git.Subsections("remote", "push"))
+func warnings(m *snapshot.Manager) []error {
+	found := slices.Clone(m.Settings.Problems)
+	remotes := slices.Concat(m.Git.Subsections("remote", "mirror"), m.Git.Subsections("remote", "push"))
 	for _, remote := range slices.Compact(slices.Sorted(slices.Values(remotes))) {
-		pushesAll := slices.ContainsFunc(k.Git["remote."+remote+".push"], func(spec string) bool {
+		pushesAll := slices.ContainsFunc(m.Git["remote."+remote+".push"], func(spec string) bool {
 			return spec == "refs/*:refs/*" || spec == "+refs/*:refs/*"
 		})
-		if !k.Repo.Outside() && (pushesAll || k.Git.IsTrue("remote."+remote+".mirror")) {
+		if !m.Repo.Outside() && (pushesAll || m.Git.IsTrue("remote."+remote+".mirror")) {
 			found = append(found, advice.Errorf("Push branches by name, or move the snapshots with: tm init --store outside",
 				"remote %s is a mirror, so git push would publish the snapshots", text.Name(remote)))
 		}
@@ -99,11 +99,11 @@ func warnings(k *snapshot.Keeper) []error {
 }
 
 // cruftAdvice is for a git that would unpack every pruned snapshot into loose files, and then complain of them.
-func cruftAdvice(ctx context.Context, k *snapshot.Keeper) []error {
+func cruftAdvice(ctx context.Context, m *snapshot.Manager) []error {
 	const firstWithThem, firstByDefault = 37, 41
-	_, set := k.Git.Get("gc.cruftpacks")
-	major, minor, err := k.Repo.Version(ctx)
-	if err != nil || set || k.Repo.Outside() || major > 2 || minor < firstWithThem || minor >= firstByDefault {
+	_, set := m.Git.Get("gc.cruftpacks")
+	major, minor, err := m.Repo.Version(ctx)
+	if err != nil || set || m.Repo.Outside() || major > 2 || minor < firstWithThem || minor >= firstByDefault {
 		return nil
 	}
 	return []error{advice.Errorf("Have it keep them in one pack: git config gc.cruftPacks true",

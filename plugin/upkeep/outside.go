@@ -35,15 +35,15 @@ func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 	if err != nil {
 		return err
 	}
-	k, err := snapshot.Open(ctx, s)
+	m, err := snapshot.Open(ctx, s)
 	if err != nil {
 		return err
 	}
-	return erase(ctx, k, func() error {
-		if err := gitexec.InitStore(ctx, draft, k.Git.ObjectFormat()); err != nil {
+	return erase(ctx, m, func() error {
+		if err := gitexec.InitStore(ctx, draft, m.Git.ObjectFormat()); err != nil {
 			return err
 		}
-		if err := errors.Join(dropped.PackAll(ctx, k), k.CopyTo(ctx, repo.WithStore(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
+		if err := errors.Join(dropped.PackAll(ctx, m), m.Maintainer().CopyTo(ctx, repo.WithStore(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
 			return err
 		}
 		return os.Rename(draft, final)

@@ -30,15 +30,15 @@ type Judge struct {
 	// Runs counts the states that were rebuilt.
 	Runs int
 
-	keeper   *snapshot.Keeper
+	manager   *snapshot.Manager
 	checkout *scratch.Checkout
 	ran      map[gitexec.Hash]bool
 	canRun   bool
 }
 
 // NewJudge reads the check's earlier verdicts.
-func NewJudge(k *snapshot.Keeper, c check.Check) *Judge {
-	return &Judge{Ledger: Load(k.Store, c), keeper: k, Progress: func(string) {}, ran: map[gitexec.Hash]bool{}}
+func NewJudge(m *snapshot.Manager, c check.Check) *Judge {
+	return &Judge{Ledger: Load(m.Store, c), manager: m, Progress: func(string) {}, ran: map[gitexec.Hash]bool{}}
 }
 
 // Close removes the checkout.
@@ -82,7 +82,7 @@ func (j *Judge) Ready(ctx context.Context) error {
 // Settle returns the verdict on a snapshot: an earlier one for the same files where there is one, or else a new one.
 func (j *Judge) Settle(ctx context.Context, s *snapshot.Snapshot, name string) (r *Record, reused bool, err error) {
 	r = j.Record(s.Tree)
-	if r != nil && !j.altered(s.ID, s.Tree) && (j.ran[s.Tree] || !j.Again && r.Verdict.Decides() && slices.Equal(r.Copy, j.keeper.Settings.VerifyCopy)) {
+	if r != nil && !j.altered(s.ID, s.Tree) && (j.ran[s.Tree] || !j.Again && r.Verdict.Decides() && slices.Equal(r.Copy, j.manager.Settings.VerifyCopy)) {
 		return r, true, nil
 	}
 	r, err = j.Run(ctx, s, name)
@@ -97,7 +97,7 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 		err = advice.Errorf(advice.Damaged, "snapshot %s %w that were checked before: its ref was moved", s.ID, snapshot.ErrAltered)
 	}
 	r := Unable(j.Check, name, err)
-	r.Snapshot, r.Tree, r.LeftOut, r.Copy = s.ID, s.Tree, s.LeftOutList(), j.keeper.Settings.VerifyCopy
+	r.Snapshot, r.Tree, r.LeftOut, r.Copy = s.ID, s.Tree, s.LeftOutList(), j.manager.Settings.VerifyCopy
 	if err != nil {
 		return r, context.Cause(ctx)
 	}
@@ -120,20 +120,20 @@ func (j *Judge) Run(ctx context.Context, s *snapshot.Snapshot, name string) (*Re
 }
 
 func (j *Judge) rebuild(ctx context.Context, s *snapshot.Snapshot, r *Record) (err error) {
-	if err := j.keeper.CheckIntact(ctx, s); err != nil {
+	if err := j.manager.Reader().CheckIntact(ctx, s); err != nil {
 		return err
 	}
-	if s, err = j.keeper.Fetched(ctx, s); err != nil {
+	if s, err = j.manager.Builder().Fetched(ctx, s); err != nil {
 		return err
 	}
 	r.LeftOut = s.LeftOutList()
 	if j.checkout == nil {
-		if j.checkout, err = scratch.New(ctx, j.keeper); err != nil {
+		if j.checkout, err = scratch.New(ctx, j.manager); err != nil {
 			return err
 		}
 	}
 	if err = j.checkout.Hold(ctx, s); err != nil && ctx.Err() == nil {
-		if lacking := j.keeper.CheckWhole(ctx, s); lacking != nil {
+		if lacking := j.manager.Reader().CheckWhole(ctx, s); lacking != nil {
 			return lacking
 		}
 	}
@@ -180,7 +180,7 @@ func (j *Judge) run(ctx context.Context, r *Record) error {
 		return context.Cause(ctx)
 	}
 	r.Log = fmt.Sprintf("%d-%.8s.log", r.Time.UnixMilli(), r.Tree)
-	return store.WriteFile(r.LogPath(j.keeper.Store), []byte(j.checkout.Redact(log.String(), c.Env)))
+	return store.WriteFile(r.LogPath(j.manager.Store), []byte(j.checkout.Redact(log.String(), c.Env)))
 }
 
 // read tells a command that said no from one that broke down.
@@ -202,13 +202,13 @@ func (j *Judge) read(what string, code int, err error) (Verdict, string) {
 
 // keep signs and stores the record. The newest PASS is pinned.
 func (j *Judge) keep(ctx context.Context, s *snapshot.Snapshot, r *Record) error {
-	k := j.keeper
-	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	m := j.manager
+	unlock, err := m.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	key, err := keyOf(k.Store, true)
+	key, err := keyOf(m.Store, true)
 	if err != nil {
 		return advice.Errorf("Make your state folder writable, or set XDG_STATE_HOME.", "cannot sign the verdict: %w", err)
 	}
@@ -217,10 +217,10 @@ func (j *Judge) keep(ctx context.Context, s *snapshot.Snapshot, r *Record) error
 		newest = newest && (other.Verdict != Pass || other.Snapshot <= s.ID)
 	}
 	if r.Verdict == Pass && newest {
-		if err := k.Pin(ctx, s.Pin()); err != nil {
+		if err := m.Pinner().Pin(ctx, s.Pin()); err != nil {
 			return err
 		}
 	}
 	j.newest[r.Tree], j.ran[r.Tree] = r, true
-	return key.append(k.Store, r)
+	return key.append(m.Store, r)
 }

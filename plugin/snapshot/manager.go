@@ -14,18 +14,18 @@ import (
 	"timemachine/plugin/text"
 )
 
-// Keeper takes and reads the snapshots of one working tree.
-// Whatever writes needs the caller to hold store.SnapshotLock.
-type Keeper struct {
+// Manager is the entry to the snapshots of one working tree. Its parts do the work: Taker, Reader, Builder, Pinner,
+// Pruner and Maintainer. For anything that writes, the caller must hold store.SnapshotLock.
+type Manager struct {
 	Store    *store.Store
 	Repo     *gitexec.Repo
 	Git      gitexec.Config
 	Settings config.Settings
-	// ExpectChange has git made ready to write while the scan runs.
+	// ExpectChange starts git during the scan, so that it is ready to write the refs.
 	ExpectChange bool
-	// Named are the absolute paths that the call at hand names.
+	// Named are the absolute paths that the current tool call names.
 	Named []string
-	// Thorough has the next snapshot look at every file, for new hard links and permission bits too.
+	// Thorough makes the next snapshot look at every file, to find new hard links and permission bits too.
 	Thorough bool
 	// LargeUntil, if set, is when a snapshot gives up on large files.
 	LargeUntil time.Time
@@ -34,7 +34,7 @@ type Keeper struct {
 	forHook bool
 	// stored are the files that StorePending has read.
 	stored overlay
-	// lastUnfetched is the latest answer of unfetched.
+	// lastUnfetched caches the result of Reader.unfetched.
 	lastUnfetched struct {
 		head    gitexec.Hash
 		objects map[gitexec.Hash]bool
@@ -42,21 +42,22 @@ type Keeper struct {
 }
 
 // Open reads the working tree's settings.
-func Open(ctx context.Context, s *store.Store) (*Keeper, error) {
+func Open(ctx context.Context, s *store.Store) (*Manager, error) {
 	read := time.Now()
 	git, files, err := s.Repo.Config(ctx)
 	if err != nil {
-		return nil, (&Keeper{Repo: s.Repo}).explain(err)
+		return nil, (&shared{Repo: s.Repo}).explain(err)
 	}
-	remember(s, git, files, read)
-	return newKeeper(s, git)
+	cacheConfig(s, git, files, read)
+	return newManager(s, git)
 }
 
-func newKeeper(s *store.Store, git gitexec.Config) (*Keeper, error) {
+func newManager(s *store.Store, git gitexec.Config) (*Manager, error) {
 	if err := checkLayout(s.Repo, git); err != nil {
 		return nil, err
 	}
-	return &Keeper{Store: s, Repo: s.Repo, Git: git, Settings: config.Read(git), private: s.Repo.Private(s.WorktreePath("git"))}, nil
+	private := s.Repo.Private(s.WorktreePath("git"))
+	return &Manager{Store: s, Repo: s.Repo, Git: git, Settings: config.Read(git), private: private}, nil
 }
 
 // checkLayout refuses a folder that holds a .git and yet is not its working tree.
@@ -80,23 +81,24 @@ func checkLayout(repo *gitexec.Repo, git gitexec.Config) error {
 }
 
 // explain adds the fix to the failures of git that have a known one.
-func (k *Keeper) explain(err error) error {
+func (s *shared) explain(err error) error {
 	switch {
 	case err == nil || advice.Next(err) != "":
 		return err
 	case errors.Is(err, gitexec.ErrNoGit):
 		return advice.Errorf("Install git 2.36 or later.", "%w", err)
 	case strings.Contains(err.Error(), "dubious ownership"):
-		return advice.Errorf("If you trust it: git config --global --add safe.directory "+text.Shell(k.Repo.Root), "%w", err)
+		next := "If you trust it: git config --global --add safe.directory " + text.Shell(s.Repo.Root)
+		return advice.Errorf(next, "%w", err)
 	case strings.Contains(strings.ToLower(err.Error()), "no space left"):
 		return advice.Errorf("Free some disk space.", "%w", err)
 	case strings.Contains(strings.ToLower(err.Error()), "permission denied"):
-		return advice.Errorf("Make "+text.Name(k.Repo.StoreGitDir)+" writable for your user.", "%w", err)
+		return advice.Errorf("Make "+text.Name(s.Repo.StoreGitDir)+" writable for your user.", "%w", err)
 	}
 	return err
 }
 
-// background runs work beside the caller, who must call the returned wait.
+// background runs work in a goroutine. The caller must call wait.
 func background[T any](work func() (T, error)) (wait func() (T, error)) {
 	var (
 		value    T
@@ -110,7 +112,8 @@ func background[T any](work func() (T, error)) (wait func() (T, error)) {
 		value, err = work()
 	}()
 	return func() (T, error) {
-		if <-done; panicked != nil {
+		<-done
+		if panicked != nil {
 			panic(panicked) // On the caller's goroutine, where the hook can recover it.
 		}
 		return value, err

@@ -9,17 +9,17 @@ import (
 	"timemachine/plugin/store"
 )
 
-// seed describes the private index, which is a copy of the user's.
-type seed struct {
+// indexState describes the private index, which is a copy of the user's.
+type indexState struct {
 	Head                    gitexec.Hash
 	UserIndex, PrivateIndex store.Stamp
 	Shape                   uint64
 	Files                   int
 	// Sparse says that some tracked files are absent on purpose.
 	Sparse bool
-	// Hidden are paths that a scan will not list although they may differ from HEAD, with
-	// HEAD's entry: git converted them on their way in. Unmerged
-	// and intent-to-add paths are here too, since a scan does not give HEAD's entry for them.
+	// Hidden are paths that git status will not list although they may differ from HEAD, because git converted them
+	// on their way in. Each maps to HEAD's entry. Unmerged and intent-to-add paths are here too, since git status
+	// does not give HEAD's entry for them.
 	Hidden map[gitexec.Path]gitexec.Entry
 	// Gitlinks are HEAD's submodules, whose files a scan does not look at.
 	Gitlinks map[gitexec.Path]gitexec.Entry
@@ -28,18 +28,19 @@ type seed struct {
 	Tracked  trackedFiles
 }
 
-// intact reports whether the private index is the one that the seed describes.
-func (k *Keeper) intact(s seed) bool {
-	return s.PrivateIndex != store.Stamp{} && s.PrivateIndex == store.StampOf(k.private.IndexPath())
+// indexIntact reports whether the private index is still the one that s describes.
+func (t Taker) indexIntact(s indexState) bool {
+	return s.PrivateIndex != store.Stamp{} && s.PrivateIndex == store.StampOf(t.private.IndexPath())
 }
 
-// sameShape reports whether the private index still serves: the user's has at most been refreshed or staged to.
-func (k *Keeper) sameShape(ctx context.Context, s *seed) bool {
-	userIndex := store.StampOf(k.Repo.Index().Path())
+// sameShape reports whether the private index can still be used. It can if the user's index has the same paths and
+// flags, even if their times or staged contents changed.
+func (t Taker) sameShape(ctx context.Context, s *indexState) bool {
+	userIndex := store.StampOf(t.Repo.Index().Path())
 	if userIndex == s.UserIndex {
 		return true
 	}
-	index, err := k.private.CopyIndex(ctx, s.Head)
+	index, err := t.private.CopyIndex(ctx, s.Head)
 	if err != nil || index.Discard() != nil || index.Shape != s.Shape {
 		return false
 	}
@@ -47,13 +48,13 @@ func (k *Keeper) sameShape(ctx context.Context, s *seed) bool {
 	return true
 }
 
-// reseed scans the working tree from a new copy of the user's index.
-func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitexec.Status, error) {
-	if _, err := k.private.SetHead(head); err != nil {
+// scanFromNewIndex scans the working tree from a new copy of the user's index.
+func (t Taker) scanFromNewIndex(ctx context.Context, s *indexState, head gitexec.Hash) (*gitexec.Status, error) {
+	if _, err := t.private.SetHead(head); err != nil {
 		return nil, err
 	}
-	userIndex := store.StampOf(k.Repo.Index().Path())
-	index, err := k.private.CopyIndex(ctx, head)
+	userIndex := store.StampOf(t.Repo.Index().Path())
+	index, err := t.private.CopyIndex(ctx, head)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +62,11 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 		return nil, err
 	}
 	empty, gitlinks := map[gitexec.Path]bool{}, map[gitexec.Path]gitexec.Entry{}
-	tracked := k.newTrackedSurvey()
+	tracked := t.newTrackedScan()
 	waitForHidden := background(func() (map[gitexec.Path]gitexec.Entry, error) {
-		return k.findHidden(ctx, head, index.Unmerged, empty, gitlinks, tracked)
+		return t.findHidden(ctx, head, index.Unmerged, empty, gitlinks, tracked)
 	})
-	status, err := k.private.Status(ctx)
+	status, err := t.private.Status(ctx)
 	hidden, hiddenErr := waitForHidden()
 	if err != nil || hiddenErr != nil {
 		return nil, errors.Join(err, hiddenErr)
@@ -75,29 +76,35 @@ func (k *Keeper) reseed(ctx context.Context, s *seed, head gitexec.Hash) (*gitex
 			delete(hidden, path)
 		}
 	}
-	nothing := k.Git.ObjectFormat().EmptyBlob()
+	nothing := t.Git.ObjectFormat().EmptyBlob()
 	for _, path := range status.Unstaged {
 		if base := status.Dirty[path].Base; !base.Exists() || base.Hash == nothing && !empty[path] {
 			hidden[path] = gitexec.Entry{}
 		}
 	}
-	*s = seed{
+	*s = indexState{
 		Head: head, UserIndex: userIndex, Shape: index.Shape, Files: index.Files, Sparse: index.Sparse,
-		Hidden: hidden, Gitlinks: gitlinks, Embedded: k.embedded(status), Tracked: tracked.result(),
+		Hidden: hidden, Gitlinks: gitlinks, Embedded: t.embedded(status), Tracked: tracked.result(),
 	}
 	return status, nil
 }
 
-// findHidden looks for files that the user's index calls clean although their bytes are
-// not their blob's. Line endings show in the size; a filter or an encoding may not.
-// On the way it notes HEAD's empty files and submodules, and has tracked look at each file.
-func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, empty map[gitexec.Path]bool, gitlinks map[gitexec.Path]gitexec.Entry, tracked *trackedSurvey) (map[gitexec.Path]gitexec.Entry, error) {
+// findHidden looks for files that the user's index calls clean although their bytes differ from their blob's. Line
+// endings show in the size, but a filter or an encoding may not. It also fills in empty and gitlinks from HEAD, and
+// adds each file to tracked.
+func (t Taker) findHidden(
+	ctx context.Context,
+	head gitexec.Hash,
+	unmerged, empty map[gitexec.Path]bool,
+	gitlinks map[gitexec.Path]gitexec.Entry,
+	tracked *trackedScan,
+) (map[gitexec.Path]gitexec.Entry, error) {
 	hidden := map[gitexec.Path]gitexec.Entry{}
 	if head == "" {
 		return hidden, nil
 	}
 	var attributeFiles []gitexec.Path
-	err := k.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
+	err := t.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
 		if file.Path.Base() == ".gitattributes" {
 			attributeFiles = append(attributeFiles, file.Path)
 		}
@@ -116,21 +123,23 @@ func (k *Keeper) findHidden(ctx context.Context, head gitexec.Hash, unmerged, em
 		return nil, err
 	}
 	const anySize, lfsPointer = 1 << 62, 200
-	if k.Repo.Filters().AttributesMention(k.Git, attributeFiles, "working-tree-encoding") {
-		err = k.hideByAttribute(ctx, head, "working-tree-encoding", anySize, hidden)
+	if t.Repo.Filters().AttributesMention(t.Git, attributeFiles, "working-tree-encoding") {
+		err = t.hideByAttribute(ctx, head, "working-tree-encoding", anySize, hidden)
 	}
-	if len(k.keptFilters()) > 0 {
-		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", anySize, hidden))
-	} else if len(k.Git.Filters()) > 0 && k.Repo.Filters().AttributesMention(k.Git, attributeFiles, "filter") {
-		err = errors.Join(err, k.hideByAttribute(ctx, head, "filter", lfsPointer, hidden))
+	if len(t.keptFilters()) > 0 {
+		err = errors.Join(err, t.hideByAttribute(ctx, head, "filter", anySize, hidden))
+	} else if len(t.Git.Filters()) > 0 && t.Repo.Filters().AttributesMention(t.Git, attributeFiles, "filter") {
+		err = errors.Join(err, t.hideByAttribute(ctx, head, "filter", lfsPointer, hidden))
 	}
 	return hidden, err
 }
 
-func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name string, largest int64, hidden map[gitexec.Path]gitexec.Entry) error {
+func (t Taker) hideByAttribute(
+	ctx context.Context, head gitexec.Hash, name string, largest int64, hidden map[gitexec.Path]gitexec.Entry,
+) error {
 	entries := map[gitexec.Path]gitexec.Entry{}
 	var paths []gitexec.Path
-	err := k.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
+	err := t.private.ListSizes(ctx, head, func(file gitexec.TreeFile) {
 		if file.Mode.IsFile() && file.Size <= largest {
 			entries[file.Path], paths = file.Entry, append(paths, file.Path)
 		}
@@ -138,9 +147,9 @@ func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name st
 	if err != nil {
 		return err
 	}
-	values, err := k.Repo.Filters().Attribute(ctx, name, paths)
+	values, err := t.Repo.Filters().Attribute(ctx, name, paths)
 	for path := range values {
-		if store.Exists(k.Repo.Abs(string(path))) {
+		if store.Exists(t.Repo.Abs(string(path))) {
 			hidden[path] = entries[path]
 		}
 	}
@@ -149,9 +158,9 @@ func (k *Keeper) hideByAttribute(ctx context.Context, head gitexec.Hash, name st
 
 // embedded lists the folders at which the scan disagrees with the disk about being a
 // repository. Git's untracked cache does not notice a folder gaining or losing its .git.
-func (k *Keeper) embedded(status *gitexec.Status) (dirs []gitexec.Path) {
+func (t Taker) embedded(status *gitexec.Status) (dirs []gitexec.Path) {
 	isRepository := func(dir gitexec.Path) bool {
-		_, ok := gitexec.GitDirOf(k.Repo.Abs(string(dir)))
+		_, ok := gitexec.GitDirOf(t.Repo.Abs(string(dir)))
 		return ok
 	}
 	for _, dir := range status.Repositories {
@@ -162,7 +171,8 @@ func (k *Keeper) embedded(status *gitexec.Status) (dirs []gitexec.Path) {
 	seen := map[gitexec.Path]bool{"": true}
 	for path := range status.Dirty {
 		for dir := path.Dir(); !seen[dir]; dir = dir.Dir() {
-			if seen[dir] = true; isRepository(dir) {
+			seen[dir] = true
+			if isRepository(dir) {
 				dirs = append(dirs, dir)
 			}
 		}

@@ -15,7 +15,8 @@ import (
 // Finding is the point at which the check went from passing to failing.
 type Finding struct {
 	Good, Bad *State
-	// Session and Steps are what happened between the two. There is more than one step where the states between cannot be checked.
+	// Session and Steps are what happened between the two. There is more than one step if the states between them
+	// cannot be checked.
 	Session *timeline.Session
 	Steps   []*timeline.Step
 	Changes []snapshot.Change
@@ -45,28 +46,30 @@ type Unchecked struct{ *verdict.Record }
 
 func (u Unchecked) Error() string { return fmt.Sprintf("%s is %s: %s", u.Name, u.Verdict, u.Reason) }
 
-// Bisect searches from good to bad. Without good, it starts at the newest PASS before bad, or else at the session's baseline.
-func (r *Record) Bisect(ctx context.Context, good, bad *State) (*Finding, error) {
-	states, err := r.between(ctx, good, bad)
+// Bisect searches from good to bad. Without good, it starts at the newest PASS before bad, or else at the session's
+// baseline.
+func (sr *Searcher) Bisect(ctx context.Context, good, bad *State) (*Finding, error) {
+	states, err := sr.between(ctx, good, bad)
 	if err != nil {
 		return nil, err
 	}
 	last := len(states) - 1
-	if err := r.require(ctx, states[last], verdict.Fail); err != nil {
+	if err := sr.require(ctx, states[last], verdict.Fail); err != nil {
 		return nil, err
 	}
 	if last == 0 {
-		return nil, advice.Errorf("Name a state that works with --good, or look for one with: tm find-good", "there is no state before %s to start from", bad.Name)
+		return nil, advice.Errorf("Name a state that works with --good, or look for one with: tm find-good",
+			"there is no state before %s to start from", bad.Name)
 	}
 	rests := make([]bool, len(states))
 	for i, state := range states {
 		rests[i] = state.Rest
 	}
 	from, to, err := search(rests, func(i int) (outcome, error) {
-		if !r.Catalog.Has(states[i].ID) {
+		if !sr.Catalog.Has(states[i].ID) {
 			return unknown, nil
 		}
-		record, err := r.Check(ctx, states[i], false)
+		record, err := sr.Check(ctx, states[i], false)
 		if err != nil {
 			return unknown, err
 		}
@@ -74,16 +77,16 @@ func (r *Record) Bisect(ctx context.Context, good, bad *State) (*Finding, error)
 	})
 	// The first state is checked only if no later one passed.
 	if err == nil && from == 0 {
-		err = r.require(ctx, states[0], verdict.Pass)
+		err = sr.require(ctx, states[0], verdict.Pass)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return r.confirm(ctx, states[from:to+1])
+	return sr.confirm(ctx, states[from:to+1])
 }
 
-func (r *Record) between(ctx context.Context, good, bad *State) ([]*State, error) {
-	states, err := r.states(ctx, false)
+func (sr *Searcher) between(ctx context.Context, good, bad *State) ([]*State, error) {
+	states, err := sr.states(ctx, false)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,8 @@ func (r *Record) between(ctx context.Context, good, bad *State) ([]*State, error
 		return i
 	}
 	if good != nil && good.ID >= bad.ID {
-		return nil, advice.Errorf("Give --good a state from before the one that fails.", "%s is not older than %s", good.Name, bad.Name)
+		return nil, advice.Errorf("Give --good a state from before the one that fails.",
+			"%s is not older than %s", good.Name, bad.Name)
 	}
 	end := place(bad) + 1
 	states = states[:end]
@@ -104,33 +108,36 @@ func (r *Record) between(ctx context.Context, good, bad *State) ([]*State, error
 		return states[start:], nil
 	}
 	for i, state := range slices.Backward(states[:end-1]) {
-		if r.Catalog.Has(state.ID) && r.Judge.Of(state.ID, state.Tree) == verdict.Pass {
+		if sr.Catalog.Has(state.ID) && sr.Judge.Of(state.ID, state.Tree) == verdict.Pass {
 			return states[i:], nil
 		}
 	}
 	start := 0
-	if session, err := timeline.Load(r.Keeper.Store, r.Current); err == nil && len(session.Steps) > 0 && session.Steps[0].After.ID < bad.ID {
+	session, err := timeline.Load(sr.Keeper.Store, sr.Current)
+	if err == nil && len(session.Steps) > 0 && session.Steps[0].After.ID < bad.ID {
 		start = max(0, slices.IndexFunc(states, func(s *State) bool { return s.ID == session.Steps[0].After.ID }))
 	}
 	return states[start:], nil
 }
 
-func (r *Record) require(ctx context.Context, s *State, want verdict.Verdict) error {
-	switch record, err := r.Check(ctx, s, false); {
+func (sr *Searcher) require(ctx context.Context, s *State, want verdict.Verdict) error {
+	switch record, err := sr.Check(ctx, s, false); {
 	case err != nil || record.Verdict == want:
 		return err
 	case !record.Verdict.Decides():
 		return advice.Errorf("See why with: tm verify "+s.Name, "%w", Unchecked{record})
 	case want == verdict.Fail:
-		return advice.Errorf("Name a state that fails with --bad.", "the check passes at %s, so there is nothing to find", s.Name)
+		return advice.Errorf("Name a state that fails with --bad.",
+			"the check passes at %s, so there is nothing to find", s.Name)
 	}
-	return advice.Errorf("Look further back with: tm find-good", "the check already fails at %s, where the search starts", s.Name)
+	return advice.Errorf("Look further back with: tm find-good",
+		"the check already fails at %s, where the search starts", s.Name)
 }
 
-// confirm runs the first and the last of the states once more. It takes a new checkout, since
-// go test, for one, would repeat the pass that it has cached for the old one's path.
-func (r *Record) confirm(ctx context.Context, states []*State) (*Finding, error) {
-	r.Judge.Close()
+// confirm checks the first and the last of the states once more. It uses a new checkout, because go test and others
+// would repeat a pass that they cached for the old one's path.
+func (sr *Searcher) confirm(ctx context.Context, states []*State) (*Finding, error) {
+	sr.Judge.Close()
 	f := &Finding{Good: states[0], Bad: states[len(states)-1]}
 	for _, state := range slices.Backward(states[1:]) {
 		if len(state.Steps) > 0 && (f.Session == nil || f.Session == state.Session) {
@@ -139,37 +146,38 @@ func (r *Record) confirm(ctx context.Context, states []*State) (*Finding, error)
 	}
 	var sides [2]*snapshot.Snapshot
 	for i, side := range []*State{f.Good, f.Bad} {
-		record, err := r.Check(ctx, side, true)
+		record, err := sr.Check(ctx, side, true)
 		if err != nil {
 			return nil, err
 		}
 		f.Flaky = f.Flaky || record.Verdict != []verdict.Verdict{verdict.Pass, verdict.Fail}[i]
-		if sides[i], err = r.open(ctx, side); err != nil {
+		if sides[i], err = sr.open(ctx, side); err != nil {
 			return nil, err
 		}
 	}
 	var err error
-	f.Changes, err = r.Keeper.Reader().Diff(ctx, sides[0], sides[1], nil)
+	f.Changes, err = sr.Keeper.Reader().Diff(ctx, sides[0], sides[1], nil)
 	return f, err
 }
 
-// Narrow cuts the finding's changes down to a set that breaks the check, and has no file to spare.
-func (r *Record) Narrow(ctx context.Context, f *Finding) error {
-	base, err := r.open(ctx, f.Good)
+// Narrow cuts the finding's changes down to a set that breaks the check, and that would not without any one of its
+// files.
+func (sr *Searcher) Narrow(ctx context.Context, f *Finding) error {
+	base, err := sr.open(ctx, f.Good)
 	if err != nil {
 		return err
 	}
 	f.Changes, err = minimise(f.Changes, func(changes []snapshot.Change) (bool, error) {
-		partial, err := r.Keeper.Builder().Compose(ctx, base, changes)
+		partial, err := sr.Keeper.Builder().Compose(ctx, base, changes)
 		if err != nil {
 			return false, err
 		}
 		state := &State{Name: f.Good.Name + "+", About: "with only " + text.Names(snapshot.Paths(changes, nil))}
-		record, reused, err := r.Judge.Settle(ctx, partial, state.Name)
+		record, reused, err := sr.Judge.RunOrReuse(ctx, partial, state.Name)
 		if err != nil {
 			return false, err
 		}
-		r.Heard(state, record, reused)
+		sr.Heard(state, record, reused)
 		return record.Verdict == verdict.Fail, nil
 	})
 	return err

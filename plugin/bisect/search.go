@@ -11,9 +11,9 @@ const (
 	broken
 )
 
-// search narrows down where a row of states goes from working to broken, taking the first to work and the
-// last to be broken. It looks first only at the rests, so that a state in the middle of some work is blamed
-// only if that work ends broken. Between the two that it returns lie only states that cannot be checked.
+// search finds where a row of states goes from working to broken. It assumes that the first works and the last is
+// broken. It tries the states marked in rests first, so that a state in the middle of a turn is blamed only if that
+// turn ends broken. Any states between the two that it returns could not be checked.
 func search(rests []bool, probe func(i int) (outcome, error)) (good, bad int, err error) {
 	good, bad = 0, len(rests)-1
 	skipped := map[int]bool{}
@@ -36,8 +36,8 @@ func search(rests []bool, probe func(i int) (outcome, error)) (good, bad int, er
 			skipped[i] = true
 		}
 	}
-	// Halving the steps, not the turns, reaches a long turn early and so leaves runs for the search within it:
-	// this is Gilbert and Moore's code, which finds a turn of m steps among n in log2(n/m) + 2 probes.
+	// Halve the steps, not the turns. That reaches a long turn early, and leaves runs for the search within it.
+	// This is Gilbert and Moore's code, which finds a turn of m steps among n in log2(n/m) + 2 probes.
 	low, high := 0.0, float64(bad)
 	for err == nil {
 		ends := candidates(func(i int) bool { return rests[i] })
@@ -72,7 +72,8 @@ func search(rests []bool, probe func(i int) (outcome, error)) (good, bad int, er
 	return good, bad, err
 }
 
-// minimise returns a part of the items that is broken, and from which no item can be left out. All of them together are broken.
+// minimise returns a broken subset of the items, from which no item can be left out. It assumes that all of them
+// together are broken.
 func minimise[T any](items []T, isBroken func([]T) (bool, error)) ([]T, error) {
 	const fewEnoughToTryEach = 6
 	parts := 2

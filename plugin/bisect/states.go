@@ -25,27 +25,29 @@ type State struct {
 	// Session and Steps are what led to it from the state before, if that is known.
 	Session *timeline.Session
 	Steps   []*timeline.Step
-	// Rest says that work came to a rest here: it ends a turn, or is the user's own doing.
+	// Rest says that the state is not in the middle of the agent's work: it ends a turn, or the user made it.
 	Rest bool
 
 	savePoint *snapshot.SavePoint
 }
 
-// Record is the working tree's past, and the means to check it.
-type Record struct {
+// Searcher checks the past states of a working tree.
+type Searcher struct {
+	// Keeper has the snapshots, and Catalog lists them.
 	Keeper  *snapshot.Manager
 	Catalog *snapshot.Catalog
-	Judge   *verdict.Judge
+	// Judge runs the check.
+	Judge *verdict.Checker
 	// Current is the session whose steps need no prefix.
 	Current string
-	// Heard is told of each verdict as it comes.
+	// Heard is called with each verdict as it comes.
 	Heard func(s *State, r *verdict.Record, reused bool)
 }
 
 // states lists this working tree's states, oldest first: those after each step that changed files, pruned
 // ones too, and the save points. With all, every other snapshot is among them.
-func (r *Record) states(ctx context.Context, all bool) ([]*State, error) {
-	s := r.Keeper.Store
+func (sr *Searcher) states(ctx context.Context, all bool) ([]*State, error) {
+	s := sr.Keeper.Store
 	states := map[snapshot.ID]*State{}
 	sessions, err := timeline.List(s)
 	if err != nil {
@@ -59,10 +61,10 @@ func (r *Record) states(ctx context.Context, all bool) ([]*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.addSteps(states, session)
+		sr.addSteps(states, session)
 	}
 	if all {
-		snapshots, err := r.Catalog.Own(ctx, r.Catalog.All())
+		snapshots, err := sr.Catalog.Own(ctx, sr.Catalog.All())
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +72,7 @@ func (r *Record) states(ctx context.Context, all bool) ([]*State, error) {
 			states[snapshot.ID] = cmp.Or(states[snapshot.ID], StateOf(snapshot, snapshot.ID.String()))
 		}
 	}
-	for _, point := range r.Catalog.SavePoints() {
+	for _, point := range sr.Catalog.SavePoints() {
 		if point.Worktree == s.Worktree {
 			state := SavedState(point)
 			if known := states[point.Snapshot]; known != nil {
@@ -82,16 +84,16 @@ func (r *Record) states(ctx context.Context, all bool) ([]*State, error) {
 	return slices.SortedFunc(maps.Values(states), func(a, b *State) int { return cmp.Compare(a.ID, b.ID) }), nil
 }
 
-// Label is what a verdict on a snapshot remembers it as: its save point, its step, or else its id.
-func (r *Record) Label(ctx context.Context, id snapshot.ID) string {
-	states, _ := r.states(ctx, false) // A damaged journal does not stop a check.
+// Label is the name that a verdict stores for a snapshot: its save point, its step, or else its id.
+func (sr *Searcher) Label(ctx context.Context, id snapshot.ID) string {
+	states, _ := sr.states(ctx, false) // A damaged journal does not stop a check.
 	if i := slices.IndexFunc(states, func(s *State) bool { return s.ID == id }); i >= 0 {
 		return states[i].label()
 	}
 	return id.String()
 }
 
-// label still names the state once another session is the current one.
+// label is the state's name with its session, so that it stays right when another session is the current one.
 func (s *State) label() string {
 	if s.Session == nil || s.savePoint != nil || strings.Contains(s.Name, ":") {
 		return s.Name
@@ -100,42 +102,48 @@ func (s *State) label() string {
 }
 
 // Shorten takes the current session off a label.
-func (r *Record) Shorten(label string) string {
-	return strings.TrimPrefix(label, timeline.Short(r.Current)+":")
+func (sr *Searcher) Shorten(label string) string {
+	return strings.TrimPrefix(label, timeline.Short(sr.Current)+":")
 }
 
-// SavedState is a save point.
+// SavedState returns the state of a save point.
 func SavedState(point snapshot.SavePoint) *State {
-	return &State{ID: point.Snapshot, Tree: point.Tree, Name: point.Name, About: point.Note, Rest: true, savePoint: &point}
+	return &State{
+		ID: point.Snapshot, Tree: point.Tree, Name: point.Name, About: point.Note, Rest: true, savePoint: &point,
+	}
 }
 
-// StateOf is a snapshot that is no step.
+// StateOf returns the state of a snapshot that belongs to no step.
 func StateOf(s *snapshot.Snapshot, name string) *State {
 	return &State{ID: s.ID, Tree: s.Tree, Name: name, About: s.Subject}
 }
 
-func (r *Record) addSteps(states map[snapshot.ID]*State, session *timeline.Session) {
+func (sr *Searcher) addSteps(states map[snapshot.ID]*State, session *timeline.Session) {
 	ends := map[*timeline.Step]bool{}
-	for _, step := range session.TurnEnds(r.Keeper.Store.Worktree) {
+	for _, step := range session.TurnEnds(sr.Keeper.Store.Worktree) {
 		ends[step] = true
 	}
 	for _, step := range session.Steps {
 		rest := ends[step] || step.Kind != timeline.Tool && step.During == 0 && len(step.Edits) > 0
-		// Another session's change is best told by that session.
-		if step.After.ID == 0 || step.Worktree != r.Keeper.Store.Worktree || !rest && len(step.Edits) == 0 || step.By != "" && states[step.After.ID] != nil {
+		if step.After.ID == 0 || step.Worktree != sr.Keeper.Store.Worktree || !rest && len(step.Edits) == 0 {
+			continue
+		}
+		if step.By != "" && states[step.After.ID] != nil { // The session that made the change describes it better.
 			continue
 		}
 		state := cmp.Or(states[step.After.ID], &State{ID: step.After.ID, Tree: step.After.Tree})
-		if states[state.ID] = state; len(state.Steps) == 0 || step.Own() && len(step.Edits) > 0 && !state.Steps[0].Own() {
+		states[state.ID] = state
+		if len(state.Steps) == 0 || step.Own() && len(step.Edits) > 0 && !state.Steps[0].Own() {
 			if state.Session != session {
 				state.Steps = nil
 			}
 			state.Session, state.Name, state.About = session, fmt.Sprint(step.N), about(session, step, rest)
-			if session.ID != r.Current {
+			if session.ID != sr.Current {
 				state.Name = timeline.Short(session.ID) + ":" + state.Name
 			}
 		}
-		if state.Rest = state.Rest || rest; state.Session == session && len(step.Edits) > 0 {
+		state.Rest = state.Rest || rest
+		if state.Session == session && len(step.Edits) > 0 {
 			state.Steps = append(state.Steps, step)
 		}
 	}
@@ -153,49 +161,49 @@ func about(session *timeline.Session, step *timeline.Step, rest bool) string {
 	return step.Tool + " " + step.Text
 }
 
-func (r *Record) open(ctx context.Context, s *State) (*snapshot.Snapshot, error) {
+func (sr *Searcher) open(ctx context.Context, s *State) (*snapshot.Snapshot, error) {
 	if s.savePoint != nil {
-		return r.Catalog.Open(ctx, *s.savePoint)
+		return sr.Catalog.Open(ctx, *s.savePoint)
 	}
-	return r.Catalog.GetMarked(ctx, s.ID, s.Tree, s.Name)
+	return sr.Catalog.GetMarked(ctx, s.ID, s.Tree, s.Name)
 }
 
-// Check gives a state's verdict. With again it runs, whatever is known.
-func (r *Record) Check(ctx context.Context, s *State, again bool) (record *verdict.Record, err error) {
+// Check returns a state's verdict. With again, it runs the check even if there is a verdict already.
+func (sr *Searcher) Check(ctx context.Context, s *State, again bool) (record *verdict.Record, err error) {
 	reused := false
-	switch found, openErr := r.open(ctx, s); {
+	switch found, openErr := sr.open(ctx, s); {
 	case openErr != nil:
-		record, err = verdict.Unable(r.Judge.Check, s.Name, openErr), context.Cause(ctx)
+		record, err = verdict.NotRun(sr.Judge.Check, s.Name, openErr), context.Cause(ctx)
 	case again:
-		record, err = r.Judge.Run(ctx, found, s.label())
+		record, err = sr.Judge.Run(ctx, found, s.label())
 	default:
-		record, reused, err = r.Judge.Settle(ctx, found, s.label())
+		record, reused, err = sr.Judge.RunOrReuse(ctx, found, s.label())
 	}
 	if err == nil {
-		r.Heard(s, record, reused)
+		sr.Heard(s, record, reused)
 	}
 	return record, err
 }
 
-// FindGood walks back through the states at rest, or with all through every one, to the first that passes.
-func (r *Record) FindGood(ctx context.Context, all bool) (*State, error) {
-	states, err := r.states(ctx, all)
+// FindGood returns the newest state that passes. Unless all is set, it tries only those marked Rest.
+func (sr *Searcher) FindGood(ctx context.Context, all bool) (*State, error) {
+	states, err := sr.states(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	for _, state := range slices.Backward(states) {
-		if !r.Catalog.Has(state.ID) || !all && !state.Rest {
+		if !sr.Catalog.Has(state.ID) || !all && !state.Rest {
 			continue
 		}
-		if record, err := r.Check(ctx, state, false); err != nil || record.Verdict == verdict.Pass {
+		if record, err := sr.Check(ctx, state, false); err != nil || record.Verdict == verdict.Pass {
 			return state, err
 		}
 	}
 	return nil, nil
 }
 
-// CheckTurn checks the end of the session's last turn, in its own time and only with the user's consent.
-// If that fails it checks the turn before, so that it is known whether this one broke it.
+// CheckTurn checks the end of the session's last turn, if the user has allowed automatic checks. If that fails, it
+// checks the turn before too, to show whether this turn broke it.
 func CheckTurn(ctx context.Context, m *snapshot.Manager, id string) error {
 	session, err := timeline.Load(m.Store, id)
 	if err != nil {
@@ -210,19 +218,19 @@ func CheckTurn(ctx context.Context, m *snapshot.Manager, id string) error {
 	if c == nil {
 		return err
 	}
-	r := &Record{Keeper: m, Judge: verdict.NewJudge(m, *c), Heard: func(*State, *verdict.Record, bool) {}}
-	defer r.Judge.Close()
-	if r.Catalog, err = m.Reader().Catalog(ctx); err != nil {
+	sr := &Searcher{Keeper: m, Judge: verdict.NewChecker(m, *c), Heard: func(*State, *verdict.Record, bool) {}}
+	defer sr.Judge.Close()
+	if sr.Catalog, err = m.Reader().Catalog(ctx); err != nil {
 		return err
 	}
 	ends := session.TurnEnds(m.Store.Worktree)
 	for _, step := range slices.Backward(ends[max(0, len(ends)-2):]) {
 		state := &State{ID: step.After.ID, Tree: step.After.Tree, Name: fmt.Sprint(step.N)}
 		// One that timed out or could not be set up is not tried again after every turn.
-		if known := r.Judge.Record(state.Tree); known != nil && !known.Verdict.Decides() {
+		if known := sr.Judge.Record(state.Tree); known != nil && !known.Verdict.Decides() {
 			return nil
 		}
-		if record, err := r.Check(ctx, state, false); err != nil || record.Verdict != verdict.Fail {
+		if record, err := sr.Check(ctx, state, false); err != nil || record.Verdict != verdict.Fail {
 			return err
 		}
 	}

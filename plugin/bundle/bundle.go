@@ -42,7 +42,7 @@ type Draft struct {
 	// Suspicious are the files in it that hold something that looks like a secret.
 	Suspicious []gitexec.Path
 
-	shop *snapshot.Manager
+	temp *snapshot.Manager
 }
 
 // Prepare copies the session's snapshots, each without a parent and without secret-shaped paths.
@@ -66,11 +66,11 @@ func Prepare(ctx context.Context, m *snapshot.Manager, session string) (_ *Draft
 	if err != nil {
 		return nil, err
 	}
-	shop, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), true)
+	temp, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), true)
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{shop: m.WithRepo(shop), Snapshots: len(originals)}
+	d := &Draft{temp: m.WithRepo(temp), Snapshots: len(originals)}
 	if err := d.fill(ctx, session, recorded, originals); err != nil {
 		d.Close()
 		return nil, err
@@ -79,42 +79,48 @@ func Prepare(ctx context.Context, m *snapshot.Manager, session string) (_ *Draft
 }
 
 func (d *Draft) fill(ctx context.Context, session string, recorded []byte, originals []*snapshot.Snapshot) error {
-	copies, err := d.shop.Builder().Detach(ctx, originals)
+	copies, err := d.temp.Builder().Detach(ctx, originals)
 	if err != nil {
 		return err
 	}
-	m, trees := manifest{Format: store.Format, Session: session, Snapshots: map[snapshot.ID]gitexec.Hash{}}, map[gitexec.Hash]gitexec.Hash{}
+	m := manifest{Format: store.Format, Session: session, Snapshots: map[snapshot.ID]gitexec.Hash{}}
+	trees := map[gitexec.Hash]gitexec.Hash{} // From each original to its copy.
 	var refs []gitexec.RefUpdate
 	for i, s := range copies {
 		m.Snapshots[s.ID], trees[originals[i].Tree] = s.Commit, s.Tree
 		refs = append(refs, gitexec.RefUpdate{Ref: gitexec.Ref{Name: snapshotPrefix + s.ID.String(), Hash: s.Commit}})
 	}
-	files, verdicts := map[gitexec.Path][]byte{}, verdict.Export(d.shop.Store, trees)
+	files, verdicts := map[gitexec.Path][]byte{}, verdict.Export(d.temp.Store, trees)
 	d.Verdicts, files[verdictsFile] = len(verdicts), []byte(strings.Join(verdicts, "\n"))
 	files[manifestFile], _ = json.Marshal(m)
 	files[journalFile], err = journal.Rewrite(recorded, func(r *journal.Record) error {
 		if tree, copied := trees[r.Tree]; copied {
 			r.Tree = tree
 		}
-		// Where things lie around the project is nobody else's business.
-		r.Unsaved = slices.DeleteFunc(r.Unsaved, func(left snapshot.LeftOut) bool { return left.Reason == snapshot.Outside })
+		// Paths outside the project are private.
+		r.Unsaved = slices.DeleteFunc(r.Unsaved, func(left snapshot.LeftOut) bool {
+			return left.Reason == snapshot.Outside
+		})
 		r.MovedIn = nil
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	writer, request := d.shop.Builder().NewWriter(), gitexec.CommitRequest{Message: "A timemachine session\n", Time: time.Now()}
+	request := gitexec.CommitRequest{Message: "A timemachine session\n", Time: time.Now()}
+	writer := d.temp.Builder().NewWriter()
 	defer writer.Close()
 	for name, content := range files {
 		blob, _ := writer.Blob(bytes.NewReader(content), int64(len(content)))
-		request.Edits = append(request.Edits, gitexec.Difference{Path: name, New: gitexec.Entry{Mode: gitexec.Regular, Hash: blob}})
+		entry := gitexec.Entry{Mode: gitexec.Regular, Hash: blob}
+		request.Edits = append(request.Edits, gitexec.Difference{Path: name, New: entry})
 	}
 	record, _, err := writer.Commit(ctx, request)
 	if err != nil {
 		return err
 	}
-	if err := d.shop.Repo.RefStore().Update(ctx, append(refs, gitexec.RefUpdate{Ref: gitexec.Ref{Name: recordRef, Hash: record}})...); err != nil {
+	refs = append(refs, gitexec.RefUpdate{Ref: gitexec.Ref{Name: recordRef, Hash: record}})
+	if err := d.temp.Repo.RefStore().Update(ctx, refs...); err != nil {
 		return err
 	}
 	return d.search(ctx, copies)
@@ -122,13 +128,14 @@ func (d *Draft) fill(ctx context.Context, session string, recorded []byte, origi
 
 func looksSecret(content []byte) bool { return secrets.Redact(string(content)) != string(content) }
 
-// search reads every version of every file once, in pieces that overlap.
+// search fills in Suspicious. It reads every version of every file once, in pieces that overlap.
 func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 	var blobs []gitexec.Hash
 	paths, found := map[gitexec.Hash][]gitexec.Path{}, map[gitexec.Path]bool{}
-	err := d.shop.Reader().History(ctx, copies, nil, func(_ int, c snapshot.Change) {
+	err := d.temp.Reader().History(ctx, copies, nil, func(_ int, c snapshot.Change) {
 		if c.New.Mode.IsFile() {
-			if paths[c.New.Hash] = append(paths[c.New.Hash], c.Path); len(paths[c.New.Hash]) == 1 {
+			paths[c.New.Hash] = append(paths[c.New.Hash], c.Path)
+			if len(paths[c.New.Hash]) == 1 {
 				blobs = append(blobs, c.New.Hash)
 			}
 		}
@@ -138,9 +145,10 @@ func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 	}
 	const overlap = 8 << 10
 	piece := make([]byte, 1<<20)
-	err = d.shop.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
+	err = d.temp.Repo.Objects().Read(ctx, blobs, func(i int, content *io.LimitedReader) error {
 		if content == nil {
-			return advice.Errorf(advice.Damaged, "%s is a %w", gitexec.Quote(string(paths[blobs[i]][0])), gitexec.ErrMissingObject)
+			return advice.Errorf(advice.Damaged,
+				"%s is a %w", gitexec.Quote(string(paths[blobs[i]][0])), gitexec.ErrMissingObject)
 		}
 		for kept := 0; content.N > 0; kept = copy(piece, piece[len(piece)-overlap:]) {
 			n, err := io.ReadFull(content, piece[kept:min(int64(len(piece)), int64(kept)+content.N)])
@@ -160,8 +168,8 @@ func (d *Draft) search(ctx context.Context, copies []*snapshot.Snapshot) error {
 
 // Write makes the file, which only its owner can read.
 func (d *Draft) Write(ctx context.Context, path string) error {
-	return store.WriteDurably(path, func(w io.Writer) error { return d.shop.Repo.Packs().WriteBundle(ctx, w) })
+	return store.WriteDurably(path, func(w io.Writer) error { return d.temp.Repo.Packs().WriteBundle(ctx, w) })
 }
 
 // Close removes the copies.
-func (d *Draft) Close() { d.shop.Repo.RemoveTempStore() }
+func (d *Draft) Close() { d.temp.Repo.RemoveTempStore() }

@@ -23,7 +23,7 @@ import (
 	"timemachine/plugin/verdict"
 )
 
-// What a bundle may come to. Each is far above what a long session in a large repository does.
+// Limits on a bundle. Each is far above what a long session in a large repository needs.
 const (
 	largestFile   = 2 << 30
 	largestRecord = 256 << 20
@@ -42,10 +42,10 @@ type Checked struct {
 	// Known says that the repository has the session already, so that importing changes nothing.
 	Known bool `json:"known"`
 
-	manager, shop *snapshot.Manager
-	pins         []snapshot.Pin
-	journal      []byte
-	verdicts     []byte
+	manager, temp *snapshot.Manager
+	pins          []snapshot.Pin
+	journal       []byte
+	verdicts      []byte
 }
 
 // Open checks all of a bundle, and writes nothing to the repository.
@@ -54,20 +54,21 @@ func Open(ctx context.Context, m *snapshot.Manager, path string) (*Checked, erro
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, advice.Errorf("Give a file that tm bundle wrote.", "%s is not a file", text.Name(path))
 	}
-	shop, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), false)
+	temp, err := m.Repo.TempStore(ctx, m.Git.ObjectFormat(), false)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checked{manager: m, shop: m.WithRepo(shop)}
+	c := &Checked{manager: m, temp: m.WithRepo(temp)}
 	if err := c.check(ctx, path, info.Size()); err != nil {
 		c.Close()
-		return nil, advice.Errorf(cmp.Or(advice.Next(err), "Ask for a new one from tm bundle."), "%s is refused, and nothing was written: %w", text.Name(path), err)
+		return nil, advice.Errorf(cmp.Or(advice.Next(err), "Ask for a new one from tm bundle."),
+			"%s is refused, and nothing was written: %w", text.Name(path), err)
 	}
 	return c, nil
 }
 
 // Close removes what was unpacked.
-func (c *Checked) Close() { c.shop.Repo.RemoveTempStore() }
+func (c *Checked) Close() { c.temp.Repo.RemoveTempStore() }
 
 func (c *Checked) check(ctx context.Context, path string, size int64) error {
 	if size > largestFile {
@@ -78,7 +79,8 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	refs, err := c.shop.Repo.Packs().Unbundle(ctx, io.NewSectionReader(file, 0, size), c.manager.Git.ObjectFormat(), limits())
+	content := io.NewSectionReader(file, 0, size)
+	refs, err := c.temp.Repo.Packs().Unbundle(ctx, content, c.manager.Git.ObjectFormat(), limits())
 	if err != nil {
 		return err
 	}
@@ -91,7 +93,8 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 		return err
 	}
 	for id, commit := range m.Snapshots {
-		if len(refs) != len(m.Snapshots)+1 || !slices.Contains(refs, gitexec.Ref{Name: snapshotPrefix + id.String(), Hash: commit}) {
+		ref := gitexec.Ref{Name: snapshotPrefix + id.String(), Hash: commit}
+		if len(refs) != len(m.Snapshots)+1 || !slices.Contains(refs, ref) {
 			return errors.New("its list of contents was altered")
 		}
 	}
@@ -106,7 +109,7 @@ func (c *Checked) check(ctx context.Context, path string, size int64) error {
 func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manifest, err error) {
 	names := []gitexec.Hash{commit + ":" + manifestFile, commit + ":" + journalFile, commit + ":" + verdictsFile}
 	files := make([][]byte, len(names))
-	err = c.shop.Repo.Objects().Read(ctx, names, func(i int, content *io.LimitedReader) (err error) {
+	err = c.temp.Repo.Objects().Read(ctx, names, func(i int, content *io.LimitedReader) (err error) {
 		if content == nil {
 			return errors.New("it holds no session")
 		} else if content.N > largestRecord {
@@ -115,9 +118,10 @@ func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manife
 		files[i], err = io.ReadAll(content)
 		return err
 	})
-	if c.journal, c.verdicts = files[1], files[2]; err != nil {
+	if err != nil {
 		return m, err
 	}
+	c.journal, c.verdicts = files[1], files[2]
 	if err := json.Unmarshal(files[0], &m); m.Format > store.Format {
 		return m, store.NewerFormat("it", m.Format)
 	} else if err != nil || m.Session == "" {
@@ -127,11 +131,11 @@ func (c *Checked) readRecord(ctx context.Context, commit gitexec.Hash) (m manife
 }
 
 func (c *Checked) readSnapshots(ctx context.Context, m manifest) (map[snapshot.ID]*snapshot.Snapshot, error) {
-	snapshots, err := c.shop.Reader().ReadDetached(ctx, m.Snapshots)
+	snapshots, err := c.temp.Reader().ReadDetached(ctx, m.Snapshots)
 	if err != nil {
 		return nil, err
 	}
-	writer, counted := c.shop.Builder().NewWriter(), map[gitexec.Hash]int64{}
+	writer, counted := c.temp.Builder().NewWriter(), map[gitexec.Hash]int64{}
 	defer writer.Close()
 	for _, s := range snapshots {
 		if n, err := writer.CountFiles(ctx, s.Commit, counted); err != nil {
@@ -143,7 +147,8 @@ func (c *Checked) readSnapshots(ctx context.Context, m manifest) (map[snapshot.I
 	return snapshots, nil
 }
 
-// adopt checks the journal, and rewrites it for this repository: as of no working tree here, and with ids that are free.
+// adopt checks the journal, and rewrites it for this repository. Its records then belong to no working tree here,
+// and its snapshots have ids that are free.
 func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot.Snapshot, origin string) error {
 	catalog, err := c.manager.Reader().Catalog(ctx)
 	if err != nil {
@@ -153,12 +158,16 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 	latest := now
 	free := func(id snapshot.ID, commit gitexec.Hash) snapshot.ID {
 		if _, known := ids[id]; !known && id != 0 {
-			// One from the future would push up the ids of all new snapshots.
+			// An id from the future would push up the ids of all new snapshots.
 			to := min(id, now)
 			if to == now {
 				to = latest
 			}
-			for pin, taken := catalog.Pin(to); given[to] || taken && pin.Commit != commit; pin, taken = catalog.Pin(to) {
+			isTaken := func(id snapshot.ID) bool {
+				pin, exists := catalog.Pin(id)
+				return given[id] || exists && pin.Commit != commit
+			}
+			for isTaken(to) {
 				to++
 			}
 			ids[id], given[to], latest = to, true, max(latest, to)
@@ -169,12 +178,16 @@ func (c *Checked) adopt(ctx context.Context, snapshots map[snapshot.ID]*snapshot
 		c.pins = append(c.pins, snapshot.Pin{ID: free(id, snapshots[id].Commit), Commit: snapshots[id].Commit})
 	}
 	c.journal, err = journal.Rewrite(c.journal, func(r *journal.Record) error {
-		if s := snapshots[r.ID]; s != nil && s.Tree != r.Tree || (r.Seq == 1) != (r.Type == journal.Header) || r.Seq == 1 && r.Session != c.Session || r.ID < 0 {
+		s, first := snapshots[r.ID], r.Seq == 1
+		badSnapshot := r.ID < 0 || s != nil && s.Tree != r.Tree
+		badHeader := first != (r.Type == journal.Header) || first && r.Session != c.Session
+		if badSnapshot || badHeader {
 			return fmt.Errorf("record %d of its journal does not match the rest", r.Seq)
 		} else if r.Format > store.Format {
 			return store.NewerFormat("its journal", r.Format)
 		}
-		if r.ID, r.Worktree = free(r.ID, ""), snapshot.Imported; r.Seq == 1 {
+		r.ID, r.Worktree = free(r.ID, ""), snapshot.Imported
+		if first {
 			r.Imported, r.Agent = origin, text.Line(r.Agent)
 		}
 		return checkNames(r)
@@ -206,7 +219,9 @@ func checkNames(r *journal.Record) error {
 		return fmt.Errorf("record %d of its journal is damaged", r.Seq)
 	}
 	for _, path := range append(paths, r.Dir) {
-		if path != "" && !filepath.IsLocal(string(path)) || !path.Storable(gitexec.Regular) && slices.ContainsFunc(r.Files, func(c snapshot.Change) bool { return c.Path == path }) {
+		outside := path != "" && !filepath.IsLocal(string(path))
+		changesIt := func(c snapshot.Change) bool { return c.Path == path }
+		if outside || !path.Storable(gitexec.Regular) && slices.ContainsFunc(r.Files, changesIt) {
 			return fmt.Errorf("the path %s leaves the tree", text.Name(path))
 		}
 	}
@@ -224,7 +239,7 @@ func (c *Checked) Import(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if err := m.Repo.Packs().CopyFrom(c.shop.Repo); err != nil {
+	if err := m.Repo.Packs().CopyFrom(c.temp.Repo); err != nil {
 		return err
 	}
 	if err := m.Pinner().Pin(ctx, c.pins...); err != nil {

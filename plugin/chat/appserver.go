@@ -10,8 +10,8 @@ import (
 	"timemachine/gitexec/proc"
 )
 
-// revertInCodex has Codex itself take a thread back to before a turn. It keeps offsets into the
-// rollout in a database, and forks point into it, so cutting the file would damage both.
+// revertInCodex asks Codex to take a thread back to before a turn. Cutting the rollout file would damage Codex's
+// database, which has offsets into it, and the forks that point into it.
 func revertInCodex(ctx context.Context, thread, turn string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -21,7 +21,8 @@ func revertInCodex(ctx context.Context, thread, turn string) error {
 	}
 	requests, replies := json.NewEncoder(server.In), json.NewDecoder(server.Out)
 	ask := func(id int, method string, params map[string]any) error {
-		_ = requests.Encode(map[string]any{"id": id, "method": method, "params": params}) // A failed write shows in the reply.
+		// A failed write shows in the reply.
+		_ = requests.Encode(map[string]any{"id": id, "method": method, "params": params})
 		for {
 			var reply struct {
 				ID     any
@@ -38,7 +39,8 @@ func revertInCodex(ctx context.Context, thread, turn string) error {
 			return nil
 		}
 	}
-	if err = ask(1, "initialize", map[string]any{"clientInfo": map[string]string{"name": "timemachine", "version": "1"}}); err == nil {
+	client := map[string]string{"name": "timemachine", "version": "1"}
+	if err = ask(1, "initialize", map[string]any{"clientInfo": client}); err == nil {
 		_ = requests.Encode(map[string]string{"method": "initialized"})
 		err = ask(2, "thread/resume", map[string]any{"threadId": thread, "excludeTurns": true})
 	}

@@ -36,24 +36,25 @@ func backupPath(name string) string {
 func (t *Transcript) backUp() (*Backup, error) {
 	b := &Backup{Session: t.ID, Agent: t.Agent, Time: time.Now(), Messages: t.Count(), Origin: t.Path}
 	b.ID = fmt.Sprintf("%d-%.8s", b.Time.UnixMilli(), t.ID)
-	Backups("")
+	Backups("") // Listing deletes the expired ones.
 	err := store.WriteDurably(backupPath(b.ID+".jsonl"), func(w io.Writer) error {
 		if len(t.parts) > 1 {
 			return t.write(w, &Cut{end: t.size()}, t.ID)
 		}
-		_, err := io.Copy(w, t.stretch(0, t.size()))
+		_, err := io.Copy(w, t.section(0, t.size()))
 		return err
 	})
 	if err == nil {
 		err = store.WriteJSONDurably(backupPath(b.ID+".json"), b)
 	}
 	if err != nil {
-		return nil, advice.Errorf("Make room in your state folder.", "cannot back the conversation up, so nothing was changed: %w", err)
+		return nil, advice.Errorf("Make room in your state folder.",
+			"cannot back the conversation up, so nothing was changed: %w", err)
 	}
 	return b, nil
 }
 
-// Backups lists those of the sessions whose ids start so, the newest first. It lets expired ones go.
+// Backups lists the backups of the sessions whose ids have this prefix, newest first. It deletes expired ones.
 func Backups(session string) []*Backup {
 	backups := []*Backup{}
 	entries, _ := os.ReadDir(backupPath(""))
@@ -61,7 +62,10 @@ func Backups(session string) []*Backup {
 		id, isRecord := strings.CutSuffix(entry.Name(), ".json")
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepBackups {
 			_ = os.Remove(backupPath(entry.Name()))
-		} else if b, ok := store.ReadJSON[Backup](backupPath(id + ".json")); isRecord && ok && b.ID == id && strings.HasPrefix(b.Session, session) {
+			continue
+		}
+		b, ok := store.ReadJSON[Backup](backupPath(id + ".json"))
+		if isRecord && ok && b.ID == id && strings.HasPrefix(b.Session, session) {
 			backups = append(backups, &b)
 		}
 	}
@@ -79,13 +83,15 @@ func FindBackup(id string) (*Backup, error) {
 	return nil, advice.Errorf("See them with: tm chat backups", "there is no backup called %s", text.Name(id))
 }
 
-// Restore puts the backup in its session's place, after a backup of what is there, which it returns.
-// Codex cannot take a revert back, so there it becomes a new session.
+// Restore puts the backup in its session's place. It first backs up what is there, and returns that as replaced.
+// Codex cannot undo a revert, so for Codex the backup becomes a new session.
 func (b *Backup) Restore(force bool) (restored *Session, replaced *Backup, err error) {
 	saved := &Session{ID: b.Session, Agent: b.Agent, Path: backupPath(b.ID + ".jsonl")}
 	if err := cmp.Or(inside(saved.Path, backupPath("")), inside(b.Origin, sessionsDir(b.Agent))); err != nil {
 		return nil, nil, err
-	} else if !validID(b.Session) || !strings.Contains(filepath.Base(b.Origin), b.Session) || filepath.Ext(b.Origin) != ".jsonl" {
+	}
+	namesSession := strings.Contains(filepath.Base(b.Origin), b.Session) && filepath.Ext(b.Origin) == ".jsonl"
+	if !validID(b.Session) || !namesSession {
 		return nil, nil, fmt.Errorf("backup %s is damaged: it does not name its session's file", b.ID)
 	}
 	old, err := saved.Read()
@@ -104,8 +110,10 @@ func (b *Backup) Restore(force bool) (restored *Session, replaced *Backup, err e
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if restored.Modified = info.ModTime(); restored.PossiblyRunning() && !force {
-		return nil, nil, advice.Running.Errorf("Quit the agent, and wait a minute or add --force.", "conversation %s is possibly running; nothing was changed", b.Session)
+	restored.Modified = info.ModTime()
+	if restored.PossiblyRunning() && !force {
+		return nil, nil, advice.Running.Errorf("Quit the agent, and wait a minute or add --force.",
+			"conversation %s is possibly running; nothing was changed", b.Session)
 	}
 	present, err := restored.Read()
 	if err != nil {
@@ -116,7 +124,7 @@ func (b *Backup) Restore(force bool) (restored *Session, replaced *Backup, err e
 		return nil, nil, err
 	}
 	return restored, replaced, present.replace(func(w io.Writer) error {
-		_, err := io.Copy(w, old.stretch(0, old.size()))
+		_, err := io.Copy(w, old.section(0, old.size()))
 		return err
 	})
 }

@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-// projectFolder is Claude Code's name for the folder of the sessions that start in dir. It cuts a long one, and adds a hash of its own.
+// projectFolder is Claude Code's name for the folder of the sessions that start in dir. Claude Code cuts a long
+// name and adds a hash, so for one of those this is only a prefix.
 func projectFolder(dir string) string {
 	name := strings.Map(func(r rune) rune {
 		if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
@@ -43,7 +44,7 @@ type claudeLine struct {
 	Message                                   struct{ Content claudeContent }
 }
 
-// claudeContent is a message's, which is a string or a list of blocks.
+// claudeContent is a message's content, which is a string or a list of blocks.
 type claudeContent struct {
 	text    string
 	calls   bool
@@ -76,19 +77,23 @@ func (c *claudeContent) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// isPrompt goes by the line's source. Older clients give none, and are judged by the text.
+// isPrompt reports whether the user typed the line. It goes by the line's source, or by its text for older clients,
+// which give none.
 func (l *claudeLine) isPrompt() bool {
 	content := l.Message.Content
-	if l.Type != "user" || l.IsSidechain || l.IsMeta || l.IsCompactSummary || len(content.answers) > 0 || l.PromptSource == "system" {
+	if l.Type != "user" || l.IsSidechain || l.IsMeta || l.IsCompactSummary ||
+		len(content.answers) > 0 || l.PromptSource == "system" {
 		return false
 	}
-	return l.PromptSource != "" || content.text != "" && !slices.ContainsFunc(
-		[]string{"<command-", "<local-command-", "<bash-", "<task-notification>", "<system-reminder>", "[Request interrupted"},
-		func(start string) bool { return strings.HasPrefix(content.text, start) })
+	generated := []string{
+		"<command-", "<local-command-", "<bash-", "<task-notification>", "<system-reminder>", "[Request interrupted",
+	}
+	startsWith := func(start string) bool { return strings.HasPrefix(content.text, start) }
+	return l.PromptSource != "" || content.text != "" && !slices.ContainsFunc(generated, startsWith)
 }
 
 func describeClaude(s *Session, r io.Reader) (isConversation bool) {
-	_ = eachLine(r, glance, func(l *claudeLine, _ int64) error {
+	_ = eachLine(r, shortStrings, func(l *claudeLine, _ int64) error {
 		if !l.isPrompt() {
 			return nil
 		}
@@ -130,13 +135,15 @@ func (t *tree) add(n node) {
 	if t.count%blockSize == 0 {
 		t.blocks = append(t.blocks, make([]node, blockSize))
 	}
-	*t.at(t.count), t.count = n, t.count+1
+	*t.at(t.count) = n
+	t.count++
 }
 
 // parentOf is the line of a line's parent, or -1.
 func (t *tree) parentOf(i int) int {
 	for parent := t.at(i).parent; parent != 0 && i > 0; {
-		if i--; t.at(i).id == parent {
+		i--
+		if t.at(i).id == parent {
 			return i
 		}
 	}
@@ -163,7 +170,7 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 	var lines tree
 	var prompts []prompt
 	leaf, lastAnswer := -1, -1
-	err = eachLine(t.stretch(0, t.size()), glance, func(l *claudeLine, end int64) error {
+	err = eachLine(t.section(0, t.size()), shortStrings, func(l *claudeLine, end int64) error {
 		n := node{id: hash(l.UUID), parent: hash(cmp.Or(l.ParentUUID, l.LogicalParentUUID)), end: end}
 		if (l.Type == "user" || l.Type == "assistant") && !l.IsSidechain && l.UUID != "" {
 			n.kind, leaf = isSpoken, lines.count
@@ -171,7 +178,8 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 		if content := l.Message.Content; content.calls {
 			n.kind |= isCall
 		} else if len(content.answers) > 0 {
-			if n.kind |= isResult; slices.ContainsFunc(content.answers, func(id string) bool { return calls[id] }) {
+			n.kind |= isResult
+			if slices.ContainsFunc(content.answers, func(id string) bool { return calls[id] }) {
 				lastAnswer = lines.count
 			}
 		}
@@ -209,8 +217,9 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 	return nil
 }
 
-// lastBefore is the last line to keep in a cut before a prompt: its parent, since what lies between may be an
-// abandoned branch that would come back, or else a later result of a call that is kept.
+// lastBefore returns the last line to keep in a cut before a prompt. That is the prompt's parent, since the lines
+// between may be an abandoned branch that the cut would bring back. But if a call that is kept has its result
+// later, it is that result.
 func (t *tree) lastBefore(prompt int) int {
 	last := t.parentOf(prompt)
 	for i := last + 1; i < prompt && last >= 0; i++ {
@@ -223,8 +232,9 @@ func (t *tree) lastBefore(prompt int) int {
 	return last
 }
 
-// cutAfter ends at a call's result, and leaves no call unanswered: each result hangs off its own call, so
-// of the calls in that message, earlier ones get their results and later ones are dropped.
+// cutAfter returns a cut that ends at a call's result and leaves no call unanswered. Each result is a child of its
+// own call. So of the other calls in that message, the earlier ones keep their results and the later ones are
+// dropped.
 func (t *tree) cutAfter(result int) *Cut {
 	call, last := t.parentOf(result), result
 	fromCall := map[uint64]bool{}

@@ -21,7 +21,8 @@ type rollout struct{ path, thread, part string }
 func rollouts(dir string) (found []rollout) {
 	_ = filepath.WalkDir(dir+"/", func(path string, _ fs.DirEntry, _ error) error {
 		const start = len("rollout-2000-01-01T00-00-00-")
-		if name, ok := strings.CutSuffix(strings.TrimSuffix(filepath.Base(path), ".zst"), ".jsonl"); ok && strings.HasPrefix(name, "rollout-") && len(name) > start {
+		name, ok := strings.CutSuffix(strings.TrimSuffix(filepath.Base(path), ".zst"), ".jsonl")
+		if ok && strings.HasPrefix(name, "rollout-") && len(name) > start {
 			thread, part, _ := strings.Cut(name[start:], "_")
 			found = append(found, rollout{path: path, thread: thread, part: part})
 		}
@@ -30,7 +31,7 @@ func rollouts(dir string) (found []rollout) {
 	return found
 }
 
-// codexSessions are each thread's newest file. A part's id starts with its time.
+// codexSessions returns each thread's newest file. A part's id starts with its time, so the parts sort by age.
 func codexSessions() (sessions []*Session) {
 	found := rollouts(sessionsDir(Codex))
 	slices.SortFunc(found, func(a, b rollout) int {
@@ -42,7 +43,7 @@ func codexSessions() (sessions []*Session) {
 	return sessions
 }
 
-func codexHolds(id string) bool {
+func codexHasLock(id string) bool {
 	lock := flock.New(filepath.Join(agentHome(Codex), "thread-writer-locks", id+".lock"), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	_ = lock.Unlock()
@@ -69,7 +70,8 @@ type codexLine struct {
 	}
 }
 
-// userMessage passes over what only has the user's role, such as AGENTS.md.
+// userMessage returns the text that the user typed. It skips lines that only have the user's role, such as
+// AGENTS.md.
 func (l *codexLine) userMessage() (message string, ok bool) {
 	p := &l.Payload
 	var parts []string
@@ -78,11 +80,12 @@ func (l *codexLine) userMessage() (message string, ok bool) {
 			parts = append(parts, part.Text)
 		}
 	}
-	return cmp.Or(p.Message, strings.TrimSpace(strings.Join(parts, "\n"))), l.Type == "event_msg" && (p.Type == "user_message" || p.Type == "item_completed" && p.Item.Type == "UserMessage")
+	typed := p.Type == "user_message" || p.Type == "item_completed" && p.Item.Type == "UserMessage"
+	return cmp.Or(p.Message, strings.TrimSpace(strings.Join(parts, "\n"))), l.Type == "event_msg" && typed
 }
 
 func describeCodex(s *Session, r io.Reader) (isConversation bool) {
-	_ = eachLine(r, glance, func(l *codexLine, _ int64) error {
+	_ = eachLine(r, shortStrings, func(l *codexLine, _ int64) error {
 		if l.Type == "session_meta" {
 			_, isSubagent := l.Payload.Source.(map[string]any)
 			s.Dir, isConversation = l.Payload.Cwd, !isSubagent
@@ -109,23 +112,29 @@ func (t *Transcript) chain() error {
 			return err
 		}
 		var meta codexLine
-		err = eachLine(io.NewSectionReader(part, 0, part.Size()), glance, func(l *codexLine, _ int64) error {
+		err = eachLine(io.NewSectionReader(part, 0, part.Size()), shortStrings, func(l *codexLine, _ int64) error {
 			meta = *l
 			return errEnough
 		})
-		t.parts, t.ids, t.native = slices.Insert(t.parts, 0, part), append(t.ids, cmp.Or(meta.Payload.ID, t.ID)), t.native || meta.Payload.Mode == "paginated"
+		t.parts = slices.Insert(t.parts, 0, part)
+		t.ids = append(t.ids, cmp.Or(meta.Payload.ID, t.ID))
+		t.native = t.native || meta.Payload.Mode == "paginated"
 		base := meta.Payload.Base
 		if err != nil || base.Thread == "" {
 			return err
 		}
 		if known == nil {
-			known = append(rollouts(sessionsDir(Codex)), rollouts(filepath.Join(agentHome(Codex), "archived_sessions"))...)
+			known = rollouts(sessionsDir(Codex))
+			known = append(known, rollouts(filepath.Join(agentHome(Codex), "archived_sessions"))...)
 		}
-		i := slices.IndexFunc(known, func(r rollout) bool { return cmp.Or(r.part, r.thread) == base.Thread && r.path != path })
+		i := slices.IndexFunc(known, func(r rollout) bool {
+			return cmp.Or(r.part, r.thread) == base.Thread && r.path != path
+		})
 		if i < 0 {
 			break
 		}
-		if path, size = known[i].path, base.End; inside(path, agentHome(Codex)) != nil {
+		path, size = known[i].path, base.End
+		if inside(path, agentHome(Codex)) != nil {
 			break
 		}
 	}
@@ -138,7 +147,7 @@ func (t *Transcript) readCodex(calls map[string]bool) error {
 	}
 	var start, turnStart, spokenAt int64
 	turn, answered, unanswered := "", false, map[string]bool{}
-	return eachLine(t.stretch(0, t.size()), glance, func(l *codexLine, end int64) error {
+	return eachLine(t.section(0, t.size()), shortStrings, func(l *codexLine, end int64) error {
 		p := &l.Payload
 		switch _, isMessage := l.userMessage(); {
 		case p.Type == "task_started":
@@ -159,8 +168,9 @@ func (t *Transcript) readCodex(calls map[string]bool) error {
 		case l.Type == "response_item" && p.Call != "":
 			unanswered[p.Call] = true
 		}
-		// In code mode, the call that hooks hear of runs inside one that the model made.
-		if answered = answered || calls[p.Call] || calls[p.Item.ID]; answered && len(unanswered) == 0 {
+		// In code mode, the call that hooks see runs inside one that the model made.
+		answered = answered || calls[p.Call] || calls[p.Item.ID]
+		if answered && len(unanswered) == 0 {
 			t.afterCalls, answered = &Cut{end: end}, false
 		}
 		start = end

@@ -32,7 +32,7 @@ func startsEach(got, want []byte) bool {
 func FuzzSkimmer(f *testing.F) {
 	f.Add([]byte(`{"a":["0123456789abc\\\\\u00e9\"x\ud83d\ude00",{"函数函数函数函数":1e9}],"z":null}`), uint8(20))
 	f.Fuzz(func(t *testing.T, line []byte, split uint8) {
-		whole, parts, at := skimmer{limit: 16}, skimmer{limit: 16}, min(int(split), len(line))
+		whole, parts, at := lineShortener{limit: 16}, lineShortener{limit: 16}, min(int(split), len(line))
 		whole.write(line)
 		parts.write(line[:at])
 		if parts.write(line[at:]); !bytes.Equal(whole.out, parts.out) {

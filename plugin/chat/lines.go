@@ -13,22 +13,23 @@ import (
 
 // How much of each string in a line is read: enough for ids and a first line, or for a whole message.
 const (
-	glance = 400
-	whole  = 1 << 20
+	shortStrings = 400
+	wholeStrings = 1 << 20
 )
 
-// What a conversation may come to. The place of each line is held in memory.
+// Limits on a conversation, since the offset of each line is held in memory.
 const (
 	largestTranscript = 16 << 30
 	mostLines         = 5_000_000
 )
 
 func tooLarge(limit string) error {
-	return advice.Errorf("Its files can still be taken back with: tm rewind", "the conversation has more than %s; nothing was changed", limit)
+	return advice.Errorf("Its files can still be taken back with: tm rewind",
+		"the conversation has more than %s; nothing was changed", limit)
 }
 
-// skimmer reduces a line of JSON of any length to a small one of the same shape, whose strings are cut.
-type skimmer struct {
+// lineShortener reduces a line of JSON of any length to a small one of the same shape, whose strings are cut.
+type lineShortener struct {
 	limit int
 	out   []byte
 
@@ -39,7 +40,7 @@ type skimmer struct {
 	dropping bool
 }
 
-func (s *skimmer) write(chunk []byte) {
+func (s *lineShortener) write(chunk []byte) {
 	const largestValue = 4 << 20
 	for len(chunk) > 0 {
 		if s.inString && !s.escape && s.kept > s.limit {
@@ -48,22 +49,27 @@ func (s *skimmer) write(chunk []byte) {
 				if quote > 0 {
 					skip = quote
 				}
-				s.escape, chunk = (skip-len(bytes.TrimRight(chunk[:skip], `\`)))%2 == 1, chunk[skip:]
+				backslashes := skip - len(bytes.TrimRight(chunk[:skip], `\`))
+				s.escape = backslashes%2 == 1
+				chunk = chunk[skip:]
 				continue
 			}
 		}
 		c, keep := chunk[0], true
-		switch chunk = chunk[1:]; {
+		chunk = chunk[1:]
+		switch {
 		case s.inString:
 			keep = s.takeInString(c)
 		case c == '"':
 			s.inString, s.kept = true, 0
 		case c == '{' || c == '[':
-			if s.depth++; s.depth == 2 {
+			s.depth++
+			if s.depth == 2 {
 				s.valueAt = len(s.out)
 			}
 		case c == '}' || c == ']':
-			if s.depth--; s.depth == 1 && s.dropping {
+			s.depth--
+			if s.depth == 1 && s.dropping {
 				s.dropping, keep = false, false
 			}
 		}
@@ -76,13 +82,14 @@ func (s *skimmer) write(chunk []byte) {
 	}
 }
 
-func (s *skimmer) takeInString(c byte) (keep bool) {
+func (s *lineShortener) takeInString(c byte) (keep bool) {
 	if c == '"' && !s.escape {
 		s.inString = false
 		return true
 	}
 	s.escape = c == '\\' && !s.escape
-	if s.kept++; s.kept == s.limit+1 && !s.dropping { // The cut must not fall inside an escape.
+	s.kept++
+	if s.kept == s.limit+1 && !s.dropping { // The cut must not fall inside an escape.
 		const longestEscape = len(`\u0000`)
 		tail := s.out[len(s.out)-longestEscape:]
 		if i := bytes.IndexByte(tail, '\\'); i >= 0 {
@@ -98,31 +105,36 @@ var errEnough = errors.New("enough")
 // eachLine decodes every line into a new T, as far as it can, and visits it with the offset of its end.
 func eachLine[T any](r io.Reader, limit int, visit func(line *T, end int64) error) error {
 	in := bufio.NewReaderSize(r, 256<<10)
-	s := skimmer{limit: limit}
+	s := lineShortener{limit: limit}
 	for start, end, count := int64(0), int64(0), 0; ; {
 		chunk, err := in.ReadSlice('\n')
 		end += int64(len(chunk))
-		if s.write(chunk); errors.Is(err, bufio.ErrBufferFull) {
+		s.write(chunk)
+		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		} else if err != nil && err != io.EOF {
 			return err
 		} else if end == start {
 			return nil
-		} else if count++; count > mostLines {
+		}
+		count++
+		if count > mostLines {
 			return tooLarge(text.Count(mostLines, "line"))
 		}
 		var line T
-		_ = json.Unmarshal(bytes.TrimPrefix(s.out, []byte("\ufeff")), &line) // A line that we cannot read is kept all the same.
+		// A line that cannot be decoded is still visited.
+		_ = json.Unmarshal(bytes.TrimPrefix(s.out, []byte("\ufeff")), &line)
 		if err := visit(&line, end); errors.Is(err, errEnough) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		s, start = skimmer{limit: limit, out: s.out[:0]}, end
+		s, start = lineShortener{limit: limit, out: s.out[:0]}, end
 	}
 }
 
-// copyLines copies the lines for which keep, given the start of the line, returns what to write in place of that start.
+// copyLines copies lines, passing the start of each to keep. Keep returns what to write in place of that start, or
+// nil to drop the line.
 func copyLines(w io.Writer, r io.Reader, keep func(number int, start []byte) []byte) error {
 	in := bufio.NewReaderSize(r, 256<<10)
 	kept, atStart := true, true
@@ -137,7 +149,8 @@ func copyLines(w io.Writer, r io.Reader, keep func(number int, start []byte) []b
 				return err
 			}
 		}
-		if atStart = err == nil; err == io.EOF {
+		atStart = err == nil
+		if err == io.EOF {
 			return nil
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err

@@ -17,7 +17,7 @@ func TestSkimmingKeepsTheShapeOfAnyLine(t *testing.T) {
 			long.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		line, _ := json.Marshal(map[string]any{"a": []string{long.String(), long.String()}, "z": "end"})
-		s := skimmer{limit: 16}
+		s := lineShortener{limit: 16}
 		for rest := line; len(rest) > 0; {
 			n := 1 + random.IntN(len(rest))
 			s.write(rest[:n])
@@ -35,7 +35,7 @@ func TestSkimmingKeepsTheShapeOfAnyLine(t *testing.T) {
 }
 
 func TestSkimmingDropsAHugeList(t *testing.T) {
-	s := skimmer{limit: glance}
+	s := lineShortener{limit: shortStrings}
 	s.write([]byte(`{"big":[` + strings.Repeat(`["x"],`, 1<<20) + `1],"uuid":"u"}`))
 	if string(s.out) != `{"big":null,"uuid":"u"}` {
 		t.Errorf("got %.80s", s.out)

@@ -31,7 +31,7 @@ type Session struct {
 	Agent    string    `json:"agent"`
 	Path     string    `json:"path"`
 	Modified time.Time `json:"modified"`
-	// Dir and Title, where it started and with what, are set by List.
+	// Dir is the folder where it started, and Title its first prompt. Only List sets them.
 	Dir   string `json:"dir,omitempty"`
 	Title string `json:"title,omitempty"`
 }
@@ -39,9 +39,10 @@ type Session struct {
 // ErrUnknown reports an id that neither agent has a conversation for.
 var ErrUnknown = errors.New("no conversation of Claude Code or Codex is called")
 
-// Unsupported is the refusal of any other agent.
+// Unsupported is the error for any other agent.
 func Unsupported(agent string) error {
-	return advice.Errorf("Its files can still be taken back, or forked with: tm fork", "conversations of %s are not supported, only those of Claude Code and Codex", text.Name(agent))
+	return advice.Errorf("Its files can still be taken back, or forked with: tm fork",
+		"conversations of %s are not supported, only those of Claude Code and Codex", text.Name(agent))
 }
 
 func agentHome(agent string) string {
@@ -61,14 +62,16 @@ func inside(path, dir string) error {
 	realPath, pathErr := gitexec.RealPath(path)
 	realDir, dirErr := gitexec.RealPath(dir)
 	if pathErr != nil || dirErr != nil || !strings.HasPrefix(realPath, realDir+string(filepath.Separator)) {
-		return advice.Errorf("Replace the link with the file itself.", "%s leads outside %s, so tm does not touch it", text.Name(path), text.Name(dir))
+		return advice.Errorf("Replace the link with the file itself.",
+			"%s leads outside %s, so tm does not touch it", text.Name(path), text.Name(dir))
 	}
 	return nil
 }
 
 func validID(id string) bool {
 	const longest = 80
-	return id != "" && len(id) <= longest && strings.Trim(strings.ToLower(id), "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+	return id != "" && len(id) <= longest && strings.Trim(strings.ToLower(id), allowed) == ""
 }
 
 // newID is a UUID: version 7, which starts with the time, for Codex, and otherwise 4.
@@ -107,16 +110,18 @@ func Find(id string) (*Session, error) {
 		return nil, advice.Errorf(next, "%w %s", ErrUnknown, id)
 	}
 	if i := slices.IndexFunc(matches, func(s *Session) bool { return s.ID != matches[0].ID }); i >= 0 {
-		return nil, advice.Errorf("Give more of the id.", "%s is ambiguous: it starts %s and %s", id, matches[0].ID, matches[i].ID)
+		return nil, advice.Errorf("Give more of the id.",
+			"%s is ambiguous: it starts %s and %s", id, matches[0].ID, matches[i].ID)
 	}
 	return matches[0], inside(matches[0].Path, sessionsDir(matches[0].Agent))
 }
 
-// List returns the conversations held in a folder or below it, or with "" all, the last written first.
+// List returns the conversations that started in a folder or below it, newest first. With "", it returns all.
 func List(root string) []*Session {
 	return slices.DeleteFunc(all(), func(s *Session) bool {
 		folder := filepath.Base(filepath.Dir(s.Path))
-		if s.Agent == Claude && !strings.HasPrefix(folder, projectFolder(root)) || inside(s.Path, sessionsDir(s.Agent)) != nil {
+		otherProject := s.Agent == Claude && !strings.HasPrefix(folder, projectFolder(root))
+		if otherProject || inside(s.Path, sessionsDir(s.Agent)) != nil {
 			return true
 		}
 		describe := describeCodex
@@ -128,13 +133,16 @@ func List(root string) []*Session {
 			return true
 		}
 		defer func() { _ = file.Close() }()
-		return !describe(s, file) || root != "" && folder != projectFolder(root) && !strings.HasPrefix(s.Dir+"/", root+"/")
+		if !describe(s, file) {
+			return true
+		}
+		return root != "" && folder != projectFolder(root) && !strings.HasPrefix(s.Dir+"/", root+"/")
 	})
 }
 
 // PossiblyRunning reports whether an agent may have the session open.
 func (s *Session) PossiblyRunning() bool {
-	return time.Since(s.Modified).Abs() < time.Minute || s.Agent == Codex && codexHolds(s.ID)
+	return time.Since(s.Modified).Abs() < time.Minute || s.Agent == Codex && codexHasLock(s.ID)
 }
 
 // Resume is the command that goes on with the session.

@@ -31,12 +31,13 @@ type mark struct {
 	midTurn bool
 }
 
-// Transcript is a session as it was when it was read, of which only the places are in memory. The caller must Close.
+// Transcript is a session as it was when it was read. Only offsets are in memory, not the text. The caller must
+// Close.
 type Transcript struct {
 	*Session
 	stamp store.Stamp
 	files []*os.File
-	// parts are the stretches of files that make it up, and ids those of the sessions that they come from.
+	// parts are the sections of files that make it up. ids are those of the sessions that they come from.
 	parts []*io.SectionReader
 	ids   []string
 	marks []mark
@@ -91,8 +92,8 @@ func (t *Transcript) Close() {
 	}
 }
 
-// stretch reads the parts as one, between two offsets.
-func (t *Transcript) stretch(from, to int64) io.Reader {
+// section reads the parts as one, between two offsets.
+func (t *Transcript) section(from, to int64) io.Reader {
 	var readers []io.Reader
 	for _, part := range t.parts {
 		if from < part.Size() && to > max(0, from) {
@@ -116,15 +117,15 @@ func (t *Transcript) Count() int { return len(t.marks) }
 // Message reads message k, from 1.
 func (t *Transcript) Message(k int) (m Message, err error) {
 	m.K = k
-	line := t.stretch(t.marks[k-1].start, t.marks[k-1].end)
+	line := t.section(t.marks[k-1].start, t.marks[k-1].end)
 	if t.Agent == Claude {
-		err = eachLine(line, whole, func(l *claudeLine, _ int64) error {
+		err = eachLine(line, wholeStrings, func(l *claudeLine, _ int64) error {
 			m.Text, m.Time = l.Message.Content.text, parseTime(l.Timestamp)
 			return nil
 		})
 		return m, err
 	}
-	err = eachLine(line, whole, func(l *codexLine, _ int64) error {
+	err = eachLine(line, wholeStrings, func(l *codexLine, _ int64) error {
 		m.Text, _ = l.userMessage()
 		m.Time = parseTime(l.Timestamp)
 		return nil
@@ -166,9 +167,11 @@ type Cut struct {
 func (t *Transcript) Before(k int) (*Cut, error) {
 	switch {
 	case k < 1 || k > t.Count():
-		return nil, advice.Errorf("See them with: tm chat show "+t.ID, "there is no message %d: the conversation has %s", k, text.Count(t.Count(), "message"))
+		return nil, advice.Errorf("See them with: tm chat show "+t.ID,
+			"there is no message %d: the conversation has %s", k, text.Count(t.Count(), "message"))
 	case k == 1:
-		return nil, advice.Errorf("Start a new session instead.", "nothing comes before the first message; nothing was changed")
+		return nil, advice.Errorf("Start a new session instead.",
+			"nothing comes before the first message; nothing was changed")
 	}
 	next, err := t.Message(k)
 	cut := &Cut{Next: &next, end: t.marks[k-1].cut}
@@ -178,7 +181,7 @@ func (t *Transcript) Before(k int) (*Cut, error) {
 	return cut, err
 }
 
-// numberOf is that of the first message that starts one of these turns, or 0.
+// numberOf returns the number of the first message that starts one of these turns, or 0.
 func (t *Transcript) numberOf(turns []string) int {
 	return slices.IndexFunc(t.marks, func(m mark) bool { return m.turn != "" && slices.Contains(turns, m.turn) }) + 1
 }

@@ -19,7 +19,7 @@ import (
 // write writes the conversation up to the cut as one file, under an id.
 func (t *Transcript) write(w io.Writer, cut *Cut, id string) error {
 	out, ordinal := &renamer{w: w, old: t.ids, new: id}, 0
-	err := copyLines(out, t.stretch(0, cut.end), func(number int, start []byte) []byte {
+	err := copyLines(out, t.section(0, cut.end), func(number int, start []byte) []byte {
 		const headLength = 200
 		head := start[:min(headLength, len(start))]
 		if cut.dropped[number] || t.Agent == Codex && number > 0 && bytes.Contains(head, []byte(`"session_meta"`)) {
@@ -30,7 +30,8 @@ func (t *Transcript) write(w io.Writer, cut *Cut, id string) error {
 			return start
 		}
 		ordinal++
-		return bytes.Join([][]byte{before, []byte(`"ordinal":` + strconv.Itoa(ordinal-1)), bytes.TrimLeft(rest, " 0123456789")}, nil)
+		renumbered := []byte(`"ordinal":` + strconv.Itoa(ordinal-1))
+		return bytes.Join([][]byte{before, renumbered, bytes.TrimLeft(rest, " 0123456789")}, nil)
 	})
 	if err != nil {
 		return err
@@ -38,12 +39,13 @@ func (t *Transcript) write(w io.Writer, cut *Cut, id string) error {
 	return out.finish()
 }
 
-// Fork writes a new session that ends at the cut. With dir, it is one that the agent finds from there.
+// Fork writes a new session that ends at the cut. If dir is set, the agent can resume it from that folder.
 func (t *Transcript) Fork(cut *Cut, dir string) (*Session, error) {
 	fork := &Session{ID: newID(t.Agent), Agent: t.Agent, Modified: time.Now()}
 	switch folder := projectFolder(dir); {
 	case t.Agent == Codex:
-		fork.Path = filepath.Join(sessionsDir(Codex), fork.Modified.Format("2006/01/02/rollout-2006-01-02T15-04-05-")+fork.ID+".jsonl")
+		name := fork.Modified.Format("2006/01/02/rollout-2006-01-02T15-04-05-") + fork.ID + ".jsonl"
+		fork.Path = filepath.Join(sessionsDir(Codex), name)
 	case dir != "" && len(folder) < longestFolder:
 		fork.Path = filepath.Join(sessionsDir(Claude), folder, fork.ID+".jsonl")
 	default:
@@ -52,7 +54,8 @@ func (t *Transcript) Fork(cut *Cut, dir string) (*Session, error) {
 	if err := inside(fork.Path, sessionsDir(t.Agent)); err != nil {
 		return nil, err
 	}
-	// Subagents' turns are in a folder beside the file. The session resumes without them, so a failure costs only those.
+	// Copy the subagents' turns, which are in a folder beside the file. The session can resume without them, so a
+	// failure is ignored.
 	from, to := strings.TrimSuffix(t.Path, ".jsonl"), strings.TrimSuffix(fork.Path, ".jsonl")
 	_ = filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
@@ -102,12 +105,14 @@ func (t *Transcript) Rewind(ctx context.Context, cut *Cut) (*Backup, error) {
 
 func (t *Transcript) unchanged() error {
 	if store.StampThrough(t.Path) != t.stamp {
-		return advice.Errorf("Quit the agent first.", "conversation %s was written to while tm read it, and is left as it is", t.ID)
+		return advice.Errorf("Quit the agent first.",
+			"conversation %s was written to while tm read it, and is left as it is", t.ID)
 	}
 	return nil
 }
 
-// replace puts new content in the file's place in one step. It keeps the file's time, so that our own write is not taken for an agent's.
+// replace replaces the file's content in one step. It keeps the file's time, so that this write does not look like
+// an agent's.
 func (t *Transcript) replace(content func(io.Writer) error) error {
 	path, err := filepath.EvalSymlinks(t.Path)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package check is the team's check: how timemachine.yml states it, and how to guess it.
+// Package check reads the project's check from timemachine.yml, and guesses one for a new project.
 package check
 
 import (
@@ -39,7 +39,7 @@ type Check struct {
 	// Env names the variables to pass on.
 	Env []string `json:"env,omitempty"`
 
-	// Dir is where in the tree the command runs. ByOutput has the counts of tests decide, since a pipe can hide
+	// Dir is the folder in which the command runs. ByOutput lets the counts of tests decide, since a pipe can hide
 	// the exit code. Both are for a command that an agent ran.
 	Dir      string `json:"dir,omitempty"`
 	ByOutput bool   `json:"byOutput,omitempty"`
@@ -47,7 +47,9 @@ type Check struct {
 
 // Sum changes with any part of the check.
 func (c Check) Sum() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d %t %q %q %t", c.Command, c.Setup, c.Timeout, c.Offline, c.Env, c.Dir, c.ByOutput)))
+	parts := fmt.Appendf(nil, "%q %q %d %t %q %q %t",
+		c.Command, c.Setup, c.Timeout, c.Offline, c.Env, c.Dir, c.ByOutput)
+	return fmt.Sprintf("%x", sha256.Sum256(parts))
 }
 
 // Read reads the present settings. Without the file, the check has no command.
@@ -61,11 +63,13 @@ func Read(root string) (c Check, warnings []string, err error) {
 		return r.check, r.warnings, nil
 	}
 	if err != nil {
-		return Check{}, nil, advice.Errorf("Make it a short text file that you can read.", "cannot read %s: %w", File, err)
+		return Check{}, nil, advice.Errorf("Make it a short text file that you can read.",
+			"cannot read %s: %w", File, err)
 	}
 	r.lines = strings.Split(string(content), "\n")
 	if line := r.find(func(line string) bool { return strings.Contains(line, "\u00a0") }); line > 0 {
-		r.warnings = append(r.warnings, fmt.Sprintf("%s line %d has a no-break space, which neither YAML nor the shell takes for a space", File, line))
+		r.warnings = append(r.warnings, fmt.Sprintf(
+			"%s line %d has a no-break space, which neither YAML nor the shell takes for a space", File, line))
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(content, &document); err != nil {
@@ -82,7 +86,7 @@ type reader struct {
 	check    Check
 	warnings []string
 	err      error
-	// line is the one that tagged last looked at, which may hold many values.
+	// line caches the line that tagged last looked at, since one line may hold many values.
 	line       []rune
 	lineNumber int
 }
@@ -90,18 +94,23 @@ type reader struct {
 // find returns the number of the first line that matches, or 0.
 func (r *reader) find(match func(line string) bool) int { return slices.IndexFunc(r.lines, match) + 1 }
 
-// syntaxError finds the line itself where the parser blames the one before it, or none.
+// syntaxError explains a YAML error. It looks for common mistakes itself, since the parser blames the line before
+// them, or none.
 func (r *reader) syntaxError(cause string) error {
-	if line := r.find(func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }); line > 0 {
-		return advice.Errorf("Use spaces there.", "%s line %d is indented with a tab, which YAML does not allow", File, line)
+	hasTab := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }
+	if line := r.find(hasTab); line > 0 {
+		return advice.Errorf("Use spaces there.",
+			"%s line %d is indented with a tab, which YAML does not allow", File, line)
 	}
 	if line := r.find(func(line string) bool { return strings.HasPrefix(line, "```") }); line > 0 {
 		return advice.Errorf("Delete the lines with ```.", "%s line %d is a Markdown fence", File, line)
 	}
-	if line := r.find(func(line string) bool { return !utf8.ValidString(line) }); line > 0 && strings.Contains(cause, "UTF-8") {
+	notUTF8 := func(line string) bool { return !utf8.ValidString(line) }
+	if line := r.find(notUTF8); line > 0 && strings.Contains(cause, "UTF-8") {
 		return advice.Errorf("Save the file as UTF-8.", "%s line %d is not UTF-8", File, line)
 	}
-	return advice.Errorf("Put a space after each key's colon, and quote a command that holds : or #.", "%s: %s", File, cause)
+	return advice.Errorf("Put a space after each key's colon, and quote a command that holds : or #.",
+		"%s: %s", File, cause)
 }
 
 func (r *reader) reject(node *yaml.Node, format string, args ...any) {
@@ -125,8 +134,10 @@ func (r *reader) mapping(node *yaml.Node, what string, visit func(key string, va
 		if seen[key] {
 			r.reject(pair[0], "%s is set twice", text.Name(pair[0].Value))
 		}
-		if seen[key] = true; !visit(key, value) && len(r.warnings) < mostWarnings {
-			r.warnings = append(r.warnings, fmt.Sprintf("%s line %d: unknown key %s is passed over", File, pair[0].Line, text.Name(pair[0].Value)))
+		seen[key] = true
+		if !visit(key, value) && len(r.warnings) < mostWarnings {
+			r.warnings = append(r.warnings,
+				fmt.Sprintf("%s line %d: unknown key %s is passed over", File, pair[0].Line, text.Name(pair[0].Value)))
 		}
 	}
 }
@@ -142,7 +153,8 @@ func (r *reader) text(key string, node *yaml.Node) string {
 	return ""
 }
 
-// tagged looks at the line, since the parser keeps no trace of a lone !, and "! grep x" would become "grep x".
+// tagged reports whether a value starts with !. It reads the line, because the parser drops a lone !, and "! grep
+// x" would become "grep x".
 func (r *reader) tagged(node *yaml.Node) bool {
 	if node.Line > len(r.lines) {
 		return false
@@ -184,7 +196,8 @@ func (r *reader) verify(key string, value *yaml.Node) bool {
 		}
 	case "network":
 		given := strings.ToLower(r.text(key, value))
-		if r.check.Offline = given == "deny"; !r.check.Offline && given != "allow" && given != "" {
+		r.check.Offline = given == "deny"
+		if !r.check.Offline && given != "allow" && given != "" {
 			r.reject(value, "network is %s, and must be allow or deny", text.Name(given))
 		}
 	case "env":

@@ -60,7 +60,8 @@ type reader struct {
 func (r *reader) reject(name, given, want string) {
 	r.problems = append(r.problems, advice.Errorf(
 		"Find it with: git config --show-origin --get-all timemachine."+name,
-		"timemachine.%s is %s, which is not %s; the default applies and nothing is pruned", name, gitexec.Quote(text.Cut(given, 80)), want))
+		"timemachine.%s is %s, which is not %s; the default applies and nothing is pruned",
+		name, gitexec.Quote(text.Cut(given, 80)), want))
 }
 
 func value[T any](r *reader, name string, fallback T, want string, parse func(string) (T, bool)) T {

@@ -17,7 +17,8 @@ type Discard struct {
 	Files map[gitexec.Path]gitexec.Hash `json:"files"`
 }
 
-// discarded looks among the changes from one snapshot to the next. It returns nil if there is none.
+// discarded finds the edits that git overwrote, among the changes from one snapshot to the next. It returns nil if
+// there are none.
 func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Discard, error) {
 	now := map[gitexec.Path]gitexec.Entry{}
 	for _, c := range changes {
@@ -42,9 +43,10 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 		is := now[edit.Path].Hash
 		return is == edit.New.Hash || is != edit.Old.Hash && is != staged[edit.Path].Hash && !checkedOut(edit.Path)
 	})
-	d, shelf := &Discard{Last: f.before.ID, Files: map[gitexec.Path]gitexec.Hash{}}, Shelved(ctx, f.manager, f.after.Head, snapshot.Paths(edits, nil))
+	d := &Discard{Last: f.before.ID, Files: map[gitexec.Path]gitexec.Hash{}}
+	inGit := FindVersions(ctx, f.manager, f.after.Head, snapshot.Paths(edits, nil))
 	for _, edit := range edits {
-		if !shelf.Has(edit.Path, edit.New.Hash) {
+		if !inGit.Has(edit.Path, edit.New.Hash) {
 			d.Files[edit.Path] = edit.New.Hash
 		}
 	}
@@ -54,12 +56,14 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 	return d, nil
 }
 
-// checkedOut returns a test for a file being as it is in an older commit that HEAD has moved to.
-// A new commit does not count: it may have the edits, as a formatter or a rebase left them.
+// checkedOut returns a test for the files that match HEAD, if HEAD has moved to an older commit. A new commit does
+// not count: it may have the edits, in the form that a formatter or a rebase gave them.
 func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(gitexec.Path) bool, error) {
 	var made time.Time
 	if f.after.Head != f.before.Head && f.after.Head != "" {
-		_ = f.repo.Objects().ReadCommits(ctx, []gitexec.Hash{f.after.Head}, func(_ int, head gitexec.Commit) { made = head.Time })
+		_ = f.repo.Objects().ReadCommits(ctx, []gitexec.Hash{f.after.Head}, func(_ int, head gitexec.Commit) {
+			made = head.Time
+		})
 	}
 	if made.IsZero() || made.Unix() >= f.before.ID.Time().Unix() {
 		return func(gitexec.Path) bool { return false }, nil
@@ -72,8 +76,10 @@ func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(git
 	return func(path gitexec.Path) bool { return !differs[path] }, err
 }
 
-// Discards lists this working tree's, with one that no hook has seen yet. It writes nothing.
-func Discards(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snapshot) (discards []*Discard, err error) {
+// Discards lists this working tree's discards, including one that no hook has seen yet. It writes nothing.
+func Discards(
+	ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snapshot,
+) (discards []*Discard, err error) {
 	for _, d := range all(m.Store) {
 		if d.Discard != nil && d.Worktree == m.Store.Worktree {
 			discards = append(discards, d.Discard)
@@ -86,7 +92,8 @@ func Discards(ctx context.Context, m *snapshot.Manager, last, present *snapshot.
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := (&finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}).discarded(ctx, changes)
+	f := &finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
+	unseen, err := f.discarded(ctx, changes)
 	if unseen != nil {
 		discards = append(discards, unseen)
 	}

@@ -27,7 +27,8 @@ type Item struct {
 	Kind Kind `json:"kind"`
 	// Hash is a commit, or a Staged blob.
 	Hash gitexec.Hash `json:"hash"`
-	// Branch is the one that was deleted or moved, or "" for a detached HEAD. Count is how many commits that stranded.
+	// Branch is the branch that was deleted or moved, or "" for a detached HEAD. Count is how many commits that
+	// made unreachable.
 	Branch  gitexec.Path `json:"branch,omitempty"`
 	Count   int          `json:"count,omitempty"`
 	Subject string       `json:"subject,omitempty"`
@@ -36,14 +37,14 @@ type Item struct {
 	Cleansed
 }
 
-// kept is the item as tm keeps it.
+// kept is the item as tm keeps it: for a stash with secrets, the safe copy.
 func (it Item) kept() Item {
 	it.Hash = cmp.Or(it.Copy, it.Hash)
 	return it
 }
 
-// atHand is the item whole for as long as git has it, and then as tm keeps it.
-func (it Item) atHand(missing map[gitexec.Hash]bool) Item {
+// available is the original item while git still has it, and otherwise tm's copy.
+func (it Item) available(missing map[gitexec.Hash]bool) Item {
 	if missing[it.Hash] {
 		return it.kept()
 	}
@@ -59,7 +60,8 @@ func (it Item) String() string {
 	case it.Kind == Stash && it.Copy == it.Hash:
 		return "the stash " + subject + ", kept without the secret-shaped " + text.Names(it.Without)
 	case it.Kind == Stash && it.Copy != "":
-		return "the stash " + subject + "; git's next gc may take the secret-shaped " + text.Names(it.Without) + " from it"
+		return "the stash " + subject +
+			"; git's next gc may take the secret-shaped " + text.Names(it.Without) + " from it"
 	case it.Kind == Stash:
 		return "the stash " + subject
 	case it.Kind == Branch && it.Count == 0:
@@ -76,12 +78,18 @@ func (it Item) String() string {
 func Tally(items []Item) string {
 	counts := map[Kind]int{}
 	for _, it := range items {
-		if counts[it.Kind]++; it.Kind == Commits {
+		counts[it.Kind]++
+		if it.Kind == Commits {
 			counts[Commits] += it.Count - 1
 		}
 	}
 	var parts []string
-	for _, words := range [][3]string{{string(Branch), "branch", "branches"}, {string(Commits), "commit", "commits"}, {string(Stash), "stash", "stashes"}, {string(Staged), "staged file", "staged files"}} {
+	for _, words := range [][3]string{
+		{string(Branch), "branch", "branches"},
+		{string(Commits), "commit", "commits"},
+		{string(Stash), "stash", "stashes"},
+		{string(Staged), "staged file", "staged files"},
+	} {
 		if n := counts[Kind(words[0])]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, words[min(n, 2)]))
 		}
@@ -98,7 +106,7 @@ func hashes(items []Item, kinds ...Kind) (found []gitexec.Hash) {
 	return found
 }
 
-// keptHashes never names a stash that has secrets.
+// keptHashes is hashes for the items as tm keeps them, so it never names a stash that has secrets.
 func keptHashes(items []Item, kinds ...Kind) []gitexec.Hash {
 	kept := make([]Item, len(items))
 	for i, it := range items {

@@ -15,7 +15,7 @@ const ForkSubject = "Start fork "
 
 // finder works out what was dropped between two states, which go with two snapshots of one working tree.
 type finder struct {
-	manager        *snapshot.Manager
+	manager       *snapshot.Manager
 	repo          *gitexec.Repo
 	old, now      state
 	before, after *snapshot.Snapshot
@@ -48,7 +48,8 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.old.Worktrees)) {
-		if was := f.old.Worktrees[name].Head; was != "" && was != f.now.Worktrees[name].Head && !slices.Contains(hashes(items), was) {
+		was := f.old.Worktrees[name].Head
+		if was != "" && was != f.now.Worktrees[name].Head && !slices.Contains(hashes(items), was) {
 			items = append(items, Item{Kind: Commits, Hash: was})
 		}
 	}
@@ -65,7 +66,8 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 			return true
 		}
 		// A branch of tm's own is no loss while it has no commit but the one that started a fork.
-		ours, onlyOurs := strings.HasPrefix(string(it.Branch), "tm/"), it.Count == 1 && strings.HasPrefix(it.Subject, ForkSubject)
+		ours := strings.HasPrefix(string(it.Branch), "tm/")
+		onlyOurs := it.Count == 1 && strings.HasPrefix(it.Subject, ForkSubject)
 		return it.Count == 0 && (it.Kind == Commits || ours) || ours && onlyOurs
 	}), err
 }
@@ -77,7 +79,7 @@ func (f *finder) reworded(ctx context.Context, it Item) bool {
 	if it.Branch == "" {
 		tip = f.now.Worktrees[f.manager.Store.Worktree].Head
 	}
-	// A commit that a branch had already replaces nothing.
+	// A commit that some branch already had is not a replacement.
 	if tip == "" || slices.Contains(slices.Collect(maps.Values(f.old.Branches)), tip) {
 		return false
 	}
@@ -87,14 +89,16 @@ func (f *finder) reworded(ctx context.Context, it Item) bool {
 	for _, tree := range gained {
 		kept[tree] = true
 	}
-	return goneErr == nil && gainedErr == nil && !slices.ContainsFunc(gone, func(tree gitexec.Hash) bool { return !kept[tree] })
+	isLost := func(tree gitexec.Hash) bool { return !kept[tree] }
+	return goneErr == nil && gainedErr == nil && !slices.ContainsFunc(gone, isLost)
 }
 
 func countFrom(commits map[gitexec.Hash]gitexec.LogEntry, tip gitexec.Hash) int {
 	seen := map[gitexec.Hash]bool{}
 	for queue := []gitexec.Hash{tip}; len(queue) > 0; queue = queue[1:] {
 		if commit, ok := commits[queue[0]]; ok && !seen[commit.Hash] {
-			seen[commit.Hash], queue = true, append(queue, commit.Parents...)
+			seen[commit.Hash] = true
+			queue = append(queue, commit.Parents...)
 		}
 	}
 	return len(seen)
@@ -103,7 +107,9 @@ func countFrom(commits map[gitexec.Hash]gitexec.LogEntry, tip gitexec.Hash) int 
 // staged finds content that has left the index and is in no snapshot, commit or stash.
 func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	was, is := f.old.Worktrees[f.manager.Store.Worktree], f.now.Worktrees[f.manager.Store.Worktree]
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(was.Staged)), func(path gitexec.Path) bool { return is.Staged[path].Hash == was.Staged[path].Hash })
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(was.Staged)), func(path gitexec.Path) bool {
+		return is.Staged[path].Hash == was.Staged[path].Hash
+	})
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -118,9 +124,10 @@ func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	if f.before != nil {
 		worked = versions(f.manager.Repo, f.before.Tree)
 	}
-	elsewhere := []map[gitexec.Path]gitexec.Hash{committed, worked, versions(f.manager.Repo, f.after.Tree)}
+	workedAfter := versions(f.manager.Repo, f.after.Tree)
+	elsewhere := []map[gitexec.Path]gitexec.Hash{committed, worked, workedAfter}
 	for _, stash := range f.now.Stashes {
-		if !holds(f.old.Stashes, stash.Hash) && len(stash.Parents) > 1 {
+		if !hasStash(f.old.Stashes, stash.Hash) && len(stash.Parents) > 1 {
 			elsewhere = append(elsewhere, versions(f.repo, stash.Parents[1]))
 		}
 	}
@@ -130,10 +137,13 @@ func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	}
 	for _, path := range paths {
 		entry := was.Staged[path]
-		// Staging or committing the working file over it is what the index is for.
-		replaced := is.Staged[path].Exists() && (is.Staged[path].Hash == worked[path] || is.Staged[path].Hash == elsewhere[2][path]) ||
-			was.Head != is.Head && worked[path] != "" && committed[path] == worked[path] && committedBefore[path] != worked[path]
-		if !replaced && !slices.ContainsFunc(elsewhere, func(blobs map[gitexec.Path]gitexec.Hash) bool { return blobs[path] == entry.Hash }) {
+		// It is no loss if the working file was staged or committed in its place. That is normal use of the index.
+		now := is.Staged[path]
+		stagedOver := now.Exists() && (now.Hash == worked[path] || now.Hash == workedAfter[path])
+		committedOver := was.Head != is.Head && worked[path] != "" &&
+			committed[path] == worked[path] && committedBefore[path] != worked[path]
+		hasEntry := func(blobs map[gitexec.Path]gitexec.Hash) bool { return blobs[path] == entry.Hash }
+		if !stagedOver && !committedOver && !slices.ContainsFunc(elsewhere, hasEntry) {
 			items = append(items, Item{Kind: Staged, Hash: entry.Hash, Path: path, Mode: entry.Mode})
 		}
 	}

@@ -18,10 +18,11 @@ import (
 	"timemachine/plugin/store"
 )
 
-// guardRef keeps all that could be dropped next, since one call can drop it and run git gc too.
+// guardRef keeps everything that could be dropped next, since one call can both drop it and run git gc.
 const guardRef = snapshot.DroppedPrefix + "guard"
 
-// Drop is what went between two snapshots. A ref of its id keeps the objects or, beside an outside store's record, a pack.
+// Drop is what git let go of between two snapshots. A ref named for its id keeps the objects. In an outside store,
+// a pack does.
 type Drop struct {
 	ID       snapshot.ID `json:"id"`
 	Worktree string      `json:"worktree"`
@@ -51,16 +52,22 @@ func all(s *store.Store) (drops []*Drop) {
 
 // News is what git has done since the last snapshot.
 type News struct {
-	// Stirred says that it may have written the index, a branch or the stash.
+	// GitChanged says that git may have written the index, a branch or the stash.
+	GitChanged bool
+	// Stirred has the same value as GitChanged.
+	//
+	// Deprecated: use GitChanged.
 	Stirred bool
 	Dropped []Item
-	// Discarded says that it overwrote edits, so that the snapshot before must be pinned.
+	// Discarded says that git overwrote edits, so the previous snapshot must be pinned.
 	Discarded bool
 }
 
-// Notice finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
+// FindAndKeep finds and keeps what git has let go of since the last snapshot. The caller holds store.SnapshotLock.
 // Where git's files have not changed it starts no process.
-func Notice(ctx context.Context, m *snapshot.Manager, before, after *snapshot.Snapshot, changes []snapshot.Change) (News, error) {
+func FindAndKeep(
+	ctx context.Context, m *snapshot.Manager, before, after *snapshot.Snapshot, changes []snapshot.Change,
+) (News, error) {
 	if !m.Repo.HasGit() {
 		return News{}, nil
 	}
@@ -90,25 +97,26 @@ func Notice(ctx context.Context, m *snapshot.Manager, before, after *snapshot.Sn
 		err = now.guard(ctx, m, after.Head)
 	}
 	content, _ := json.Marshal(now)
-	return News{Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}, errors.Join(err, store.WriteFile(statePath(m.Store), content))
+	news := News{GitChanged: true, Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}
+	return news, errors.Join(err, store.WriteFile(statePath(m.Store), content))
 }
 
-// keep writes the record first, so that no ref or pack is left that nothing would expire.
+// keep saves the drop. It writes the record first, so that a crash leaves no ref or pack that would never expire.
 func (d *Drop) keep(ctx context.Context, m *snapshot.Manager) (err error) {
 	if len(d.Items) == 0 {
 		return store.WriteJSONDurably(d.path(m.Store, ".json"), d)
 	}
-	if m.Repo.Outside() { // The vault lacks the user's objects, and their repository is not written to.
-		shop, err := m.Repo.Project().TempStore(ctx, m.Git.ObjectFormat(), true)
+	if m.Repo.Outside() { // An outside store lacks the user's objects, and tm does not write to their repository.
+		temp, err := m.Repo.Project().TempStore(ctx, m.Git.ObjectFormat(), true)
 		if err != nil {
 			return err
 		}
-		defer shop.RemoveTempStore()
-		m = m.WithRepo(shop)
+		defer temp.RemoveTempStore()
+		m = m.WithRepo(temp)
 	}
 	for i, it := range d.Items {
-		if it.Kind == Stash && it.Copy != it.Hash { // While git has it whole, today's settings judge it.
-			if d.Items[i].Cleansed, err = cleanse(ctx, m, it.Hash, it.Subject); err != nil {
+		if it.Kind == Stash && it.Copy != it.Hash { // While git has the original, apply the current settings to it.
+			if d.Items[i].Cleansed, err = copyWithoutSecrets(ctx, m, it.Hash, it.Subject); err != nil {
 				return err
 			}
 		}
@@ -119,23 +127,26 @@ func (d *Drop) keep(ctx context.Context, m *snapshot.Manager) (err error) {
 	if m.Repo.Outside() {
 		return d.pack(ctx, m)
 	}
-	return hold(ctx, m, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
+	return keepInRef(ctx, m, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
 }
 
 func (d *Drop) pack(ctx context.Context, m *snapshot.Manager) error {
 	if len(d.Items) == 0 {
 		return nil
 	}
-	return store.WriteDurably(d.path(m.Store, ".pack"), func(w io.Writer) error { return m.Repo.Packs().Write(ctx, keptHashes(d.Items), w) })
+	return store.WriteDurably(d.path(m.Store, ".pack"), func(w io.Writer) error {
+		return m.Repo.Packs().Write(ctx, keptHashes(d.Items), w)
+	})
 }
 
-// hold points a ref at a commit that has the items' commits as parents, and their blobs as files.
-func hold(ctx context.Context, m *snapshot.Manager, ref, message string, items []Item) error {
+// keepInRef points a ref at a commit that has the items' commits as parents, and their blobs as files.
+func keepInRef(ctx context.Context, m *snapshot.Manager, ref, message string, items []Item) error {
 	request := gitexec.CommitRequest{Message: message, Time: time.Now()}
 	request.Merged = slices.Compact(slices.Sorted(slices.Values(keptHashes(items, Branch, Commits, Stash))))
 	for _, blob := range hashes(items, Staged) {
-		// By its hash: two working trees can stage one path.
-		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: gitexec.Entry{Mode: gitexec.Regular, Hash: blob}})
+		// Each file is named for its hash, since two working trees can stage the same path.
+		entry := gitexec.Entry{Mode: gitexec.Regular, Hash: blob}
+		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: entry})
 	}
 	writer := m.Builder().NewWriter()
 	defer writer.Close()
@@ -146,17 +157,17 @@ func hold(ctx context.Context, m *snapshot.Manager, ref, message string, items [
 	return m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
 }
 
-// guard brings the guard ref up to date. Head needs none: the snapshot keeps it.
+// guard brings the guard ref up to date. It leaves out head, which the snapshot keeps.
 func (s *state) guard(ctx context.Context, m *snapshot.Manager, head gitexec.Hash) error {
-	if err := s.cleanseStashes(ctx, m); err != nil {
+	if err := s.copyStashes(ctx, m); err != nil {
 		return err
 	}
 	var items []Item
 	for _, tip := range s.Branches {
 		items = append(items, Item{Kind: Commits, Hash: tip})
 	}
-	for stash, cleansed := range s.Cleansed {
-		items = append(items, Item{Kind: Stash, Hash: stash, Cleansed: cleansed}.kept())
+	for stash, safe := range s.Cleansed {
+		items = append(items, Item{Kind: Stash, Hash: stash, Cleansed: safe}.kept())
 	}
 	for _, worktree := range s.Worktrees {
 		for entry := range maps.Values(worktree.Staged) {
@@ -166,19 +177,23 @@ func (s *state) guard(ctx context.Context, m *snapshot.Manager, head gitexec.Has
 	items = slices.DeleteFunc(items, func(it Item) bool { return it.Hash == head })
 	guarded := ""
 	if len(items) > 0 {
-		guarded = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, slices.Compact(slices.Sorted(slices.Values(hashes(items)))))))
+		distinct := slices.Compact(slices.Sorted(slices.Values(hashes(items))))
+		guarded = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, distinct)))
 	}
 	if guarded == s.Guarded {
 		return nil
 	}
 	missing, err := m.Repo.Objects().Missing(ctx, hashes(items))
-	if items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] }); err != nil {
+	if err != nil {
 		return err
-	} else if len(items) == 0 {
+	}
+	items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] })
+	const message = "The branches, stashes and staged files at tm's last snapshot\n"
+	if len(items) == 0 {
 		if m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
 			return nil // It only keeps too much until the next try.
 		}
-	} else if err := hold(ctx, m, guardRef, "The branches, stashes and staged files at tm's last snapshot\n", items); err != nil {
+	} else if err := keepInRef(ctx, m, guardRef, message, items); err != nil {
 		return err
 	}
 	s.Guarded = guarded

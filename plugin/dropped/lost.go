@@ -39,7 +39,7 @@ func Lost(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snap
 	for _, d := range slices.Backward(drops) {
 		pack := d.path(m.Store, ".pack")
 		for _, it := range d.Items {
-			it = it.atHand(missing)
+			it = it.available(missing)
 			key := fmt.Sprint(it.Kind, it.Hash, it.Branch, it.Path)
 			if listed[key] || it.Kind == Staged && d.Worktree != m.Store.Worktree || !missing[it.Hash] && isBack(it) {
 				continue
@@ -56,8 +56,10 @@ func Lost(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snap
 	return losses, err
 }
 
-// regained returns a test for git having an item again, and the objects that it has collected.
-func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item) bool, missing map[gitexec.Hash]bool, err error) {
+// regained returns a test for the items that the user has back, and the set of objects that git gc has removed.
+func (f *finder) regained(
+	ctx context.Context, drops []*Drop,
+) (isBack func(Item) bool, missing map[gitexec.Hash]bool, err error) {
 	var items []Item
 	var paths []gitexec.Path
 	for _, d := range drops {
@@ -68,9 +70,12 @@ func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item)
 			paths = append(paths, it.Path)
 		}
 	}
-	here, committed, stranded := f.now.Worktrees[f.manager.Store.Worktree], map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
+	here := f.now.Worktrees[f.manager.Store.Worktree]
+	committed, stranded := map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
 	if len(paths) > 0 && here.Head != "" { // Where git cannot say, they are listed.
-		_ = f.repo.Objects().ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) { committed[file.Path] = file.Hash })
+		_ = f.repo.Objects().ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) {
+			committed[file.Path] = file.Hash
+		})
 	}
 	commits, err := f.repo.History().Unreachable(ctx, hashes(items, Branch, Commits), true)
 	for _, commit := range commits {
@@ -84,9 +89,10 @@ func (f *finder) regained(ctx context.Context, drops []*Drop) (isBack func(Item)
 		case Staged:
 			return here.Staged[it.Path].Hash == it.Hash || committed[it.Path] == it.Hash
 		case Stash:
-			return holds(f.now.Stashes, it.Hash) || f.applied(ctx, it.Hash)
+			return hasStash(f.now.Stashes, it.Hash) || f.applied(ctx, it.Hash)
 		case Branch:
-			return !stranded[it.Hash] && (f.now.Branches[it.Branch] != "" || it.Count > 0 && slices.Contains(slices.Collect(maps.Values(f.now.Branches)), it.Hash))
+			underAnotherName := it.Count > 0 && slices.Contains(slices.Collect(maps.Values(f.now.Branches)), it.Hash)
+			return !stranded[it.Hash] && (f.now.Branches[it.Branch] != "" || underAnotherName)
 		default:
 			return !stranded[it.Hash]
 		}

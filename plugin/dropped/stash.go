@@ -11,14 +11,15 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// Cleansed is what tm keeps in place of a stash that has new bytes of secret-shaped files. It is zero for any other.
+// Cleansed is the safe copy that tm keeps of a stash with new bytes of secret-shaped files. It is zero for any other
+// stash.
 type Cleansed struct {
-	// Copy is the stash with those files, Without, as they were in the commit that it was made on.
+	// Copy is the stash without its changes to those files, and Without lists them.
 	Copy    gitexec.Hash   `json:"copy,omitempty"`
 	Without []gitexec.Path `json:"without,omitempty"`
 }
 
-// The commits of a stash. The first has the one that it was made on, and then the other two, as parents.
+// The commits of a stash. The parents of the first are the commit that it was made on, and then the other two.
 const (
 	workingFiles = iota
 	stagedFiles
@@ -45,19 +46,24 @@ func readStash(ctx context.Context, repo *gitexec.Repo, stash gitexec.Hash) (par
 	var pairs []gitexec.TreePair
 	for part := range parts.commits {
 		pair := gitexec.TreePair{Old: found[1], New: found[3+2*part]}
-		if parts.commits[part] = found[2+2*part]; pair.New == "" {
+		parts.commits[part] = found[2+2*part]
+		if pair.New == "" {
 			break
 		} else if part == untrackedFiles {
 			pair.Old = ""
 		}
 		pairs = append(pairs, pair)
 	}
-	err = repo.Differ().DiffTrees(ctx, pairs, nil, func(part int, d gitexec.Difference) { parts.changes[part] = append(parts.changes[part], d) })
+	err = repo.Differ().DiffTrees(ctx, pairs, nil, func(part int, d gitexec.Difference) {
+		parts.changes[part] = append(parts.changes[part], d)
+	})
 	return parts, err
 }
 
-// cleanse writes the stash's copy, if it needs one, to the keeper's vault.
-func cleanse(ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subject string) (c Cleansed, err error) {
+// copyWithoutSecrets writes the stash's safe copy to the store, if it needs one.
+func copyWithoutSecrets(
+	ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subject string,
+) (c Cleansed, err error) {
 	parts, err := readStash(ctx, m.Repo, stash)
 	if err != nil {
 		return c, err
@@ -65,10 +71,13 @@ func cleanse(ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subje
 	writer := m.Builder().NewWriter()
 	defer writer.Close()
 	for _, part := range []int{untrackedFiles, stagedFiles, workingFiles} {
-		request := gitexec.CommitRequest{Parent: parts.base, Tree: parts.commits[part], Message: subject + "\n", Time: time.Now()}
+		request := gitexec.CommitRequest{
+			Parent: parts.base, Tree: parts.commits[part], Message: subject + "\n", Time: time.Now(),
+		}
 		for _, d := range parts.changes[part] {
 			if _, secret := m.Settings.Secrets.Match(string(d.Path), d.Old.Exists()); secret && d.New.Exists() {
-				c.Without, request.Edits = append(c.Without, d.Path), append(request.Edits, gitexec.Difference{Path: d.Path, New: d.Old})
+				c.Without = append(c.Without, d.Path)
+				request.Edits = append(request.Edits, gitexec.Difference{Path: d.Path, New: d.Old})
 			}
 		}
 		switch {
@@ -89,33 +98,35 @@ func cleanse(ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subje
 	return c, nil
 }
 
-// cleanseStashes looks at each stash once, so that the guard can hold its copy.
-func (s *state) cleanseStashes(ctx context.Context, m *snapshot.Manager) error {
+// copyStashes makes the safe copy of each new stash, for the guard ref to keep. It skips a stash that git cannot
+// read.
+func (s *state) copyStashes(ctx context.Context, m *snapshot.Manager) error {
 	known := s.Cleansed
 	s.Cleansed = map[gitexec.Hash]Cleansed{}
 	for _, stash := range s.Stashes {
 		if c, ok := known[stash.Hash]; ok {
 			s.Cleansed[stash.Hash] = c
-		} else if c, err := cleanse(ctx, m, stash.Hash, stash.Subject); err == nil { // One that git cannot read is not guarded.
+		} else if c, err := copyWithoutSecrets(ctx, m, stash.Hash, stash.Subject); err == nil {
 			s.Cleansed[stash.Hash] = c
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func holds(stashes []gitexec.LogEntry, hash gitexec.Hash) bool {
+func hasStash(stashes []gitexec.LogEntry, hash gitexec.Hash) bool {
 	return slices.ContainsFunc(stashes, func(stash gitexec.LogEntry) bool { return stash.Hash == hash })
 }
 
 func (f *finder) stashes(ctx context.Context) (items []Item, _ error) {
 	for _, stash := range slices.Backward(f.old.Stashes) { // Stored again in this order, they stack up as they did.
-		if !holds(f.now.Stashes, stash.Hash) {
-			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject, Cleansed: f.old.Cleansed[stash.Hash]})
+		if !hasStash(f.now.Stashes, stash.Hash) {
+			safe := f.old.Cleansed[stash.Hash]
+			items = append(items, Item{Kind: Stash, Hash: stash.Hash, Subject: stash.Subject, Cleansed: safe})
 		}
 	}
 	missing, err := f.repo.Objects().Missing(ctx, hashes(items))
 	for i, it := range items {
-		items[i] = it.atHand(missing)
+		items[i] = it.available(missing)
 	}
 	return slices.DeleteFunc(items, func(it Item) bool { return f.applied(ctx, it.Hash) }), err
 }
@@ -131,14 +142,17 @@ func (f *finder) applied(ctx context.Context, stash gitexec.Hash) bool {
 		return false
 	}
 	files, err := f.manager.Reader().Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
-	if maps.DeleteFunc(stashed, func(path gitexec.Path, entry gitexec.Entry) bool { return files[path].Entry == entry }); err != nil {
+	if err != nil {
 		return false
 	}
-	// The snapshot cannot tell of a file that it leaves out, or that git converts.
+	maps.DeleteFunc(stashed, func(path gitexec.Path, entry gitexec.Entry) bool { return files[path].Entry == entry })
+	// Check the rest on disk: the snapshot may have left a file out, or git may convert it.
 	paths := slices.Collect(maps.Keys(stashed))
 	var blobs []gitexec.Hash
 	for _, path := range paths {
-		if info, err := os.Lstat(f.repo.Abs(string(path))); err != nil || !info.Mode().IsRegular() || files[path].Exists() && files[path].Mode != stashed[path].Mode {
+		info, err := os.Lstat(f.repo.Abs(string(path)))
+		otherMode := files[path].Exists() && files[path].Mode != stashed[path].Mode
+		if err != nil || !info.Mode().IsRegular() || otherMode {
 			return false
 		}
 		blobs = append(blobs, stashed[path].Hash)

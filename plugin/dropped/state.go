@@ -18,10 +18,11 @@ import (
 
 // state is what git held at the last snapshot of any working tree.
 type state struct {
-	// Sum is that of the files which the branches and stashes were read from, or "" if those were too new to trust.
+	// Sum is a fingerprint of the files that the branches and stashes were read from, or "" if those were too new
+	// to trust.
 	Sum       string                        `json:"sum"`
 	Branches  map[gitexec.Path]gitexec.Hash `json:"branches"`
-	Stashes   []gitexec.LogEntry              `json:"stashes"`
+	Stashes   []gitexec.LogEntry            `json:"stashes"`
 	Worktrees map[string]worktree           `json:"worktrees"`
 	// Cleansed has an entry for each stash that the guard ref keeps.
 	Cleansed map[gitexec.Hash]Cleansed `json:"cleansed"`
@@ -55,18 +56,23 @@ func sumOf(paths []string, content []byte) string {
 	return fmt.Sprintf("%.12x", sum.Sum(nil))
 }
 
-// refreshed is the state now. It asks git only about files that have changed; asked says that there were any.
-func (s state) refreshed(ctx context.Context, m *snapshot.Manager, head gitexec.Hash) (now state, asked bool, err error) {
+// refreshed returns the current state. It asks git only about files that have changed, and asked says whether any
+// had.
+func (s state) refreshed(
+	ctx context.Context, m *snapshot.Manager, head gitexec.Hash,
+) (now state, asked bool, err error) {
 	repo, here := m.Repo.Project(), s.Worktrees[m.Store.Worktree]
 	if sum := sumOf(repo.RefStore().BranchFiles()); sum == "" || sum != s.Sum {
-		if s.Sum, asked, err = sum, true, s.readRefs(ctx, repo); err != nil {
+		s.Sum, asked = sum, true
+		if err := s.readRefs(ctx, repo); err != nil {
 			return s, true, err
 		}
 	}
 	if sum := sumOf([]string{repo.Index().Path()}, nil); sum == "" || sum != here.Sum || head != here.Head {
 		here, asked = worktree{Sum: sum, Head: head}, true
-		// An index that git cannot read has lost what it held.
-		if here.Staged, _ = repo.Index().Staged(ctx, m.Git.ObjectFormat(), head); ctx.Err() != nil {
+		// If git cannot read the index, whatever was staged counts as lost.
+		here.Staged, _ = repo.Index().Staged(ctx, m.Git.ObjectFormat(), head)
+		if ctx.Err() != nil {
 			return s, true, context.Cause(ctx)
 		}
 		maps.DeleteFunc(here.Staged, func(path gitexec.Path, entry gitexec.Entry) bool {

@@ -10,11 +10,13 @@ import (
 	"timemachine/plugin/timeline"
 )
 
-// Brief tells an agent that has not seen the session what was asked and done up to a step, and then gives it the prompt.
+// Brief is the prompt for an agent that has not seen the session. It says what was asked and done up to a step, and
+// then gives the new task.
 func Brief(session *timeline.Session, last *timeline.Step, prompt string) string {
 	const mostPrompts, mostSteps, longestPrompt, longestStep = 5, 25, 800, 160
 	var b strings.Builder
-	b.WriteString("You are taking over from another coding agent. The files here are as it left them.\n\nIt was asked:\n")
+	b.WriteString("You are taking over from another coding agent. The files here are as it left them.\n\n")
+	b.WriteString("It was asked:\n")
 	turns := session.Turns[:min(len(session.Turns), max(1, last.Turn))]
 	for i, turn := range turns {
 		if i == 0 || i > len(turns)-mostPrompts {
@@ -35,7 +37,8 @@ func Brief(session *timeline.Session, last *timeline.Step, prompt string) string
 		}
 		lines = append(lines, line)
 	}
-	if slices.Reverse(lines); len(lines) > 0 {
+	slices.Reverse(lines)
+	if len(lines) > 0 {
 		b.WriteString("\nIts last steps:\n" + strings.Join(lines, "\n") + "\n")
 	}
 	return b.String() + "\nYour task:\n" + prompt

@@ -43,17 +43,27 @@ func (r *Run) count(session *timeline.Session, steps []*timeline.Step) {
 			since = session.Turns[step.Turn-1].Time
 		}
 		previous = step
-		r.Agent, r.Calls, spent = session.Agent, r.Calls+1, spent+max(0, step.Ended.Sub(since))
+		r.Agent = session.Agent
+		r.Calls++
+		spent += max(0, step.Ended.Sub(since))
 	}
 	r.Seconds += spent.Seconds()
 }
 
 // RunTo is the work that led to a step: since the baseline or, for a named line, since that began.
-func RunTo(ctx context.Context, name string, session *timeline.Session, last *timeline.Step, catalog *snapshot.Catalog, wholeSession bool) (_ *Run, err error) {
+func RunTo(
+	ctx context.Context,
+	name string,
+	session *timeline.Session,
+	last *timeline.Step,
+	catalog *snapshot.Catalog,
+	wholeSession bool,
+) (_ *Run, err error) {
 	r := &Run{Name: name, Agent: session.Agent}
 	var steps []*timeline.Step
 	for step := last; step != nil; step = step.Parent {
-		if steps = append(steps, step); step.After.ID != 0 {
+		steps = append(steps, step)
+		if step.After.ID != 0 {
 			r.start = step.After.ID
 		}
 		if step.Action != nil && step.Action.Branch != "" && !wholeSession {
@@ -82,17 +92,19 @@ func (f *Fork) Run(ctx context.Context, m *snapshot.Manager) (*Run, error) {
 			return nil, err
 		}
 		r.count(session, slices.DeleteFunc(slices.Clone(session.Steps), func(step *timeline.Step) bool {
-			return step.Worktree != f.Worktree || step.Time.Before(f.Made) || f.Saved != "" && step.Time.After(f.Removed)
+			afterRemoval := f.Saved != "" && step.Time.After(f.Removed)
+			return step.Worktree != f.Worktree || step.Time.Before(f.Made) || afterRemoval
 		}))
 	}
-	if r.Seconds = max(r.Seconds, f.Seconds); err == nil {
+	r.Seconds = max(r.Seconds, f.Seconds)
+	if err == nil {
 		r.End, err = f.State(ctx, m)
 	}
 	return r, err
 }
 
-// Compare fills in what each run changed and which ended alike. Judge gives the verdicts, and may be nil.
-func Compare(ctx context.Context, m *snapshot.Manager, runs []*Run, judge *verdict.Judge) error {
+// Compare fills in what each run changed, and which runs ended alike. If checker is not nil, it checks each run.
+func Compare(ctx context.Context, m *snapshot.Manager, runs []*Run, checker *verdict.Checker) error {
 	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return err
@@ -108,8 +120,8 @@ func Compare(ctx context.Context, m *snapshot.Manager, runs []*Run, judge *verdi
 		if err := r.measure(ctx, m, catalog); err != nil {
 			return err
 		}
-		if judge != nil {
-			record, _, err := judge.Settle(ctx, r.End, r.Name)
+		if checker != nil {
+			record, _, err := checker.RunOrReuse(ctx, r.End, r.Name)
 			if err != nil {
 				return err
 			}
@@ -133,7 +145,8 @@ func (r *Run) measure(ctx context.Context, m *snapshot.Manager, catalog *snapsho
 	}
 	stats, err := timeline.Stat(ctx, m, changes)
 	for _, stat := range stats {
-		if r.Files++; stat.Lines != nil {
+		r.Files++
+		if stat.Lines != nil {
 			r.Added, r.Removed = r.Added+stat.Lines.Added, r.Removed+stat.Lines.Removed
 		}
 	}

@@ -1,4 +1,4 @@
-// Package fork goes on from a step in a working tree of its own, and sets runs side by side.
+// Package fork continues from a step in a separate working tree, and compares runs.
 package fork
 
 import (
@@ -28,7 +28,7 @@ type Fork struct {
 	Name   string `json:"name"`
 	Dir    string `json:"dir"`
 	Branch string `json:"branch"`
-	// Commit is where the branch started, and From the snapshot that the files did.
+	// Commit is where the branch started. From is the snapshot that the files started from.
 	Commit   gitexec.Hash `json:"commit"`
 	From     snapshot.ID  `json:"from"`
 	Worktree string       `json:"worktree"`
@@ -92,7 +92,8 @@ func Plan(ctx context.Context, m *snapshot.Manager, name, dir string) (*Fork, er
 	entries, dirErr := os.ReadDir(f.Dir)
 	switch old := Find(m.Store, name); {
 	case old != nil && old.Saved == "" || branch[0] != "":
-		return nil, advice.Errorf("Choose another name, or remove that one with: tm fork --remove "+name, "there is already a fork or branch called %s", f.Branch)
+		return nil, advice.Errorf("Choose another name, or remove that one with: tm fork --remove "+name,
+			"there is already a fork or branch called %s", f.Branch)
 	case len(entries) > 0 || dirErr != nil && !errors.Is(dirErr, fs.ErrNotExist):
 		return nil, advice.Errorf("Give --dir a new or empty folder.", "%s is in use", text.Name(f.Dir))
 	}
@@ -100,14 +101,17 @@ func Plan(ctx context.Context, m *snapshot.Manager, name, dir string) (*Fork, er
 	return f, err
 }
 
-// Make checks the snapshot out. Prepare, if it adds anything, does so before the first snapshot there.
-func (f *Fork) Make(ctx context.Context, m *snapshot.Manager, from *snapshot.Snapshot, prepare func() error) (err error) {
+// Make checks the snapshot out in the fork's folder. It calls prepare before the first snapshot there, so that the
+// caller can add files.
+func (f *Fork) Make(
+	ctx context.Context, m *snapshot.Manager, from *snapshot.Snapshot, prepare func() error,
+) (err error) {
 	if f.Commit, err = m.Builder().CommitAsUser(ctx, from, dropped.ForkSubject+f.Name+"\n"); err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil { // Nobody has worked there yet.
-			_ = f.takeDown(context.WithoutCancel(ctx), m)
+			_ = f.removeWorktree(context.WithoutCancel(ctx), m)
 		}
 	}()
 	if err := m.Repo.Worktrees().Add(ctx, f.Dir, f.Branch, f.Commit); err != nil {
@@ -117,7 +121,7 @@ func (f *Fork) Make(ctx context.Context, m *snapshot.Manager, from *snapshot.Sna
 		return err
 	}
 	// Git's checkout has converted line endings, and knows nothing of ignored files that were saved.
-	err = f.atWork(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
+	err = f.inTransaction(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
 		plan, err := restore.ToSnapshots(ctx, there, w.Present(), restore.Source{Snapshot: from})
 		if err != nil {
 			return err
@@ -137,10 +141,11 @@ func (f *Fork) Make(ctx context.Context, m *snapshot.Manager, from *snapshot.Sna
 	return f.Keep(m.Store)
 }
 
-func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Manager, *recorder.Workbench) error) error {
+func (f *Fork) inTransaction(ctx context.Context, work func(*snapshot.Manager, *recorder.Workbench) error) error {
 	s := f.open()
 	if s == nil {
-		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name, "fork %s is no longer at %s: %w", f.Name, text.Name(f.Dir), fs.ErrNotExist)
+		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name,
+			"fork %s is no longer at %s: %w", f.Name, text.Name(f.Dir), fs.ErrNotExist)
 	}
 	m, err := snapshot.Open(ctx, s)
 	if err != nil {
@@ -157,7 +162,7 @@ func (f *Fork) atWork(ctx context.Context, work func(*snapshot.Manager, *recorde
 // State is the fork's files now: saved anew, or as they last were if its folder has gone.
 func (f *Fork) State(ctx context.Context, m *snapshot.Manager) (state *snapshot.Snapshot, err error) {
 	if f.Saved == "" {
-		err = f.atWork(ctx, func(_ *snapshot.Manager, w *recorder.Workbench) error {
+		err = f.inTransaction(ctx, func(_ *snapshot.Manager, w *recorder.Workbench) error {
 			state = w.Present()
 			return w.Record(ctx)
 		})
@@ -180,13 +185,14 @@ func (f *Fork) State(ctx context.Context, m *snapshot.Manager) (state *snapshot.
 			return s, nil
 		}
 	}
-	return nil, errors.Join(err, advice.Errorf("See the save points with: tm save --list", "the last state of fork %s %w", f.Name, snapshot.ErrPruned))
+	return nil, errors.Join(err, advice.Errorf("See the save points with: tm save --list",
+		"the last state of fork %s %w", f.Name, snapshot.ErrPruned))
 }
 
-// Unsaved lists the files in the fork that no snapshot holds, less those that spare accepts.
-func (f *Fork) Unsaved(ctx context.Context, spare func(path string) bool) (paths []gitexec.Path, err error) {
-	err = f.atWork(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
-		ignored, err := LeftBehind(ctx, there, w.Present(), spare)
+// Unsaved lists the files in the fork that no snapshot holds, except those that disposable accepts.
+func (f *Fork) Unsaved(ctx context.Context, disposable func(path string) bool) (paths []gitexec.Path, err error) {
+	err = f.inTransaction(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
+		ignored, err := LeftBehind(ctx, there, w.Present(), disposable)
 		for _, left := range w.Present().LeftOutList() {
 			if store.Exists(there.Repo.Abs(string(left.Path))) {
 				paths = append(paths, left.Path)
@@ -224,13 +230,16 @@ func holdsOnly(m *snapshot.Manager, path gitexec.Path, accept func(file, rel str
 	}) == nil
 }
 
-// LeftBehind lists the ignored files and folders that hold something which the snapshot does not, and spare does not accept.
-func LeftBehind(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, spare func(path string) bool) ([]gitexec.Path, error) {
+// LeftBehind lists the ignored files and folders that hold something which the snapshot lacks, and which disposable
+// does not accept.
+func LeftBehind(
+	ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, disposable func(path string) bool,
+) ([]gitexec.Path, error) {
 	ignored, err := m.Repo.IgnoreRules().IgnoredFiles(ctx)
 	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
 		return holdsOnly(m, path, func(file, rel string) bool {
 			_, included := m.Settings.Include.Match(rel)
-			return spare(file) || included && s.Lacks(gitexec.Path(rel)) == ""
+			return disposable(file) || included && s.Lacks(gitexec.Path(rel)) == ""
 		})
 	}), err
 }

@@ -14,8 +14,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// tokenFile lies in git's folder for the fork's worktree, so it goes when git forgets that worktree.
-// A path or a name proves nothing: git gives both to the next worktree that asks.
+// tokenFile identifies the fork's worktree. It is in git's folder for that worktree, so it goes when git forgets
+// the worktree. A path or a name would prove nothing: git gives both to the next worktree that asks.
 const tokenFile = "timemachine-fork"
 
 func (f *Fork) gitName() string { return strings.TrimPrefix(f.Worktree, store.Linked) }
@@ -34,7 +34,7 @@ func (f *Fork) claim() error {
 	return store.WriteBytesDurably(f.gitPath(s, tokenFile), []byte(f.Token))
 }
 
-// worktreeAdded is when git added the worktree that now has the fork's name. Git writes that file only once.
+// worktreeAdded is when git added the worktree that now has the fork's name. Git writes commondir only once.
 func (f *Fork) worktreeAdded(s *store.Store) (added time.Time, exists bool) {
 	stamp := store.StampOf(f.gitPath(s, "commondir"))
 	return time.Unix(0, stamp.Modified), stamp != store.Stamp{}
@@ -67,8 +67,8 @@ func (f *Fork) open() *store.Store {
 	return s
 }
 
-// Stands reports whether the fork is still at its folder. If not, Remove deletes no file.
-func (f *Fork) Stands() bool { return f.open() != nil }
+// Exists reports whether the fork is still at its folder. If not, Remove deletes no file.
+func (f *Fork) Exists() bool { return f.open() != nil }
 
 // Remove makes a save point of the fork's files, and deletes its folder. Its branch goes too, unless it has moved on
 // or is checked out. Whatever else has taken the fork's place stays.
@@ -82,23 +82,23 @@ func (f *Fork) Remove(ctx context.Context, m *snapshot.Manager) error {
 		return err
 	}
 	defer unlock()
-	if err := m.Reader().CheckIntact(ctx, state); err != nil && f.Stands() {
+	if err := m.Reader().CheckIntact(ctx, state); err != nil && f.Exists() {
 		return advice.Corrupt.Errorf(advice.Damaged, "fork %s cannot be saved, so nothing was removed: %w", f.Name, err)
 	}
 	point, err := m.Pinner().Save(ctx, state, "fork "+f.Name)
 	if err != nil {
 		return err
 	}
-	if err := f.takeDown(ctx, m); err != nil {
+	if err := f.removeWorktree(ctx, m); err != nil {
 		return err
 	}
 	f.Saved, f.Removed = point.Name, time.Now()
 	return f.Keep(m.Store)
 }
 
-func (f *Fork) takeDown(ctx context.Context, m *snapshot.Manager) error {
+func (f *Fork) removeWorktree(ctx context.Context, m *snapshot.Manager) error {
 	switch {
-	case f.Stands():
+	case f.Exists():
 		if err := m.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
 			return err
 		}

@@ -21,7 +21,8 @@ type Outcome struct {
 // Agrees reports whether two outcomes are alike in all that the recorded one knows.
 func (o Outcome) Agrees(recorded Outcome) bool {
 	return (recorded.Exit == nil || *recorded.Exit == *o.Exit) &&
-		(recorded.Tests == nil || o.Tests != nil && o.Tests.Passed == recorded.Tests.Passed && o.Tests.Failed == recorded.Tests.Failed)
+		(recorded.Tests == nil ||
+			o.Tests != nil && o.Tests.Passed == recorded.Tests.Passed && o.Tests.Failed == recorded.Tests.Failed)
 }
 
 // Rerun runs a command on a snapshot as a check would be run, after the same setup.
@@ -38,12 +39,13 @@ func Rerun(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, c che
 		return Outcome{}, err
 	}
 	defer checkout.Close()
-	if err := checkout.Hold(ctx, fetched); err != nil {
+	if err := checkout.Switch(ctx, fetched); err != nil {
 		return Outcome{}, err
 	}
 	if c.Setup != "" {
 		if code, _, err := checkout.RunSetup(ctx, c); err != nil || code != 0 {
-			return Outcome{}, advice.Errorf("See why with: tm verify "+s.ID.String(), "the setup (%s) failed, so the command did not run", text.Line(c.Setup))
+			return Outcome{}, advice.Errorf("See why with: tm verify "+s.ID.String(),
+				"the setup (%s) failed, so the command did not run", text.Line(c.Setup))
 		}
 	}
 	code, printed, err := checkout.RunCommand(ctx, c)

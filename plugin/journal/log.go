@@ -20,7 +20,7 @@ const (
 	journalSuffix = ".jsonl"
 	stateSuffix   = ".state"
 	// A record with a higher number than this is damaged, and counting on from it could overflow.
-	mostRecords = 1 << 30
+	maxRecords = 1 << 30
 )
 
 // Key names a session's files. It is the session's id, where that is fit to be a file name.
@@ -59,8 +59,8 @@ func Delete(s *store.Store, key Key) error {
 	return errors.Join(store.Remove(Path(s, key)), store.Remove(statePath(s, key)))
 }
 
-// Log is a session's journal, ready to be added to. Flush needs store.JournalLock,
-// held since Open; without the lock a Log can still be looked at.
+// Log is a session's journal, open for appending. To Flush, the caller must have held store.JournalLock since Open.
+// Reading needs no lock.
 type Log struct {
 	State
 	Key Key
@@ -69,7 +69,7 @@ type Log struct {
 	pending bytes.Buffer
 	// torn says that the journal does not end in a whole line.
 	torn bool
-	// Touched has the state written even if no record was added.
+	// Touched makes Flush write the state even if no record was added.
 	Touched bool
 	err     error
 }
@@ -78,7 +78,8 @@ type Log struct {
 func Open(s *store.Store, key Key) (*Log, error) {
 	l := &Log{Key: key, store: s}
 	state, ok := store.ReadJSON[State](statePath(s, key))
-	if l.State = state; !ok || state.Seen == nil || state.Active == nil {
+	l.State = state
+	if !ok || state.Seen == nil || state.Active == nil {
 		l.State = newState()
 	}
 	if size := store.StampOf(Path(s, key)).Size; size != l.Size {
@@ -92,8 +93,8 @@ func Open(s *store.Store, key Key) (*Log, error) {
 	return l, nil
 }
 
-// catchUp takes in the records that the state has not seen. After a cut it carries on
-// from the state, so that no number is used again and the gap stays visible.
+// catchUp applies the records that the state has not seen. If the journal was cut short, numbering goes on from the
+// state, so that no number is used twice and the gap stays visible.
 func (l *Log) catchUp(size int64) error {
 	from := l.Size
 	if size < l.Size {
@@ -102,7 +103,8 @@ func (l *Log) catchUp(size int64) error {
 	l.Size = size
 	return eachLine(Path(l.store, l.Key), from, func(line []byte, _ int64, whole bool) {
 		var r Record
-		if l.torn = !whole; json.Unmarshal(line, &r) == nil && r.Seq > l.Records && r.Seq < mostRecords {
+		l.torn = !whole
+		if json.Unmarshal(line, &r) == nil && r.Seq > l.Records && r.Seq < maxRecords {
 			l.apply(&r)
 			l.Hash = statedHash(line)
 		}
@@ -122,7 +124,7 @@ func (l *Log) Begin(session, agent string) {
 // NextStep is the number that the next step gets.
 func (l *Log) NextStep() int { return l.Steps + 1 }
 
-// Add takes a record into the state at once, and into the journal at Flush.
+// Add applies a record to the state at once. Flush writes it to the journal.
 func (l *Log) Add(r Record) {
 	r.Seq, r.Time = l.Records+1, time.Now().UnixMilli()
 	if l.torn {
@@ -160,5 +162,8 @@ func (l *Log) Flush() error {
 	}
 	l.Size += int64(l.pending.Len())
 	l.pending.Reset()
-	return errors.Join(l.err, store.WriteCache(statePath(l.store, l.Key), func(w io.Writer) error { return json.NewEncoder(w).Encode(&l.State) }))
+	err := store.WriteCache(statePath(l.store, l.Key), func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(&l.State)
+	})
+	return errors.Join(l.err, err)
 }

@@ -27,13 +27,15 @@ func eachLine(path string, offset int64, visit func(line []byte, offset int64, w
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return err
 	}
-	return scanLines(file, longestLine, func(line []byte, start int64, whole bool) { visit(line, offset+start, whole) })
+	return scanLines(file, maxLineBytes, func(line []byte, start int64, whole bool) {
+		visit(line, offset+start, whole)
+	})
 }
 
-// longestLine has room for a step that changes millions of files.
-const longestLine = 1 << 30
+// maxLineBytes has room for a step that changes millions of files.
+const maxLineBytes = 1 << 30
 
-// scanLines hands over a line that is over the limit as an empty one, which is no record.
+// scanLines visits each line. A line over the limit is passed as an empty one, which no caller takes for a record.
 func scanLines(r io.Reader, limit int, visit func(line []byte, offset int64, whole bool)) error {
 	in := bufio.NewReaderSize(r, 64<<10)
 	var long []byte
@@ -54,9 +56,10 @@ func scanLines(r io.Reader, limit int, visit func(line []byte, offset int64, who
 		} else if end > start {
 			visit(bytes.TrimSuffix(line, []byte("\n")), start, err == nil)
 		}
-		if start, long = end, long[:0]; err != nil {
+		if err != nil {
 			return nil
 		}
+		start, long = end, long[:0]
 	}
 }
 
@@ -80,7 +83,7 @@ type batch struct {
 
 func (b *batch) add(line []byte, offset int64) {
 	var record Stored
-	if statedHash(line) != "" { // No field takes the hash, and looking for one is slow.
+	if statedHash(line) != "" { // Cut the hash off. Record has no field for it, and the decoder is slow to learn that.
 		b.text, line = append(b.text, '{'), line[bodyStart:]
 	}
 	if head, _, found := bytes.Cut(line, outputKey); found && bytes.HasSuffix(line, []byte(`"}`)) {
@@ -122,16 +125,20 @@ func ReadAll(s *store.Store, key Key, visit func(*Stored)) error {
 	}
 	send := func() {
 		next.decoded.Go(next.decode)
-		if queue, next = append(queue, next), (&batch{}); len(queue) > 2*runtime.GOMAXPROCS(0) {
+		queue = append(queue, next)
+		next = &batch{}
+		if len(queue) > 2*runtime.GOMAXPROCS(0) {
 			next = finishOldest()
 		}
 	}
 	err := eachLine(Path(s, key), 0, func(line []byte, offset int64, _ bool) {
-		if next.add(line, offset); len(next.ends) == batchLines {
+		next.add(line, offset)
+		if len(next.ends) == batchLines {
 			send()
 		}
 	})
-	for send(); len(queue) > 0; {
+	send()
+	for len(queue) > 0 {
 		finishOldest()
 	}
 	return err

@@ -42,7 +42,7 @@ const (
 // Class says what a tool can change.
 type Class string
 
-// The classes of tool. One that is not known is a Shell.
+// The classes of tool. An unknown tool counts as Shell.
 const (
 	Read Class = "read"
 	// Edit changes only the paths that it declares.
@@ -88,7 +88,7 @@ type Record struct {
 	// Mark is the state of the working tree once this record has happened.
 	Mark
 
-	// Of a Header.
+	// Fields of a Header record.
 	Format  int    `json:"format,omitempty"`
 	Session string `json:"session,omitempty"`
 	Agent   string `json:"agent,omitempty"`
@@ -99,7 +99,7 @@ type Record struct {
 	Text     string `json:"text,omitempty"`
 	PromptID string `json:"promptId,omitempty"`
 
-	// Of a Start.
+	// Fields of a Start record.
 	Call         string         `json:"call,omitempty"`
 	Tool         string         `json:"tool,omitempty"`
 	Class        Class          `json:"class,omitempty"`
@@ -112,7 +112,7 @@ type Record struct {
 	// Delegates marks a call that runs a subagent.
 	Delegates bool `json:"delegates,omitempty"`
 
-	// Of any record that brings changes.
+	// Fields of any record that has changes.
 	Files     []snapshot.Change  `json:"files,omitempty"`
 	Unsaved   []snapshot.LeftOut `json:"unsaved,omitempty"`
 	Uncertain bool               `json:"uncertain,omitempty"`
@@ -127,23 +127,24 @@ type Record struct {
 	// Unprotected says that the snapshot for this record failed.
 	Unprotected bool `json:"unprotected,omitempty"`
 
-	// Of an Outside: the session that made the changes, or the step whose background command may have.
+	// Fields of an Outside record. By is the session that made the changes. During is the step whose background
+	// command may have made them.
 	By     string `json:"by,omitempty"`
 	During int    `json:"during,omitempty"`
 	// Git is the command by which a call brought the changes from other commits, such as "pull".
 	Git string `json:"git,omitempty"`
 
-	// Cleared says of a Close that the user goes on at once, in a new session.
+	// Cleared marks a Close after which the user went on at once, in a new session.
 	Cleared bool `json:"cleared,omitempty"`
 
 	Action *Action `json:"action,omitempty"`
 
-	// Of an End.
+	// Fields of an End record.
 	Status Status          `json:"status,omitempty"`
 	Exit   *int            `json:"exit,omitempty"`
 	Task   string          `json:"task,omitempty"`
 	Tests  *testrun.Result `json:"tests,omitempty"`
-	// Ran is from when until when the call ran, by the clock that dates files, in unix nanoseconds.
+	// Ran is when the call started and ended, by the clock that dates files, in unix nanoseconds.
 	Ran [2]int64 `json:"ran,omitzero"`
 
 	// Cost is how long the hook took, in microseconds.
@@ -163,7 +164,7 @@ type MovedIn struct {
 
 // Action is what a Restore did to the timeline.
 type Action struct {
-	// Replaced holds the state from before it.
+	// Replaced is the snapshot of the state just before the restore.
 	Replaced snapshot.ID `json:"replaced"`
 	// To is the step from which the timeline goes on, for a command that returns to one.
 	To *int `json:"to,omitempty"`
@@ -176,7 +177,7 @@ type Action struct {
 	Only   []gitexec.Path `json:"only,omitempty"`
 	// Left are the paths at which it left changes that are Unexpected or MovedIn.
 	Left []gitexec.Path `json:"left,omitempty"`
-	// Redo is the Replaced of the action that it took back.
+	// Redo is set by tm redo, to the Replaced of the action that it took back.
 	Redo snapshot.ID `json:"redo,omitzero"`
 	// Branch names the line that starts with it.
 	Branch string `json:"branch,omitempty"`

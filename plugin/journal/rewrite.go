@@ -8,8 +8,9 @@ import (
 	"timemachine/plugin/store"
 )
 
-// Rewrite gives a journal a new chain, with each record as edit leaves it. A line that a crash tore is dropped;
-// one that breaks the old chain is an error, so that no edit is passed off as the record.
+// Rewrite passes each record of a journal to edit, and returns a journal of the results with a new hash chain. It
+// drops a line that a crash tore. A line that breaks the old chain is an error, so that tampering gains no valid
+// chain.
 func Rewrite(content []byte, edit func(*Record) error) ([]byte, error) {
 	var rewritten bytes.Buffer
 	oldHash, newHash, oldSeq, seq, torn := "", "", 0, 0, 0
@@ -19,7 +20,8 @@ func Rewrite(content []byte, edit func(*Record) error) ([]byte, error) {
 			torn++
 			continue
 		}
-		if lost := r.Seq - oldSeq - 1; lost < 0 || lost > torn || lost == 0 && chain(oldHash, line[bodyStart:]) != statedHash(line) {
+		lost := r.Seq - oldSeq - 1
+		if lost < 0 || lost > torn || lost == 0 && chain(oldHash, line[bodyStart:]) != statedHash(line) {
 			return nil, fmt.Errorf("record %d of its journal was altered", r.Seq)
 		}
 		oldHash, oldSeq, torn, seq = statedHash(line), r.Seq, 0, seq+1
@@ -35,7 +37,7 @@ func Rewrite(content []byte, edit func(*Record) error) ([]byte, error) {
 	return rewritten.Bytes(), nil
 }
 
-// Install makes a whole journal a session's. It needs store.JournalLock.
+// Install writes content as the whole journal of a session. The caller must hold store.JournalLock.
 func Install(s *store.Store, key Key, content []byte) error {
 	if err := store.Remove(statePath(s, key)); err != nil {
 		return err

@@ -37,28 +37,31 @@ type State struct {
 	Running []Call `json:"running,omitempty"`
 	// Recent are the ids of the latest calls.
 	Recent []string `json:"recent,omitempty"`
-	// Lapsed are the turn's latest calls that had no id and were closed by the next. Their ends may still come.
+	// Lapsed are the turn's latest calls that had no id and were closed when the next call started. Their ends may
+	// still arrive.
 	Lapsed []Call `json:"lapsed,omitempty"`
-	// Heard are the fingerprints of the latest events, and HeardAt the time of the last. InTurn holds from
-	// a prompt to its stop. These three are in no record.
+	// Heard are the fingerprints of the latest events, and HeardAt is the time of the last. InTurn is true from a
+	// prompt until the agent stops. These three cannot be rebuilt from the journal.
 	Heard   []uint32 `json:"heard,omitempty"`
 	HeardAt int64    `json:"heardAt,omitempty"`
 	InTurn  bool     `json:"inTurn,omitempty"`
 	// Closed says that the session has ended, and Cleared that the user went on at once in a new one.
 	Closed  bool `json:"closed,omitempty"`
 	Cleared bool `json:"cleared,omitempty"`
-	// TurnPinned is the working tree in which the start of this turn has been pinned. It is in no record.
+	// TurnPinned is the working tree in which the start of this turn has been pinned. It cannot be rebuilt from the
+	// journal.
 	TurnPinned string `json:"turnPinned,omitempty"`
 	// LastEnd is the snapshot at the end of the latest call that had one.
 	LastEnd snapshot.ID `json:"lastEnd,omitzero"`
 	// AtPrompt says that no call has started since the last prompt.
 	AtPrompt bool `json:"atPrompt,omitempty"`
-	// LastOutside is the latest step, while that is an outside one that can take in more.
+	// LastOutside describes the latest step, as long as that is an outside step to which more changes can be added.
 	LastOutside *Origin  `json:"lastOutside,omitempty"`
 	ToTell      []string `json:"toTell,omitempty"`
 	Branches    bool     `json:"branches,omitempty"`
 
-	// Seen and Active give, by working tree, the last snapshot accounted for and the agent's last event.
+	// Seen is the last snapshot accounted for, and Active the time of the agent's last event. Both are by working
+	// tree.
 	Seen   map[string]Mark  `json:"seen"`
 	Active map[string]int64 `json:"active"`
 
@@ -86,7 +89,7 @@ type Call struct {
 	Worktree  string         `json:"worktree"`
 	Time      int64          `json:"time"`
 	Task      string         `json:"task,omitempty"`
-	// Sign tells calls apart that have no id.
+	// Sign is a checksum of the tool and its text. It tells apart calls that have no id.
 	Sign uint32 `json:"sign,omitempty"`
 	// Unprotected says that there is no snapshot from just before it.
 	Unprotected bool `json:"unprotected,omitempty"`
@@ -98,14 +101,14 @@ type Call struct {
 	// Before is the snapshot from just before it.
 	Before snapshot.ID `json:"before,omitzero"`
 
-	// The rest is what was seen just before it, and is in no record.
+	// The other fields are what was seen just before the call. They cannot be rebuilt from the journal.
 
-	// Watched fingerprints paths that no snapshot may hold.
+	// Watched has a fingerprint of each path that the call may change and that no snapshot may hold.
 	Watched map[gitexec.Path]uint32 `json:"watched,omitempty"`
 	// Began is the time by the file system's clock, in unix nanoseconds.
 	Began   int64    `json:"began,omitempty"`
 	Sources []Source `json:"sources,omitempty"`
-	// Reflog are the newest entries of HEAD's, and Merging the commit whose merge was under way.
+	// Reflog has the newest entries of HEAD's reflog. Merging is the commit whose merge was under way.
 	Reflog  []gitexec.ReflogEntry `json:"reflog,omitempty"`
 	Merging gitexec.Hash          `json:"merging,omitempty"`
 }
@@ -185,11 +188,12 @@ func (s *State) apply(r *Record) {
 
 func (s *State) start(r *Record) {
 	s.Active[r.Worktree] = r.Time
-	s.Calls, s.AtPrompt, s.Closed = s.Calls+1, false, false
+	s.Calls++
+	s.AtPrompt, s.Closed = false, false
 	s.Open = append(s.Open, Call{
 		Step: r.Step, ID: r.Call, Tool: r.Tool, Class: r.Class, Paths: r.Paths, Subagent: r.Subagent,
-		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected, Sign: SignOf(r.Tool, r.Text),
-		Dir: r.Dir, Before: r.ID,
+		Delegates: r.Delegates, Worktree: r.Worktree, Time: r.Time, Unprotected: r.Unprotected,
+		Sign: SignOf(r.Tool, r.Text), Dir: r.Dir, Before: r.ID,
 	})
 	if r.Command {
 		s.Open[len(s.Open)-1].Command = r.Text
@@ -210,7 +214,8 @@ func (s *State) end(r *Record) {
 	if r.ID != 0 {
 		s.LastEnd = r.ID
 	}
-	if call.Watched = nil; r.Status == Unreported && call.ID == "" {
+	call.Watched = nil
+	if r.Status == Unreported && call.ID == "" {
 		const mostLapsed = 16
 		s.Lapsed = append(s.Lapsed[max(0, len(s.Lapsed)+1-mostLapsed):], *call)
 	}
@@ -218,7 +223,8 @@ func (s *State) end(r *Record) {
 		call.Task = r.Task
 		s.Running = append(s.Running, *call)
 	}
-	if call.Ended = true; !r.Unprotected {
+	call.Ended = true
+	if !r.Unprotected {
 		s.Open = slices.DeleteFunc(s.Open, func(c Call) bool { return c.Step == r.Step })
 	}
 }

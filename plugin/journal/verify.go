@@ -10,7 +10,7 @@ import (
 // Finding is something wrong with a journal.
 type Finding struct {
 	Text string
-	// Harmless marks a line that a crash tore, which costs only itself.
+	// Harmless marks a line that a crash tore. Only that line is lost.
 	Harmless bool
 }
 

@@ -1,4 +1,5 @@
-// Package pathlink makes and removes the link that puts tm on the user's PATH. It touches no file but a link of its own.
+// Package pathlink makes and removes the link that puts tm on the user's PATH. It touches no file except a link
+// that it made.
 package pathlink
 
 import (
@@ -23,7 +24,7 @@ type Link struct {
 	Target string `json:"target"`
 }
 
-// receipts are the targets of the links that were made, by path. They prove a link ours even when it dangles.
+// receipts are the targets of the links that tm made, by path. They identify such a link even when it dangles.
 type receipts map[string]string
 
 func readReceipts() receipts {
@@ -42,8 +43,9 @@ func (r receipts) write() error {
 	return store.WriteJSON(path, r)
 }
 
-// lasting is this program at a path that an update does not move. For a plugin, hooks/prepare keeps one.
-func lasting() (string, error) {
+// stableExecutable returns a path to this program that an update does not change. For a plugin, hooks/prepare keeps
+// one.
+func stableExecutable() (string, error) {
 	if data := os.Getenv("CLAUDE_PLUGIN_DATA"); filepath.IsAbs(data) && os.Getenv("TIMEMACHINE_BIN") == "" {
 		if current := filepath.Join(data, "current", "tm"); store.StampOf(current).Mode.Perm() != 0 {
 			return current, nil
@@ -54,19 +56,22 @@ func lasting() (string, error) {
 		return "", err
 	}
 	if strings.Contains(self, "/go-build") {
-		return "", advice.Errorf("In the clone, run: go install ./cmd/tm", "this tm was made by go run, and does not last")
+		return "", advice.Errorf("In the clone, run: go install ./cmd/tm",
+			"this tm was made by go run, and does not last")
 	}
 	return filepath.EvalSymlinks(self)
 }
 
-// Plan returns the link for a folder, and whether tm is there already. It refuses another's file of that name.
+// Plan returns the link for a folder, and whether tm is there already. It refuses to replace a file that tm did not
+// make.
 func Plan(dir string) (link Link, there bool, err error) {
 	const next = "Choose another folder with --dir."
 	if strings.ContainsRune(dir, os.PathListSeparator) {
-		return Link{}, false, advice.Errorf(next, "%s cannot be on PATH, as it has a %q in its name", text.Name(dir), os.PathListSeparator)
+		return Link{}, false, advice.Errorf(next,
+			"%s cannot be on PATH, as it has a %q in its name", text.Name(dir), os.PathListSeparator)
 	}
 	link.Path = filepath.Join(dir, "tm")
-	if link.Target, err = lasting(); err != nil {
+	if link.Target, err = stableExecutable(); err != nil {
 		return Link{}, false, err
 	}
 	_, err = os.Lstat(link.Path)
@@ -85,7 +90,8 @@ func Plan(dir string) (link Link, there bool, err error) {
 		"%s exists, and tm install-cli did not make it; nothing was changed", text.Name(link.Path))
 }
 
-// Make carries out a plan. A file that has appeared since is left, and makes it fail.
+// Make creates the link that Plan returned. It fails if another file has appeared there since, and leaves that
+// file.
 func (l Link) Make() error {
 	made := readReceipts()
 	err := os.MkdirAll(filepath.Dir(l.Path), 0o777)
@@ -143,7 +149,9 @@ func (l Link) Reach() (onPath bool, hiddenBy string) {
 	folder, _ := os.Stat(filepath.Dir(l.Path))
 	first := proc.Find("tm")
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if info, err := os.Stat(dir); filepath.Clean(dir) == filepath.Dir(l.Path) || err == nil && filepath.IsAbs(dir) && os.SameFile(info, folder) {
+		info, err := os.Stat(dir)
+		sameFolder := err == nil && filepath.IsAbs(dir) && os.SameFile(info, folder)
+		if filepath.Clean(dir) == filepath.Dir(l.Path) || sameFolder {
 			return true, hiddenBy
 		} else if filepath.Join(dir, "tm") == first {
 			hiddenBy = first

@@ -16,7 +16,7 @@ import (
 // incoming parts a snapshot's changes into what git brought from other commits, and the rest.
 type incoming struct {
 	manager *snapshot.Manager
-	draft  *snapshot.Draft
+	draft   *snapshot.Draft
 	// command is the git command that brought the first of them.
 	command string
 	// fromGit and rest are by path. Where a path is in both, the change in rest starts from the result of the other.

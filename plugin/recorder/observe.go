@@ -24,7 +24,7 @@ func (l *ledger) observe(ctx context.Context, m *snapshot.Manager, d *snapshot.D
 	if err := l.addIgnoredChanges(ctx, m, d); err != nil {
 		return err
 	}
-	lost, err := l.pinLosses(ctx, m, d, git.Stirred)
+	lost, err := l.pinLosses(ctx, m, d, git.GitChanged)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (l *ledger) watchGit(ctx context.Context, m *snapshot.Manager, d *snapshot.
 	} else if l.restored != nil { // They are tm's own.
 		changes = nil
 	}
-	if news, l.dropsErr = dropped.Notice(ctx, m, d.Before, d.Now, changes); news.Discarded {
+	if news, l.dropsErr = dropped.FindAndKeep(ctx, m, d.Before, d.Now, changes); news.Discarded {
 		l.pins = append(l.pins, d.Before.Pin())
 	}
 	return news

@@ -32,9 +32,9 @@ func (l *ledger) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot
 		elsewhere[change.New.Hash] = true
 	}
 	lost = map[gitexec.Path]bool{}
-	shelved := dropped.Shelf{}
+	shelved := dropped.Versions{}
 	if gitStirred && len(uncommitted) > 0 {
-		shelved = dropped.Shelved(ctx, m, d.Now.Head, gone)
+		shelved = dropped.FindVersions(ctx, m, d.Now.Head, gone)
 	}
 	shelved.AddSubmodules(ctx, m, d.Before)
 	for path, blob := range uncommitted {

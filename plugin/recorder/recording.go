@@ -31,7 +31,7 @@ type recording struct {
 	finishing bool
 
 	// keeper is nil for an event that needs no git process.
-	manager  *snapshot.Manager
+	manager *snapshot.Manager
 	secrets secrets.Paths
 }
 

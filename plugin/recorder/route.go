@@ -139,7 +139,7 @@ func reachedWorktrees(own *store.Store, event *Event) (reached []*store.Store) {
 	}
 	var named []string
 	within := func(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
-	for name, root := range own.Standing() {
+	for name, root := range own.LinkedRoots() {
 		if named == nil {
 			named = realPaths(event.Dir, shell.Places(event.Tool.Command, event.Dir, mostWatched))
 		}

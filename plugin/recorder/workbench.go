@@ -18,7 +18,7 @@ import (
 
 // Workbench holds the working tree still, as far as tm goes, while a command plans and acts.
 type Workbench struct {
-	manager    *snapshot.Manager
+	manager   *snapshot.Manager
 	session   string
 	command   string
 	draft     *snapshot.Draft

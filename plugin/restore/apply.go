@@ -20,7 +20,7 @@ import (
 // applier carries out changes in two steps. It first writes every new version beside its
 // place, where a full disk or a missing object costs nothing; then it only renames and removes.
 type applier struct {
-	manager  *snapshot.Manager
+	manager *snapshot.Manager
 	root    *os.Root
 	changes []snapshot.Change
 	// staged is the temporary file of each change that has one.

@@ -53,7 +53,7 @@ func Lost(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot) 
 	for i, loss := range losses {
 		paths[i], holders[loss.Last] = loss.Path, true
 	}
-	shelf := dropped.Shelved(ctx, m, present.Head, paths)
+	shelf := dropped.FindVersions(ctx, m, present.Head, paths)
 	for holder := range holders {
 		shelf.AddSubmodules(ctx, m, holder)
 	}

@@ -34,7 +34,7 @@ type Plan struct {
 
 // Planner turns wanted versions into a Plan that loses nothing.
 type Planner struct {
-	manager  *snapshot.Manager
+	manager *snapshot.Manager
 	present *snapshot.Snapshot
 	// clear allows saved files that stand in a wanted one's way to be removed.
 	clear   bool

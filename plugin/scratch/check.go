@@ -12,8 +12,9 @@ import (
 	"timemachine/plugin/check"
 )
 
-// passedOn say who the user is and where their tools are. Any other variable has to be asked for.
-const passedOn = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
+// inheritedVariables say who the user is and where their tools are. A check must ask for any other variable.
+const inheritedVariables = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ " +
+	"GOROOT GOPATH GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME"
 
 // CanRun returns why this system cannot run the check as it is stated, if it cannot.
 func CanRun(ctx context.Context, c check.Check) error {
@@ -21,13 +22,15 @@ func CanRun(ctx context.Context, c check.Check) error {
 		return nil
 	}
 	var said strings.Builder
-	code, err := Job{Args: []string{"sh", "-c", ":"}, Dir: "/", Offline: true, Limit: time.Minute, Output: &said}.Run(ctx)
+	job := Job{Args: []string{"sh", "-c", ":"}, Dir: "/", Offline: true, Limit: time.Minute, Output: &said}
+	code, err := job.Run(ctx)
 	if err == nil && code == 0 {
 		return nil
 	} else if err == nil {
 		err = errors.New(strings.TrimSpace(said.String()))
 	}
-	return advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".", "this system cannot deny the check the network: %w", err)
+	return advice.Errorf("Allow user namespaces here, or set network: allow in "+check.File+".",
+		"this system cannot deny the check the network: %w", err)
 }
 
 // RunSetup runs the check's setup at the root, with the network. What it printed is not redacted.
@@ -54,12 +57,13 @@ func stopAtFailure(command string) string {
 
 // runShell gives the script a clean environment, and the variables that the check names.
 func (c *Checkout) runShell(ctx context.Context, script string, of check.Check) (code int, printed string, err error) {
-	if root, err := os.OpenRoot(c.Root); err == nil { // No snapshot holds an empty folder. A failure shows when the job starts.
+	// Make the folder, since no snapshot holds an empty one. A failure shows when the job starts.
+	if root, err := os.OpenRoot(c.Root); err == nil {
 		_, _ = root.MkdirAll("./"+of.Dir, 0o777), root.Close()
 	}
 	// CI keeps test runners from waiting for changes.
 	env := []string{"CI=true", "TERM=dumb", "TMPDIR=" + c.Temp}
-	for _, name := range append(strings.Fields(passedOn), of.Env...) {
+	for _, name := range append(strings.Fields(inheritedVariables), of.Env...) {
 		if value, set := os.LookupEnv(name); set {
 			env = append(env, name+"="+value)
 		}
@@ -67,7 +71,7 @@ func (c *Checkout) runShell(ctx context.Context, script string, of check.Check) 
 	var output Output
 	code, err = Job{
 		Args: []string{"sh", "-c", script}, Dir: filepath.Join(c.Root, of.Dir), Env: env,
-		Offline: of.Offline, Limit: time.Duration(of.Timeout) * time.Second, Output: &output, place: c.place.dir,
+		Offline: of.Offline, Limit: time.Duration(of.Timeout) * time.Second, Output: &output, tempDir: c.tempDir.dir,
 	}.Run(ctx)
 	return code, output.String(), err
 }

@@ -1,4 +1,5 @@
-// Package scratch rebuilds snapshots away from the user's folder, and runs commands so that nothing of them is left.
+// Package scratch rebuilds snapshots away from the user's folder, and runs commands there that leave no process or
+// file behind.
 package scratch
 
 import (
@@ -16,7 +17,7 @@ import (
 	"timemachine/plugin/store"
 )
 
-// Checkout holds one snapshot at a time. Going to the next costs only what differs, and leaves nothing of the last run.
+// Checkout holds one snapshot at a time. Switching writes only what differs, and removes what the last run left.
 type Checkout struct {
 	// Root holds the files, and Temp is an empty folder for the commands that run there.
 	Root, Temp string
@@ -24,9 +25,9 @@ type Checkout struct {
 	Copied []gitexec.Path
 
 	manager *snapshot.Manager
-	place  *place
-	git    *gitexec.Checkout
-	tree   gitexec.Hash
+	tempDir *tempDir
+	git     *gitexec.Checkout
+	tree    gitexec.Hash
 	// written stamps each file and folder that git wrote, by its path.
 	written map[gitexec.Path]store.Stamp
 	wanted  []gitexec.Path
@@ -34,15 +35,16 @@ type Checkout struct {
 
 // New makes an empty checkout. The caller must Close; if it is killed first, another process does that.
 func New(ctx context.Context, m *snapshot.Manager) (*Checkout, error) {
-	place, err := newPlace()
+	dir, err := newTempDir()
 	if err != nil {
 		return nil, err
 	}
 	// Tools often take a project's name from its folder.
-	c := &Checkout{manager: m, place: place, Root: filepath.Join(place.dir, "in", filepath.Base(m.Repo.Root)), Temp: filepath.Join(place.dir, "tmp")}
+	root := filepath.Join(dir.dir, "in", filepath.Base(m.Repo.Root))
+	c := &Checkout{manager: m, tempDir: dir, Root: root, Temp: filepath.Join(dir.dir, "tmp")}
 	c.written, c.wanted = map[gitexec.Path]store.Stamp{}, filesToCopy(m)
 	if err = os.MkdirAll(c.Root, 0o777); err == nil {
-		c.git, err = m.Repo.NewCheckout(ctx, m.Git, filepath.Join(place.dir, "git"), c.Root)
+		c.git, err = m.Repo.NewCheckout(ctx, m.Git, filepath.Join(dir.dir, "git"), c.Root)
 	}
 	if err != nil {
 		c.Close()
@@ -52,10 +54,10 @@ func New(ctx context.Context, m *snapshot.Manager) (*Checkout, error) {
 }
 
 // Close removes the checkout.
-func (c *Checkout) Close() { c.place.remove() }
+func (c *Checkout) Close() { c.tempDir.remove() }
 
-// Hold makes the checkout hold the snapshot and nothing else. After a failure it can only be closed.
-func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
+// Switch makes the checkout hold the snapshot and nothing else. After a failure it can only be closed.
+func (c *Checkout) Switch(ctx context.Context, s *snapshot.Snapshot) error {
 	stale := maps.Clone(c.written)
 	siblings, _ := os.ReadDir(filepath.Dir(c.Root))
 	err := errors.Join(removeAll(c.Temp), os.Mkdir(c.Temp, 0o700), c.sweep("", stale))
@@ -71,7 +73,8 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 		return err
 	}
 	switched := time.Now()
-	err = c.manager.Repo.Differ().DiffTrees(ctx, []gitexec.TreePair{{Old: c.tree, New: s.Tree}}, nil, func(_ int, d gitexec.Difference) {
+	pairs := []gitexec.TreePair{{Old: c.tree, New: s.Tree}}
+	err = c.manager.Repo.Differ().DiffTrees(ctx, pairs, nil, func(_ int, d gitexec.Difference) {
 		for path := d.Path; path != ""; path = path.Dir() {
 			stale[path] = store.Stamp{}
 		}
@@ -80,12 +83,13 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 		return err
 	}
 	for path := range stale {
-		if c.written[path] = store.StampOf(filepath.Join(c.Root, string(path))); c.written[path] == (store.Stamp{}) {
+		c.written[path] = store.StampOf(filepath.Join(c.Root, string(path)))
+		if c.written[path] == (store.Stamp{}) {
 			delete(c.written, path)
 		}
 	}
 	c.tree = s.Tree
-	if err := c.addTheRest(ctx, s); err != nil {
+	if err := c.addFilteredAndCopied(ctx, s); err != nil {
 		return err
 	}
 	const tick = 15 * time.Millisecond // A write within one tick of git's would not change a stamp.
@@ -93,8 +97,8 @@ func (c *Checkout) Hold(ctx context.Context, s *snapshot.Snapshot) error {
 	return nil
 }
 
-// sweep removes all that is not as git wrote it, and takes what is off the stale list.
-// Git's own clean would pass over a nested .git, and over changed permissions.
+// sweep removes everything that is not as git wrote it, and deletes the unchanged paths from stale. Git clean would
+// miss a nested .git, and changed permissions.
 func (c *Checkout) sweep(dir gitexec.Path, stale map[gitexec.Path]store.Stamp) error {
 	entries, err := os.ReadDir(filepath.Join(c.Root, string(dir)))
 	for _, entry := range entries {
@@ -113,8 +117,9 @@ func (c *Checkout) sweep(dir gitexec.Path, stale map[gitexec.Path]store.Stamp) e
 	return err
 }
 
-// addTheRest writes what is not in the snapshot's blobs as it is. The next sweep removes it.
-func (c *Checkout) addTheRest(ctx context.Context, s *snapshot.Snapshot) error {
+// addFilteredAndCopied writes the files that git's checkout cannot: those stored through a filter, and those of
+// timemachine.verifyCopy. The next sweep removes them.
+func (c *Checkout) addFilteredAndCopied(ctx context.Context, s *snapshot.Snapshot) error {
 	root, err := os.OpenRoot(c.Root)
 	if err != nil {
 		return err
@@ -129,7 +134,7 @@ func (c *Checkout) addTheRest(ctx context.Context, s *snapshot.Snapshot) error {
 			return err
 		}
 	}
-	// A file that the snapshot vouches for is what is being checked, so it is never replaced.
+	// Never replace a file that the snapshot saved, since that is what is being checked.
 	c.Copied = slices.DeleteFunc(slices.Clone(c.wanted), func(path gitexec.Path) bool {
 		return c.written[path] != store.Stamp{} && s.Lacks(path) == ""
 	})
@@ -150,7 +155,8 @@ func filesToCopy(m *snapshot.Manager) (paths []gitexec.Path) {
 			if err != nil || !inside || entry.Name() == ".git" && entry.IsDir() {
 				return filepath.SkipDir
 			}
-			if _, named := globs.Match(rel); named && entry.Type()&^fs.ModeSymlink == 0 && gitexec.Path(rel).Storable(gitexec.Regular) {
+			_, named := globs.Match(rel)
+			if named && entry.Type()&^fs.ModeSymlink == 0 && gitexec.Path(rel).Storable(gitexec.Regular) {
 				paths = append(paths, gitexec.Path(rel))
 			}
 			return nil

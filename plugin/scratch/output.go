@@ -59,7 +59,8 @@ func (c *Checkout) Redact(output string, variables []string) string {
 		}
 		content, _ := regular.Read(c.manager.Repo.Abs(string(path)), regular.MiB)
 		for line := range strings.Lines(string(content)) {
-			values = append(values, strings.TrimSpace(line), strings.Trim(line[strings.IndexAny(line, "=:")+1:], " \t\r\n\"',"))
+			value := strings.Trim(line[strings.IndexAny(line, "=:")+1:], " \t\r\n\"',")
+			values = append(values, strings.TrimSpace(line), value)
 		}
 	}
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })

@@ -28,30 +28,30 @@ type Job struct {
 	Limit   time.Duration
 	Output  io.Writer
 
-	place string
+	tempDir string
 }
 
-// Run returns the job's exit code, 137 for any signal, once every process that it started has ended.
-// A supervisor sees to that, even if this process is killed: it acts when its input closes.
+// Run returns the job's exit code, or 137 for any signal, once every process that the job started has ended. A
+// supervisor process ends them when its input closes, so that happens even if this process is killed.
 func (j Job) Run(ctx context.Context) (int, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return -1, err
 	}
-	leash, hold, err := os.Pipe()
+	supervisorInput, keepAlive, err := os.Pipe()
 	if err != nil {
 		return -1, err
 	}
-	defer func() { _, _ = leash.Close(), hold.Close() }()
+	defer func() { _, _ = supervisorInput.Close(), keepAlive.Close() }()
 	ctx, cancel := context.WithTimeoutCause(ctx, j.Limit, ErrTimeout)
 	defer cancel()
-	context.AfterFunc(ctx, func() { _ = hold.Close() })
+	context.AfterFunc(ctx, func() { _ = keepAlive.Close() })
 	spec := proc.Spec{
-		Name: self, Args: append([]string{superviseFlag, j.place, fmt.Sprint(j.Offline)}, j.Args...),
-		Dir: j.Dir, Env: j.Env, Stdin: leash, Stdout: j.Output, Stderr: j.Output, Attr: proc.OwnSession(),
+		Name: self, Args: append([]string{superviseFlag, j.tempDir, fmt.Sprint(j.Offline)}, j.Args...),
+		Dir: j.Dir, Env: j.Env, Stdin: supervisorInput, Stdout: j.Output, Stderr: j.Output, Attr: proc.OwnSession(),
 	}
 	if j.Offline {
-		cutOff(&spec)
+		denyNetwork(&spec)
 	}
 	code, err := proc.Run(context.WithoutCancel(ctx), spec)
 	if ctx.Err() != nil {
@@ -79,23 +79,24 @@ const (
 	killed    = 137
 )
 
-func supervise(place string, offline bool, args []string) int {
+func supervise(dir string, offline bool, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	if lock := lockOf(place); place != "" && lock.RLock() == nil {
+	if lock := lockOf(dir); dir != "" && lock.RLock() == nil {
 		defer func() { _ = lock.Unlock() }()
 	}
-	endAll, err := adopt(offline)
+	endAll, err := adoptOrphans(offline)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return cannotRun
 	}
 	defer endAll()
-	code, err := proc.Run(ctx, proc.Spec{Name: args[0], Args: args[1:], Stdout: os.Stdout, Stderr: os.Stderr, EndGroup: true})
+	spec := proc.Spec{Name: args[0], Args: args[1:], Stdout: os.Stdout, Stderr: os.Stderr, EndGroup: true}
+	code, err := proc.Run(ctx, spec)
 	switch {
 	case errors.Is(err, proc.ErrNotFound):
 		return notFound

@@ -7,9 +7,9 @@ const onlyLoopback = `(version 1) (allow default) (deny network*)
 (allow network-outbound (remote ip "localhost:*"))
 (allow network* (local unix-socket) (remote unix-socket))`
 
-func cutOff(spec *proc.Spec) {
+func denyNetwork(spec *proc.Spec) {
 	spec.Name, spec.Args = "/usr/bin/sandbox-exec", append([]string{"-p", onlyLoopback, spec.Name}, spec.Args...)
 }
 
-// adopt has no means here to reach a process that leaves the job's group.
-func adopt(bool) (endAll func(), err error) { return func() {}, nil }
+// adoptOrphans does nothing: macOS has no way to reach a process that leaves the job's group.
+func adoptOrphans(bool) (endAll func(), err error) { return func() {}, nil }

@@ -14,17 +14,20 @@ import (
 	"timemachine/gitexec/proc"
 )
 
-// cutOff gives the supervisor a network of its own. The user namespace lets anyone do that, and keeps root from leaving it.
-func cutOff(spec *proc.Spec) {
+// denyNetwork gives the supervisor an empty network namespace. The user namespace lets any user do that, and keeps
+// root from leaving it.
+func denyNetwork(spec *proc.Spec) {
 	same := func(id int) []syscall.SysProcIDMap {
 		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
 	}
-	spec.Attr.Cloneflags, spec.Attr.AmbientCaps = syscall.CLONE_NEWUSER|syscall.CLONE_NEWNET, []uintptr{unix.CAP_NET_ADMIN}
+	spec.Attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET
+	spec.Attr.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
 	spec.Attr.UidMappings, spec.Attr.GidMappings = same(os.Getuid()), same(os.Getgid())
 }
 
-// adopt makes this process the parent of every orphan below it, so that endAll reaches those that left their group too.
-func adopt(offline bool) (endAll func(), err error) {
+// adoptOrphans makes this process the parent of every orphan below it, so that endAll also reaches those that left
+// their group.
+func adoptOrphans(offline bool) (endAll func(), err error) {
 	if offline {
 		if err := raiseLoopback(); err != nil {
 			return nil, fmt.Errorf("bring up loopback: %w", err)
@@ -44,8 +47,8 @@ func adopt(offline bool) (endAll func(), err error) {
 	}, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
-// reapOrphans does init's job, for a test that waits for its daemon to vanish. It passes over
-// a child that has only just ended, which may be the job itself.
+// reapOrphans does init's job, since a test may wait for its daemon to vanish. It skips a child that has only just
+// ended, which may be the job itself.
 func reapOrphans() {
 	var before map[int]bool
 	for range time.Tick(time.Second) {
@@ -69,7 +72,8 @@ func children() map[int]bool {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // "pid (name) state parent …"
-		if f := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(f) > 1 && string(f[1]) == strconv.Itoa(os.Getpid()) {
+		f := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(f) > 1 && string(f[1]) == strconv.Itoa(os.Getpid()) {
 			found[pid] = string(f[0]) == "Z"
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"timemachine/gitexec/proc"
 )
 
-func cutOff(*proc.Spec) {}
+func denyNetwork(*proc.Spec) {}
 
-// adopt refuses every job, since nothing here would end its processes or deny it the network.
-func adopt(bool) (endAll func(), err error) { return nil, errors.ErrUnsupported }
+// adoptOrphans refuses every job, since nothing here would end its processes or deny it the network.
+func adoptOrphans(bool) (endAll func(), err error) { return nil, errors.ErrUnsupported }

@@ -184,7 +184,7 @@ func (c *Catalog) owns(s *Snapshot) bool {
 // OwnAndRemoved reads all of this working tree's snapshots, and those of linked ones that are gone, oldest first.
 func (c *Catalog) OwnAndRemoved(ctx context.Context) (own, removed []*Snapshot, err error) {
 	snapshots, err := c.Load(ctx, c.All())
-	roots := c.reader.Store.Standing()
+	roots := c.reader.Store.LinkedRoots()
 	for _, s := range snapshots {
 		if c.owns(s) {
 			own = append(own, s)

@@ -20,7 +20,7 @@ func (s *Store) ErrorLog() string { return s.Path("errors.log") }
 // FailurePath holds this working tree's last failure, until a snapshot succeeds.
 func (s *Store) FailurePath() string { return s.WorktreePath("failure.json") }
 
-// OffMarker remembers timemachine.enabled=false, for the callers that do not ask git.
+// OffMarker is a file that exists while timemachine.enabled is false, for the callers that do not ask git.
 func (s *Store) OffMarker() string { return s.WorktreePath("off") }
 
 // LogFailure keeps the failure for `tm status`.
@@ -39,5 +39,5 @@ func (s *Store) LogFailure(failure Failure) error {
 	return errors.Join(AppendFile(s.ErrorLog(), append(line, '\n')), WriteFile(s.FailurePath(), line))
 }
 
-// LastFailure returns the failure that no snapshot has succeeded since.
+// LastFailure returns the last failure, unless a snapshot has succeeded since.
 func (s *Store) LastFailure() (Failure, bool) { return ReadJSON[Failure](s.FailurePath()) }

@@ -21,8 +21,8 @@ import (
 // A crash of the machine may leave it empty, so readers must be able to rebuild it.
 func WriteFile(path string, content []byte) error { return write(path, atomic, bytesOf(content)) }
 
-// WriteCache is WriteFile for the hook's path: the file is absent for a moment. Renaming
-// over a file makes ext4 write the new one out, which takes ten times as long.
+// WriteCache is a faster WriteFile for the hook, which leaves the file absent for a moment. Renaming over a file
+// makes ext4 write the new one to disk, which takes ten times as long.
 func WriteCache(path string, fill func(io.Writer) error) error { return write(path, quick, fill) }
 
 func bytesOf(content []byte) func(io.Writer) error {
@@ -35,20 +35,20 @@ func bytesOf(content []byte) func(io.Writer) error {
 // WriteDurably is WriteFile for a file that cannot be rebuilt.
 func WriteDurably(path string, fill func(io.Writer) error) error { return write(path, durable, fill) }
 
-// WriteBytesDurably is WriteDurably for content at hand.
+// WriteBytesDurably is WriteDurably for content that is in memory.
 func WriteBytesDurably(path string, content []byte) error {
 	return write(path, durable, bytesOf(content))
 }
 
-type care int
+type writeMode int
 
 const (
-	quick care = iota
+	quick writeMode = iota
 	atomic
 	durable
 )
 
-func write(path string, how care, fill func(io.Writer) error) error {
+func write(path string, how writeMode, fill func(io.Writer) error) error {
 	temporary := Temporary(path)
 	file, err := OpenFile(temporary, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
@@ -83,7 +83,8 @@ func SweepTemporaries(path string) {
 	for _, entry := range entries {
 		rest, ours := strings.CutPrefix(entry.Name(), name+".")
 		number, _, _ := strings.Cut(rest, ".")
-		if pid, err := strconv.Atoi(number); ours && err == nil && pid > 0 && strings.HasSuffix(rest, ".tmp") && hasEnded(pid) {
+		pid, err := strconv.Atoi(number)
+		if ours && err == nil && pid > 0 && strings.HasSuffix(rest, ".tmp") && hasEnded(pid) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

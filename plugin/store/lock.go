@@ -57,7 +57,7 @@ func (s *Store) Lock(ctx context.Context, name Lock) (unlock func(), err error) 
 	return unlock, err
 }
 
-// LockAll holds off every hook and command that records.
+// LockAll takes the snapshot and journal locks, which stops every hook and command that records.
 func (s *Store) LockAll(ctx context.Context) (unlock func(), err error) {
 	unlockSnapshots, err := s.Lock(ctx, SnapshotLock)
 	if err != nil {
@@ -86,7 +86,8 @@ func (s *Store) take(name Lock, acquire func(*flock.Flock) (bool, error)) (unloc
 	lock := flock.New(s.lockPath(name))
 	held, err := acquire(lock)
 	if err != nil {
-		return nil, advice.Errorf("Make git's folder writable, and check that the disk has room.", "take tm's lock: %w", err)
+		return nil, advice.Errorf("Make git's folder writable, and check that the disk has room.",
+			"take tm's lock: %w", err)
 	}
 	if !held {
 		return nil, nil
@@ -100,14 +101,14 @@ func (s *Store) take(name Lock, acquire func(*flock.Flock) (bool, error)) (unloc
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// NoteHeld records that the caller has just taken the lock. It calls done before it lets go.
+// NoteHeld records that the caller has just taken the lock. The caller must call done before it unlocks.
 func (s *Store) NoteHeld(name Lock) (done func(), err error) {
 	path := s.lockPath(name)
 	return func() { _ = os.Truncate(path, 0) }, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-// HeldSince reports whether someone holds the lock and has called NoteHeld, and when.
-// It looks with a shared lock, so that those who only look do not take each other for a holder.
+// HeldSince reports whether someone holds the lock and has called NoteHeld, and since when. It tests with a shared
+// lock, so that two of its callers do not take each other for a holder.
 func (s *Store) HeldSince(name Lock) (since time.Time, held bool) {
 	unlock, err := s.take(name, (*flock.Flock).TryRLock)
 	if unlock != nil {

@@ -39,15 +39,15 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// StampFrom stamps a file that was already looked at.
+// StampFrom makes a stamp from the result of a stat.
 func StampFrom(info fs.FileInfo) Stamp {
 	stamp := Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
 	stamp.Changed, stamp.Inode = changeTimeAndInode(info)
 	return stamp
 }
 
-// SettledBy reports whether a write after t would be sure to change the stamp.
-// Within one tick of the file system's clock, it would not.
+// SettledBy reports whether any write after t is sure to change the stamp. That is not so if the file last changed
+// within one tick of the file system's clock before t.
 func (s Stamp) SettledBy(t time.Time) bool {
 	tick := 20 * time.Millisecond
 	if s.Changed%int64(10*time.Millisecond) == 0 { // FAT, exFAT and HFS+ count coarsely.
@@ -56,8 +56,9 @@ func (s Stamp) SettledBy(t time.Time) bool {
 	return time.Unix(0, s.Changed).Add(tick).Before(t)
 }
 
-// FileTime is the present by the clock that dates files, in unix nanoseconds. That clock lags the system's by up to
-// a tick, and on a network it is another machine's. Whatever is written from now on has this time or a later one.
+// FileTime is the current time by the clock that dates files, in unix nanoseconds. Whatever is written from now on
+// has this time or a later one. That clock lags the system's by up to a tick, and on a network it is another
+// machine's.
 func (s *Store) FileTime() int64 {
 	path := s.lockPath(JournalLock)
 	if os.Chtimes(path, time.Now(), time.Now()) != nil {

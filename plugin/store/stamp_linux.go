@@ -20,7 +20,8 @@ func HasHardLinks(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).N
 // A rename keeps that time.
 func Born(path string) int64 {
 	var stat unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat) != nil || stat.Mask&unix.STATX_BTIME == 0 {
+	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
+	if err != nil || stat.Mask&unix.STATX_BTIME == 0 {
 		return 0
 	}
 	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).UnixNano()

@@ -22,13 +22,13 @@ import (
 // Format is the version of everything that tm stores, in its folder and in commits.
 const Format = 1
 
-// Linked starts the name of a linked working tree.
+// Linked is the prefix of a linked working tree's name.
 const Linked = "linked-"
 
 // Store is tm's folder, seen from one working tree. Opening one starts no process and writes nothing.
 type Store struct {
 	Repo *gitexec.Repo
-	// Dir holds no file named "latest" or with only digits: git would read that as a ref.
+	// Dir is the folder. It must hold no file named "latest" or with only digits: git would read that as a ref.
 	Dir string
 	// Worktree is "main", or Linked and git's own name for a linked one.
 	Worktree string
@@ -38,7 +38,9 @@ type Store struct {
 func Open(dir string) (*Store, error) {
 	repo, err := gitexec.Find(dir, OutsidePath)
 	if errors.Is(err, gitexec.ErrNoRepository) {
-		return nil, advice.NoRepository.Errorf("Go to your project, or make this folder one with: git init (or without git: tm init --store outside)", "%s is %w", text.Name(dir), err)
+		return nil, advice.NoRepository.Errorf(
+			"Go to your project, or make this folder one with: git init (or without git: tm init --store outside)",
+			"%s is %w", text.Name(dir), err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -53,9 +55,10 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
-// NewerFormat is the refusal of something that a later version of tm wrote.
+// NewerFormat is the error for something that a later version of tm wrote.
 func NewerFormat(what string, format int) error {
-	return advice.Errorf("Upgrade tm; nothing was changed.", "%s has format %d, and this tm reads up to format %d", what, format, Format)
+	return advice.Errorf("Upgrade tm; nothing was changed.",
+		"%s has format %d, and this tm reads up to format %d", what, format, Format)
 }
 
 // OutsidePath is where a folder's store is if it has one outside: a bare repository in the user's state folder.
@@ -71,7 +74,7 @@ func OutsidePath(folder string) string {
 	return cmp.Or(path, os.DevNull)
 }
 
-// PlainGit is how a git command starts that reads the snapshots.
+// PlainGit is the start of a git command line that can read the snapshots.
 func (s *Store) PlainGit() string {
 	if s.Repo.Outside() {
 		return "git --git-dir=" + text.Shell(s.Repo.StoreGitDir)
@@ -118,8 +121,8 @@ func (s *Store) Worktrees() map[string]bool {
 	return names
 }
 
-// Standing gives the folder of each linked working tree that still has one, by its name.
-func (s *Store) Standing() map[string]string {
+// LinkedRoots returns the folder of each linked working tree that still exists, by its name.
+func (s *Store) LinkedRoots() map[string]string {
 	roots := map[string]string{}
 	for name := range s.Worktrees() {
 		if name, linked := strings.CutPrefix(name, Linked); linked {
@@ -141,7 +144,8 @@ func (s *Store) Create() error {
 	}
 	// Not MkdirAll: that would bring back a .git that was deleted meanwhile.
 	if err := os.Mkdir(s.Dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return advice.Errorf("Make git's folder writable, and check that the disk has room.", "create tm's folder: %w", err)
+		return advice.Errorf("Make git's folder writable, and check that the disk has room.",
+			"create tm's folder: %w", err)
 	}
 	return WriteFile(s.Path("format"), fmt.Appendf(nil, "%d\n", Format))
 }

@@ -136,7 +136,8 @@ func Steps(numbers []int) string {
 		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
 			i++
 		}
-		if ranges = append(ranges, strconv.Itoa(numbers[first])); i > first {
+		ranges = append(ranges, strconv.Itoa(numbers[first]))
+		if i > first {
 			ranges[len(ranges)-1] += "-" + strconv.Itoa(numbers[i])
 		}
 	}

@@ -27,7 +27,8 @@ func (r *Report) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 }
 
-// Check verifies every journal's hash chain, every snapshot's objects and every verdict's signature. It changes nothing.
+// Check verifies every journal's hash chain, every snapshot's objects and every verdict's signature. It changes
+// nothing.
 func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 	r := &Report{Problems: []string{}, Notes: []string{}}
 	catalog, err := m.Reader().Catalog(ctx)
@@ -40,12 +41,14 @@ func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 	}
 	trees := map[snapshot.ID]gitexec.Hash{}
 	for _, s := range snapshots {
-		if trees[s.ID] = s.Tree; !catalog.KeepsNested(s) {
+		trees[s.ID] = s.Tree
+		if !catalog.KeepsNested(s) {
 			r.problem("snapshot %s: the ref that keeps its nested repositories' files was deleted or moved", s.ID)
 		}
 	}
 	for _, id := range catalog.All() {
-		if r.Snapshots++; trees[id] == "" {
+		r.Snapshots++
+		if trees[id] == "" {
 			r.problem("snapshot %s: its commit is a missing object", id)
 		}
 	}
@@ -60,7 +63,8 @@ func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 		}
 	}
 	for _, line := range verdict.Present(m.Store).Edited {
-		r.problem("line %d of %s does not match its signature, and does not count", line, text.Name(verdict.Path(m.Store)))
+		r.problem("line %d of %s does not match its signature, and does not count",
+			line, text.Name(verdict.Path(m.Store)))
 	}
 	return r, r.checkObjects(ctx, m, snapshots)
 }
@@ -127,11 +131,14 @@ func (r *Report) checkObjects(ctx context.Context, m *snapshot.Manager, snapshot
 	return err
 }
 
-func versionsIn(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) (versions []version, err error) {
+func versionsIn(
+	ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot,
+) (versions []version, err error) {
 	seen := map[gitexec.Hash]bool{"": true}
 	add := func(s *snapshot.Snapshot, c snapshot.Change) {
 		if !seen[c.New.Hash] && c.New.Mode != gitexec.Gitlink {
-			seen[c.New.Hash], versions = true, append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
+			seen[c.New.Hash] = true
+			versions = append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
 	if !m.Repo.Objects().IsPartial(m.Git) {

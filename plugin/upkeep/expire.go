@@ -39,7 +39,8 @@ func FindGarbage(ctx context.Context, m *snapshot.Manager) (*Garbage, error) {
 	}
 	old := func(path string) bool { return m.Pruner().HasExpired(time.Unix(0, store.StampOf(path).Modified)) }
 	for _, key := range journal.Keys(s) {
-		if log, err := journal.Open(s, key); err == nil && m.Pruner().HasExpired(log.LastActive()) && old(journal.Path(s, key)) {
+		log, err := journal.Open(s, key)
+		if err == nil && m.Pruner().HasExpired(log.LastActive()) && old(journal.Path(s, key)) {
 			g.Sessions = append(g.Sessions, key)
 		}
 	}
@@ -111,7 +112,7 @@ func Wipe(ctx context.Context, m *snapshot.Manager) error {
 	return erase(ctx, m, func() error { return nil })
 }
 
-// erase is Wipe, if first succeeds. No hook comes between the two.
+// erase calls first, and wipes the record if that succeeds. No hook runs between the two.
 func erase(ctx context.Context, m *snapshot.Manager, first func() error) error {
 	unlock, err := m.Store.LockAll(ctx)
 	if err != nil {

@@ -27,7 +27,7 @@ type Health struct {
 	Watching   snapshot.Watching
 }
 
-// Examine looks at the record without changing it. SelfTest tries the hook elsewhere.
+// Examine looks at the record without changing it. The caller's selfTest must try the hook in a scratch folder.
 func Examine(ctx context.Context, m *snapshot.Manager, selfTest func(context.Context) error) (*Health, error) {
 	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
@@ -35,7 +35,8 @@ func Examine(ctx context.Context, m *snapshot.Manager, selfTest func(context.Con
 	}
 	h := &Health{
 		Off: whyOff(ctx, m, selfTest), Warnings: warnings(m), Watching: m.Taker().Watching(ctx),
-		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()), Sessions: len(journal.Keys(m.Store)),
+		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()),
+		Sessions: len(journal.Keys(m.Store)),
 	}
 	if h.Last, err = catalog.Find(ctx, "latest"); err != nil {
 		return nil, err
@@ -48,7 +49,8 @@ func Examine(ctx context.Context, m *snapshot.Manager, selfTest func(context.Con
 		h.NotCovered = h.Last.LeftOutList()
 	}
 	if h.Bytes, err = m.Reader().DiskUsage(ctx); err != nil {
-		h.Warnings = append(h.Warnings, advice.Errorf("Find out more with: tm fsck", "the snapshots cannot be measured: %w", err))
+		h.Warnings = append(h.Warnings, advice.Errorf("Find out more with: tm fsck",
+			"the snapshots cannot be measured: %w", err))
 	}
 	return h, filepath.WalkDir(m.Store.Dir, func(path string, _ fs.DirEntry, _ error) error {
 		if stamp := store.StampOf(path); stamp.Mode.IsRegular() {
@@ -78,7 +80,8 @@ func whyOff(ctx context.Context, m *snapshot.Manager, selfTest func(context.Cont
 		return advice.Errorf(failure.Next, "the last snapshot, %s, failed: %s", text.Age(failure.Time), failure.Cause)
 	}
 	if err := selfTest(ctx); err != nil {
-		return advice.Errorf("Check git's global settings and the temporary folder.", "a test in a scratch folder failed: %w", err)
+		return advice.Errorf("Check git's global settings and the temporary folder.",
+			"a test in a scratch folder failed: %w", err)
 	}
 	return nil
 }
@@ -91,14 +94,16 @@ func warnings(m *snapshot.Manager) []error {
 			return spec == "refs/*:refs/*" || spec == "+refs/*:refs/*"
 		})
 		if !m.Repo.Outside() && (pushesAll || m.Git.IsTrue("remote."+remote+".mirror")) {
-			found = append(found, advice.Errorf("Push branches by name, or move the snapshots with: tm init --store outside",
+			found = append(found, advice.Errorf(
+				"Push branches by name, or move the snapshots with: tm init --store outside",
 				"remote %s is a mirror, so git push would publish the snapshots", text.Name(remote)))
 		}
 	}
 	return found
 }
 
-// cruftAdvice is for a git that would unpack every pruned snapshot into loose files, and then complain of them.
+// cruftAdvice warns of a git whose gc would unpack every pruned snapshot into loose files, and then complain of
+// them.
 func cruftAdvice(ctx context.Context, m *snapshot.Manager) []error {
 	const firstWithThem, firstByDefault = 37, 41
 	_, set := m.Git.Get("gc.cruftpacks")

@@ -13,8 +13,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// MoveOutside gives a folder a store in the user's state folder, and moves there what its repository, if it has one,
-// has recorded. The store gets its name only once it is whole, and the old record goes only after that.
+// MoveOutside gives a folder an outside store, and moves there whatever was recorded in its repository. The new
+// store is renamed into place only once it is whole, and the old record is deleted after that.
 func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 	if repo != nil {
 		root = repo.Home()
@@ -43,14 +43,19 @@ func MoveOutside(ctx context.Context, root string, repo *gitexec.Repo) error {
 		if err := gitexec.InitStore(ctx, draft, m.Git.ObjectFormat()); err != nil {
 			return err
 		}
-		if err := errors.Join(dropped.PackAll(ctx, m), m.Maintainer().CopyTo(ctx, repo.WithStore(draft)), copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir)))); err != nil {
+		err := errors.Join(
+			dropped.PackAll(ctx, m),
+			m.Maintainer().CopyTo(ctx, repo.WithStore(draft)),
+			copyRecords(s.Dir, filepath.Join(draft, filepath.Base(s.Dir))),
+		)
+		if err != nil {
 			return err
 		}
 		return os.Rename(draft, final)
 	})
 }
 
-// copyRecords leaves out the private indexes, which are rebuilt.
+// copyRecords copies tm's folder, without the private git directories and the caches, which are rebuilt.
 func copyRecords(from, to string) error {
 	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		switch {

@@ -14,14 +14,14 @@ import (
 // backgroundFlag makes `tm verify` check the turn that has just ended.
 const backgroundFlag = "--turn-ended"
 
-// consentPath holds the sum of the check that the user allowed to run by itself. It is outside the
-// repository, so that nothing that arrives with a clone or an archive can supply it.
+// consentPath is a file with the Sum of the check that the user allowed to run automatically. It is outside the
+// repository, so that a clone or an archive cannot supply it.
 func consentPath(s *store.Store) string {
 	path, _ := store.UserDir("auto", fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.Dir))))
 	return path
 }
 
-// SetAuto allows this exact check to run after each turn, or with nil none.
+// SetAuto allows this exact check to run after each turn. With nil, it allows none.
 func SetAuto(s *store.Store, c *check.Check) error {
 	if c == nil {
 		return store.Remove(consentPath(s))
@@ -29,7 +29,8 @@ func SetAuto(s *store.Store, c *check.Check) error {
 	return store.WriteFile(consentPath(s), []byte(c.Sum()))
 }
 
-// Auto returns the present check if it may run by itself, or nil. The error says that it has changed since the user allowed it.
+// Auto returns the current check if it may run automatically, or nil. It returns an error if the check has changed
+// since the user allowed it.
 func Auto(s *store.Store) (*check.Check, error) {
 	allowed, err := os.ReadFile(consentPath(s))
 	if err != nil {
@@ -37,7 +38,8 @@ func Auto(s *store.Store) (*check.Check, error) {
 	}
 	c, _, err := check.Read(s.Repo.Root)
 	if err != nil || c.Sum() != string(allowed) {
-		return nil, advice.Errorf("Read it, and allow it with: tm verify --auto on", "%s has changed, so turns are no longer checked", check.File)
+		return nil, advice.Errorf("Read it, and allow it with: tm verify --auto on",
+			"%s has changed, so turns are no longer checked", check.File)
 	}
 	return &c, nil
 }
@@ -52,5 +54,6 @@ func StartAuto(s *store.Store, session string) error {
 	if err != nil {
 		return err
 	}
-	return proc.Detach(proc.Spec{Name: "nice", Args: []string{"-n", "19", self, "verify", "-C", s.Repo.Root, "--session=" + session, backgroundFlag}, Dir: "/"})
+	args := []string{"-n", "19", self, "verify", "-C", s.Repo.Root, "--session=" + session, backgroundFlag}
+	return proc.Detach(proc.Spec{Name: "nice", Args: args, Dir: "/"})
 }

@@ -43,7 +43,7 @@ func (r *Record) LogPath(s *store.Store) string {
 	return filepath.Join(LogDir(s), filepath.Base(r.Log))
 }
 
-// secretAt reads a random value, which with create is made if it is not there.
+// secretAt reads a random value from a file. With create, it makes the file if there is none.
 func secretAt(path string, create bool) ([]byte, error) {
 	value, err := os.ReadFile(path)
 	if !create || !errors.Is(err, fs.ErrNotExist) {
@@ -97,12 +97,12 @@ func (k signingKey) append(s *store.Store, r *Record) error {
 	return appendLine(s, signed)
 }
 
-// appendLine adds a signed line as it is. The newline before it keeps a line that a crash tore from spoiling it.
+// appendLine appends a signed line. It puts a newline first, in case a crash tore the line before.
 func appendLine(s *store.Store, signed []byte) error {
 	return store.AppendFile(Path(s), fmt.Appendf(nil, "\n%s\n", signed))
 }
 
-// Ledger is the verdicts of one check. A nil Ledger has none.
+// Ledger holds the stored verdicts of one check. A nil Ledger has none.
 type Ledger struct {
 	Check check.Check
 	// Edited are the lines that claim this user's signature and do not have it.
@@ -122,7 +122,10 @@ func Present(s *store.Store) *Ledger {
 
 // Load reads the verdicts of a check.
 func Load(s *store.Store, c check.Check) *Ledger {
-	l := &Ledger{Check: c, newest: map[gitexec.Hash]*Record{}, elsewhere: map[gitexec.Hash]bool{}, trees: map[snapshot.ID]gitexec.Hash{}}
+	l := &Ledger{
+		Check: c, newest: map[gitexec.Hash]*Record{}, elsewhere: map[gitexec.Hash]bool{},
+		trees: map[snapshot.ID]gitexec.Hash{},
+	}
 	key, keyErr := keyOf(s, false)
 	sum := c.Sum()
 	eachLine(readLines(s), func(number int, stored *line, r *Record) {
@@ -132,7 +135,8 @@ func Load(s *store.Store, c check.Check) *Ledger {
 		case !hmac.Equal([]byte(stored.Signature), []byte(key.sign(stored.Record))):
 			l.Edited = append(l.Edited, number)
 		default:
-			if l.trees[r.Snapshot] = r.Tree; r.Check.Sum() == sum {
+			l.trees[r.Snapshot] = r.Tree
+			if r.Check.Sum() == sum {
 				l.add(r)
 			}
 		}
@@ -155,12 +159,14 @@ func eachLine(content []byte, visit func(number int, stored *line, r *Record)) {
 	}
 }
 
-// Export gives the verdicts on some trees as lines about their copies. They lose their signatures, which hold only here.
+// Export returns the verdicts on the trees in copies, rewritten to name each tree's copy. It drops their
+// signatures, which are valid only in this repository.
 func Export(s *store.Store, copies map[gitexec.Hash]gitexec.Hash) (lines []string) {
 	edited := Present(s).Edited
 	eachLine(readLines(s), func(number int, stored *line, r *Record) {
 		if tree, copied := copies[r.Tree]; copied && !slices.Contains(edited, number) {
-			r.Tree, r.Log, r.Check.Command, r.Check.Setup = tree, "", secrets.Redact(r.Check.Command), secrets.Redact(r.Check.Setup)
+			r.Tree, r.Log = tree, ""
+			r.Check.Command, r.Check.Setup = secrets.Redact(r.Check.Command), secrets.Redact(r.Check.Setup)
 			stored.Record, _ = json.Marshal(r)
 			encoded, _ := json.Marshal(line{Signer: stored.Signer, Record: stored.Record})
 			lines = append(lines, string(encoded))
@@ -169,7 +175,7 @@ func Export(s *store.Store, copies map[gitexec.Hash]gitexec.Hash) (lines []strin
 	return lines
 }
 
-// Import adds what Export gave, under a signer that is nobody's here.
+// Import adds the lines that Export gave. They get a signer that matches no key, so they show as signed elsewhere.
 func Import(s *store.Store, lines []byte) (err error) {
 	eachLine(lines, func(_ int, stored *line, _ *Record) {
 		encoded, _ := json.Marshal(line{Signer: "imported", Record: stored.Record})
@@ -178,7 +184,8 @@ func Import(s *store.Store, lines []byte) (err error) {
 	return err
 }
 
-// add goes by the signed time, so that repeating an old line changes nothing.
+// add keeps the newest record of each tree. It goes by the signed time, so that repeating an old line changes
+// nothing.
 func (l *Ledger) add(r *Record) {
 	if old := l.newest[r.Tree]; old == nil || r.Time.After(old.Time) {
 		l.newest[r.Tree] = r

@@ -27,8 +27,8 @@ var ErrNotRunning = errors.New("no watcher is running")
 // Cursor is where the last snapshot left off.
 type Cursor struct {
 	Token string `json:"token"`
-	// Scanned is the time of the last full scan. All that can change which folders
-	// need watching brings on a scan, so after each the watcher looks again.
+	// Scanned is the time of the last full scan. Anything that changes which folders need watching also causes a
+	// scan, so the watcher reviews its folders after each one.
 	Scanned int64 `json:"scanned"`
 }
 
@@ -36,13 +36,13 @@ type request struct {
 	// Action is "changes", "describe" or "stop".
 	Action string `json:"action"`
 	Cursor
-	// A watcher that is another build than the asker's makes way.
+	// Binary is the stamp of the client's executable. A watcher of another build exits.
 	Binary store.Stamp `json:"binary"`
 }
 
 // Answer is what a watcher knows.
 type Answer struct {
-	// Token stands for this moment. It is empty if the watcher cannot vouch for what comes next.
+	// Token stands for this moment. It is empty if the watcher cannot promise to see the next changes.
 	Token string `json:"token"`
 	// Complete says that since the token that was given, nothing changed but the Paths and what lies below them.
 	Complete bool           `json:"complete"`
@@ -87,7 +87,8 @@ func send(s *store.Store, r request) (net.Conn, error) {
 	return conn, nil
 }
 
-// ask waits briefly for a sign of life, and then longer for the answer: the watcher may be reading new folders.
+// ask sends a request. It waits briefly for the watcher's greeting, and then longer for the answer, since the
+// watcher may be reading new folders.
 func ask(ctx context.Context, s *store.Store, r request, patience time.Duration) (answer Answer, err error) {
 	const signOfLife = 250 * time.Millisecond
 	conn, err := send(s, r)
@@ -115,7 +116,7 @@ func Changes(ctx context.Context, s *store.Store, since Cursor, patience time.Du
 	return ask(ctx, s, request{Action: "changes", Cursor: since}, patience)
 }
 
-// Prepare has the watcher do now what it would have to do before its next answer. It does not wait.
+// Prepare tells the watcher to catch up now, so that its next answer is quick. It does not wait.
 func Prepare(s *store.Store, since Cursor) {
 	if conn, err := send(s, request{Action: "changes", Cursor: since}); err == nil {
 		_ = conn.Close()
@@ -166,7 +167,7 @@ func Resume(ctx context.Context, s *store.Store) (Answer, error) {
 	}
 	answer, err := Describe(ctx, s)
 	for i := 0; errors.Is(err, ErrNotRunning) && i < attempts && ctx.Err() == nil; i++ {
-		if i%50 == 0 { // The last one may have been on its way out.
+		if i%50 == 0 { // Start again now and then: an earlier watcher may have been exiting.
 			if err := Start(s); err != nil {
 				return Answer{}, err
 			}

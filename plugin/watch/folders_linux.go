@@ -15,19 +15,20 @@ import (
 	"timemachine/plugin/text"
 )
 
-// errUnsuited marks a failure that trying again soon would not mend.
-var errUnsuited = errors.New("events cannot be used here")
+// errUnsupported marks a failure that trying again soon would not fix.
+var errUnsupported = errors.New("events cannot be used here")
 
-const watchMask = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE |
-	unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
+const watchMask = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE |
+	unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF |
+	unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
 
 // isLocal reports whether every write to a file system of this type passes through this kernel.
 // On a network mount or a folder shared with a container's host, others' writes raise no event.
 func isLocal(kind uint32) bool {
 	const zfs = 0x2fc12fc1
 	return slices.Contains([]uint32{
-		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.BCACHEFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
 	}, kind)
 }
 
@@ -62,7 +63,8 @@ type folders struct {
 	root    *folder
 	byWatch map[int]*folder
 	tracked map[gitexec.Path]bool
-	// unseen are places where a folder has come or gone. They count as changed whole, so watching them can wait.
+	// unseen are places where a folder has appeared or gone. All below them counts as changed, so adding their
+	// watches can wait.
 	unseen map[place]bool
 }
 
@@ -89,8 +91,8 @@ func (t *folders) forget(f *folder) {
 	delete(f.parent.children, f.name)
 }
 
-// grow watches the unseen folders, or with review looks at all again. It reports the top of
-// each part that was not watched before, since anything may have happened there.
+// grow adds watches for the unseen folders. With review, it looks at every folder again. It reports the top of each
+// newly watched subtree, since anything may have happened there.
 func (t *folders) grow(ctx context.Context, review bool, report func(gitexec.Path)) (err error) {
 	var level []place
 	for at := range t.unseen {
@@ -127,7 +129,8 @@ func (t *folders) grow(ctx context.Context, review bool, report func(gitexec.Pat
 				return err
 			}
 			if f != old && f != nil {
-				if fresh[f] = true; !fresh[at.parent] {
+				fresh[f] = true
+				if !fresh[at.parent] {
 					report(path)
 				}
 			}
@@ -142,7 +145,8 @@ func (t *folders) ignored(ctx context.Context, level []place) (map[gitexec.Path]
 	var paths []gitexec.Path
 	for _, at := range level {
 		path := at.parent.path(at.name)
-		if info, err := os.Lstat(filepath.Join(t.rootDir, string(path))); path != "" && !t.tracked[path] && err == nil && info.IsDir() {
+		info, err := os.Lstat(filepath.Join(t.rootDir, string(path)))
+		if path != "" && !t.tracked[path] && err == nil && info.IsDir() {
 			paths = append(paths, path)
 		}
 	}
@@ -152,26 +156,31 @@ func (t *folders) ignored(ctx context.Context, level []place) (map[gitexec.Path]
 	return t.git.Ignored(ctx, paths)
 }
 
-// watch watches the folder at a place, and only then lists the folders in it, so that none can slip between.
-// Where there is none, or none that can be read, its parent's events tell when that changes.
+// watch adds a watch on the folder at a place, and only then lists its subfolders, so that none is missed. If there
+// is no readable folder, the parent's events will tell when that changes.
 func (t *folders) watch(at place, old *folder) (f *folder, inside []place, err error) {
 	dir := filepath.Join(t.rootDir, string(at.parent.path(at.name)))
 	watch, err := unix.InotifyAddWatch(t.fd, dir, watchMask)
+	unreadable := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
 	switch {
-	case at.parent != nil && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)):
+	case at.parent != nil && unreadable:
 		return nil, nil, nil
 	case err != nil:
 		return nil, nil, watchError(err)
 	case t.byWatch[watch] != nil && t.byWatch[watch] != old || old != nil && old.parent == nil && old.watch != watch:
 		return nil, nil, fmt.Errorf("%s was moved while it was read, or is mounted twice", text.Name(dir))
 	}
-	if f = old; old == nil || old.watch != watch {
+	f = old
+	if old == nil || old.watch != watch {
+		t.forget(old)
 		var fs unix.Statfs_t
-		if t.forget(old); unix.Statfs(dir, &fs) == nil && !isLocal(uint32(fs.Type)) {
-			return nil, nil, fmt.Errorf("%w: %s is on a file system that may not report every change", errUnsuited, text.Name(dir))
+		if unix.Statfs(dir, &fs) == nil && !isLocal(uint32(fs.Type)) {
+			return nil, nil, fmt.Errorf("%w: %s is on a file system that may not report every change",
+				errUnsupported, text.Name(dir))
 		}
 		f = &folder{watch: watch, name: at.name, parent: at.parent}
-		if t.add(f); len(t.byWatch) > t.limit {
+		t.add(f)
+		if len(t.byWatch) > t.limit {
 			return nil, nil, watchError(unix.ENOSPC)
 		}
 	}
@@ -188,7 +197,8 @@ func (t *folders) watch(at place, old *folder) (f *folder, inside []place, err e
 }
 
 func (t *folders) add(f *folder) {
-	switch t.byWatch[f.watch] = f; {
+	t.byWatch[f.watch] = f
+	switch {
 	case f.parent == nil:
 		t.root = f
 	case f.parent.children == nil:
@@ -200,7 +210,8 @@ func (t *folders) add(f *folder) {
 
 func watchError(err error) error {
 	if errors.Is(err, unix.ENOSPC) {
-		return fmt.Errorf("%w: there are too many folders; raise the sysctl fs.inotify.max_user_watches", errUnsuited)
+		return fmt.Errorf("%w: there are too many folders; raise the sysctl fs.inotify.max_user_watches",
+			errUnsupported)
 	}
 	return err
 }

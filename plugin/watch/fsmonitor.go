@@ -6,7 +6,7 @@ import (
 	"timemachine/gitexec"
 )
 
-// fsmonitor hears of changes from git's own daemon, which refuses network mounts itself.
+// fsmonitor gets changes from git's own daemon, which itself refuses network mounts.
 type fsmonitor struct{ monitor *gitexec.Monitor }
 
 func (*fsmonitor) name() string { return "git's fsmonitor" }

@@ -15,8 +15,8 @@ import (
 	"timemachine/gitexec"
 )
 
-// inotify hears of changes from the kernel, which queues an event before the write that causes it returns.
-// So emptying the queue is all that it takes to be up to date.
+// inotify gets changes from the kernel. The kernel queues an event before the write that causes it returns, so
+// emptying the queue is enough to be up to date.
 type inotify struct {
 	root, storeDir string
 	git            *gitexec.Private
@@ -33,10 +33,10 @@ type inotify struct {
 	tree   *folders
 	// storeWatch is the watch on tm's own folder.
 	storeWatch int
-	heard      changes
-	// unsuited is a failure that only a review may try again after, and failed is when it happened.
-	unsuited error
-	failed   time.Time
+	pending    changes
+	// unsupported is a failure that is not tried again for a while, and failed is when it happened.
+	unsupported error
+	failed      time.Time
 }
 
 func (*inotify) name() string { return "inotify" }
@@ -45,45 +45,49 @@ func (w *inotify) collect(ctx context.Context, into *changes, review bool) error
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	const retryAfter = 10 * time.Minute
-	if w.unsuited != nil && time.Since(w.failed) < retryAfter {
-		return w.unsuited
+	if w.unsupported != nil && time.Since(w.failed) < retryAfter {
+		return w.unsupported
 	}
 	if w.queue != nil {
 		w.drain()
 	}
+	w.unsupported = nil
 	var err error
-	if w.unsuited = nil; w.queue == nil {
-		review, w.heard.lost, err = true, true, w.open()
+	if w.queue == nil {
+		err = w.open()
+		review, w.pending.lost = true, true
 	}
 	if err == nil {
-		err = w.tree.grow(ctx, review, w.heard.add)
+		err = w.tree.grow(ctx, review, w.pending.add)
 	}
 	if err != nil {
-		if w.release(); errors.Is(err, errUnsuited) {
-			w.unsuited, w.failed = err, time.Now()
+		w.release()
+		if errors.Is(err, errUnsupported) {
+			w.unsupported, w.failed = err, time.Now()
 		}
 		return err
 	}
-	into.merge(w.heard)
-	w.heard = changes{}
+	into.merge(w.pending)
+	w.pending = changes{}
 	return nil
 }
 
 func (w *inotify) open() (err error) {
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
-		return fmt.Errorf("%w: start inotify: %w", errUnsuited, err)
+		return fmt.Errorf("%w: start inotify: %w", errUnsupported, err)
 	}
 	w.queue, w.buffer = os.NewFile(uintptr(w.fd), "inotify"), make([]byte, 64<<10)
 	w.tree = newFolders(w.fd, w.root, w.git, w.limit)
-	if w.storeWatch, err = unix.InotifyAddWatch(w.fd, w.storeDir, unix.IN_DELETE_SELF|unix.IN_MOVE_SELF); errors.Is(err, unix.ENOENT) {
+	w.storeWatch, err = unix.InotifyAddWatch(w.fd, w.storeDir, unix.IN_DELETE_SELF|unix.IN_MOVE_SELF)
+	if errors.Is(err, unix.ENOENT) {
 		w.end()
 	}
-	go w.keepUp(w.queue)
+	go w.drainLoop(w.queue)
 	return watchError(err)
 }
 
-// keepUp empties the queue whenever it has events, so that it does not overflow.
-func (w *inotify) keepUp(queue *os.File) {
+// drainLoop empties the queue whenever it has events, so that it does not overflow.
+func (w *inotify) drainLoop(queue *os.File) {
 	raw, err := queue.SyscallConn()
 	if err != nil {
 		return
@@ -103,7 +107,7 @@ func (w *inotify) keepUp(queue *os.File) {
 }
 
 func (w *inotify) drain() {
-	// What comes in meanwhile can wait, and a busy writer must not keep this going for ever.
+	// Read only what is queued now, so that a busy writer cannot keep this going forever.
 	for waiting, _ := unix.IoctlGetInt(w.fd, unix.TIOCINQ); waiting > 0 && w.queue != nil; {
 		n, err := unix.Read(w.fd, w.buffer)
 		if errors.Is(err, unix.EINTR) {
@@ -116,23 +120,26 @@ func (w *inotify) drain() {
 		for events := w.buffer[:n]; len(events) > 0 && w.queue != nil; {
 			order := binary.NativeEndian
 			size := unix.SizeofInotifyEvent + int(order.Uint32(events[12:]))
-			w.hear(int(int32(order.Uint32(events))), order.Uint32(events[4:]), string(bytes.TrimRight(events[unix.SizeofInotifyEvent:size], "\x00")))
+			watch, mask := int(int32(order.Uint32(events))), order.Uint32(events[4:])
+			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:size], "\x00")
+			w.handleEvent(watch, mask, string(name))
 			events = events[size:]
 		}
 	}
 }
 
-func (w *inotify) hear(watch int, mask uint32, name string) {
+func (w *inotify) handleEvent(watch int, mask uint32, name string) {
 	const selfGone = unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
 	switch dir := w.tree.byWatch[watch]; {
 	case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0:
-		w.release() // Folders may have been made or moved unheard, so all starts again.
+		w.release() // Folders may have been made or moved with no event, so start again.
 	case mask&selfGone != 0 && (watch == w.storeWatch || dir != nil && dir.parent == nil):
 		w.release()
 		w.end()
 	case dir == nil || name == "" || name == ".git" && dir.parent == nil:
 	default:
-		if w.heard.add(dir.path(name)); mask&unix.IN_ISDIR != 0 {
+		w.pending.add(dir.path(name))
+		if mask&unix.IN_ISDIR != 0 {
 			w.tree.changed(dir, name)
 		}
 	}
@@ -142,7 +149,7 @@ func (w *inotify) release() {
 	if w.queue != nil {
 		_ = w.queue.Close()
 	}
-	w.queue, w.tree, w.heard = nil, nil, changes{lost: true}
+	w.queue, w.tree, w.pending = nil, nil, changes{lost: true}
 }
 
 func (w *inotify) close() {

@@ -21,11 +21,11 @@ import (
 
 const (
 	idleLimit = 30 * time.Minute
-	// mostPaths bounds what is remembered. Past it, a scan is quicker anyway.
-	mostPaths = 50_000
+	// maxPaths bounds what is remembered. Past it, a scan is quicker anyway.
+	maxPaths = 50_000
 )
 
-// A source hears of changes.
+// A source reports changes to files.
 type source interface {
 	name() string
 	// collect adds what has changed since its last call. With review, it first looks again at which folders to watch.
@@ -33,7 +33,7 @@ type source interface {
 	close()
 }
 
-// changes are the paths that changed since some moment, unless lost says that there were others.
+// changes are the paths that changed since some moment. If lost is set, the list is incomplete.
 type changes struct {
 	paths map[gitexec.Path]bool
 	lost  bool
@@ -43,7 +43,8 @@ func (c *changes) add(path gitexec.Path) {
 	if c.paths == nil {
 		c.paths = map[gitexec.Path]bool{}
 	}
-	if c.lost = c.lost || len(c.paths) >= mostPaths; !c.lost {
+	c.lost = c.lost || len(c.paths) >= maxPaths
+	if !c.lost {
 		c.paths[path] = true
 	}
 }
@@ -55,7 +56,8 @@ func (c *changes) merge(other changes) {
 	}
 }
 
-// server keeps changes until a snapshot shows, by its token, that it has them: a hook can be killed at any point.
+// server keeps changes until a client's token shows that a snapshot has them, because a hook can be killed at any
+// point.
 type server struct {
 	source source
 	// pending is what changed between the tokens confirmed and issued.
@@ -72,11 +74,13 @@ func (s *server) changes(ctx context.Context, since Cursor) Answer {
 	var fresh changes
 	review := since.Scanned != s.reviewed
 	err := s.source.collect(ctx, &fresh, review)
-	if s.pending.merge(fresh); err != nil {
+	s.pending.merge(fresh)
+	if err != nil {
 		s.issued, s.pending.lost, s.trouble = "", true, err.Error()
 		return Answer{}
 	}
-	if s.reviewed, s.trouble = since.Scanned, ""; len(fresh.paths) > 0 || s.pending.lost {
+	s.reviewed, s.trouble = since.Scanned, ""
+	if len(fresh.paths) > 0 || s.pending.lost {
 		s.issued = rand.Text()
 	}
 	if s.pending.lost {
@@ -85,7 +89,8 @@ func (s *server) changes(ctx context.Context, since Cursor) Answer {
 	return Answer{Token: s.issued, Complete: true, Paths: slices.Collect(maps.Keys(s.pending.paths))}
 }
 
-// Serve is the watcher. It returns when it is idle, told to, out of date, or its repository is gone.
+// Serve runs the watcher. It returns when it has been idle too long, is told to stop, is another build than its
+// client, or its repository is gone.
 func Serve(ctx context.Context, s *store.Store, private *gitexec.Private) error {
 	debug.SetGCPercent(40)
 	ctx, end := context.WithCancel(ctx)
@@ -113,7 +118,7 @@ func Serve(ctx context.Context, s *store.Store, private *gitexec.Private) error 
 			if json.NewDecoder(conn).Decode(&r) == nil && r.Action == "changes" && r.Binary == binary {
 				answer = srv.changes(ctx, r.Cursor)
 			} else if r.Action == "stop" || r.Action == "changes" {
-				return nil // The asker sees the connection close as this process ends.
+				return nil // The client sees the connection close as this process ends.
 			}
 			answer.PID, answer.Source, answer.Trouble = os.Getpid(), srv.source.name(), srv.trouble
 			_ = conn.SetWriteDeadline(time.Now().Add(5 * time.Second))
@@ -145,7 +150,7 @@ func listen(s *store.Store) (listener net.Listener, unlock func(), err error) {
 	return listener, func() { _ = lock.Unlock() }, nil
 }
 
-// accept greets each asker at once, so that it can tell a busy watcher from a stopped one.
+// accept greets each client at once, so that the client can tell a busy watcher from a stopped one.
 func accept(ctx context.Context, listener net.Listener) <-chan net.Conn {
 	conns := make(chan net.Conn, 64)
 	go func() {

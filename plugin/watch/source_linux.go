@@ -9,8 +9,8 @@ import (
 	"timemachine/plugin/store"
 )
 
-// newSource is inotify. Git's daemon for Linux (2.56) watches ignored folders, and loses writes in one that
-// was moved, so it serves only to test here the code that macOS runs.
+// newSource returns inotify. Git's daemon for Linux (2.56) watches ignored folders, and loses writes in a folder
+// that was moved. So it is used here only to test the code that macOS runs.
 func newSource(ctx context.Context, s *store.Store, private *gitexec.Private, end func()) source {
 	if os.Getenv("TIMEMACHINE_TEST_FSMONITOR") != "" {
 		return &fsmonitor{monitor: s.Repo.Monitor(ctx, end)}

@@ -15,35 +15,36 @@ import (
 )
 
 const (
-	placePrefix = "tm-check-"
-	guardFlag   = "--guard-checkout"
+	tempDirPrefix = "tm-check-"
+	guardFlag     = "--guard-checkout"
 )
 
-// place is a temporary folder. All who use it share a lock on it, and a guard removes it once the last has gone.
-type place struct {
+// tempDir is a temporary folder. Every process that uses it holds a shared lock on it, and a guard process removes
+// it when the last one has ended.
+type tempDir struct {
 	dir  string
 	lock *flock.Flock
 }
 
-// isPlace reports whether newPlace could have made that name. A user's own "tm-check-notes" is none.
-func isPlace(name string) bool {
-	number, ok := strings.CutPrefix(name, placePrefix)
+// isTempDir reports whether newTempDir could have made that name. It is false for a user's own "tm-check-notes".
+func isTempDir(name string) bool {
+	number, ok := strings.CutPrefix(name, tempDirPrefix)
 	_, err := strconv.ParseUint(number, 10, 32)
 	return ok && err == nil
 }
 
 func lockOf(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
-func newPlace() (*place, error) {
+func newTempDir() (*tempDir, error) {
 	removeAbandoned()
-	dir, err := os.MkdirTemp("", placePrefix)
+	dir, err := os.MkdirTemp("", tempDirPrefix)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p := &place{dir: dir, lock: lockOf(dir)}
+	p := &tempDir{dir: dir, lock: lockOf(dir)}
 	if err = p.lock.RLock(); err == nil {
 		err = proc.DetachSelf(guardFlag, dir)
 	}
@@ -54,29 +55,29 @@ func newPlace() (*place, error) {
 	return p, nil
 }
 
-func (p *place) remove() {
+func (p *tempDir) remove() {
 	_ = removeAll(p.dir) // The guard tries again.
 	_ = p.lock.Unlock()
 }
 
 func guard(dir string) {
-	if isPlace(filepath.Base(dir)) && lockOf(dir).Lock() == nil {
+	if isTempDir(filepath.Base(dir)) && lockOf(dir).Lock() == nil {
 		_ = removeAll(dir)
 	}
 }
 
-// removeAbandoned clears away the places whose guards died too, as when the power fails.
+// removeAbandoned removes the folders whose guards died too, as when the power fails.
 func removeAbandoned() {
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
-		if !isPlace(entry.Name()) || !entry.IsDir() {
+		if !isTempDir(entry.Name()) || !entry.IsDir() {
 			continue
 		}
 		dir := filepath.Join(os.TempDir(), entry.Name())
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
 			lock := lockOf(dir)
 			if free, _ := lock.TryLock(); free {
-				(&place{dir: dir, lock: lock}).remove()
+				(&tempDir{dir: dir, lock: lock}).remove()
 			}
 		}
 	}

@@ -1,0 +1,4 @@
+package bisect
+
+// Deprecated: use Searcher.
+type Record = Searcher

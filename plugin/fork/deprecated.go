@@ -1,0 +1,4 @@
+package fork
+
+// Deprecated: use Exists.
+func (f *Fork) Stands() bool { return f.Exists() }

@@ -1,0 +1,4 @@
+package store
+
+// Deprecated: use LinkedRoots.
+func (s *Store) Standing() map[string]string { return s.LinkedRoots() }

@@ -1,0 +1,21 @@
+package verdict
+
+import (
+	"context"
+	"timemachine/plugin/check"
+	"timemachine/plugin/snapshot"
+)
+
+// Deprecated: use Checker.
+type Judge = Checker
+
+// Deprecated: use NewChecker.
+func NewJudge(k *snapshot.Manager, c check.Check) *Judge { return NewChecker(k, c) }
+
+// Deprecated: use NotRun.
+func Unable(c check.Check, name string, err error) *Record { return NotRun(c, name, err) }
+
+// Deprecated: use RunOrReuse.
+func (ch *Checker) Settle(ctx context.Context, s *snapshot.Snapshot, name string) (r *Record, reused bool, err error) {
+	return ch.RunOrReuse(ctx, s, name)
+}

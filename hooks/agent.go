@@ -4,42 +4,42 @@ import (
 	"timemachine/plugin/recorder"
 )
 
-// Agent is a client that tm can record: how it speaks, where its hooks are set, and how it is run.
+// Agent is a client that tm can record: the form of its payloads, where its hooks are set, and how to run it.
 type Agent struct {
 	Name, Title string
 	// Programs are its names on PATH.
 	Programs []string
 	Wiring
 
-	// read takes one payload. reply is what the hook prints for it, or nil.
+	// read parses one payload. reply returns what the hook prints in answer, or nil.
 	read  func(in *input) request
 	reply func(r *request, message, context string) any
 	// sample is a payload for a shell call, as the agent would send it before or after.
 	sample func(dir, session, command string, after bool) any
 
-	// Headless are the arguments that run one prompt with edits allowed and nothing more, and Env its variables.
-	// With a session, it resumes that one.
+	// Headless returns the arguments that run one prompt with edits allowed and nothing more. With a session, it
+	// resumes that one. Env has the variables for such a run.
 	Headless func(prompt, session string, extra []string) []string
 	Env      []string
 }
 
 // Wiring is where and how an agent takes hooks.
 type Wiring struct {
-	// Folder is its settings folder in a project, and Home that of the user, below the home folder.
-	// HomeVariable, if set, moves the latter.
+	// Folder is its settings folder in a project. Home is the user's own, below the home folder. HomeVariable, if
+	// set, names a variable that moves Home.
 	Folder, Home, HomeVariable string
 	// Files are those in the folder that can hold hooks. The first is the one to make.
 	Files []HookFile
-	// Events are its names for those that tm needs.
+	// Events are the agent's names for the events that tm needs.
 	Events []string
 	// Entry is the JSON of one hook, with %s for the command. Grouped hooks are wrapped as Claude Code's are.
 	Entry   string
 	Grouped bool
-	// Versioned files need "version": 1. Comments says that the agent reads a file that has some.
+	// Versioned files need "version": 1. Comments says that the agent accepts comments in its files.
 	Versioned, Comments bool
 	// Fallback is the shell command that keeps a missing or crashed tm from blocking anything.
 	Fallback string
-	// Plugin, if set, is a whole file in place of all that, with %s for tm's path as a string.
+	// Plugin, if set, is a whole file to write in place of hook entries, with %s for tm's path as a string.
 	Plugin string
 	// Trust is what the user must still do in the agent for a project's hooks, and UserTrust for their own.
 	Trust, UserTrust string
@@ -48,7 +48,7 @@ type Wiring struct {
 // HookFile is a settings file, and the key that holds its events; "" is the top level.
 type HookFile struct{ Name, Key string }
 
-// Agents lists them all.
+// Agents lists every agent that tm supports.
 func Agents() (agents []Agent) {
 	for _, describe := range everyAgent() {
 		agents = append(agents, describe())
@@ -70,7 +70,7 @@ func Find(name string) *Agent {
 	return nil
 }
 
-// Sample is a payload for a shell call in a folder.
+// Sample returns the payload that the agent would send before or after a shell call in a folder.
 func (a *Agent) Sample(dir, session, command string, after bool) any {
 	return a.sample(dir, session, command, after)
 }
@@ -81,7 +81,7 @@ type request struct {
 	// name is the agent's own name for the event.
 	name    string
 	ignored bool
-	// tooLarge says that the payload was not read for its size.
+	// tooLarge says that the payload was too large to read.
 	tooLarge bool
 	// typed says that the user typed /tm with these arguments.
 	typed     bool

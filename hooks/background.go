@@ -8,7 +8,7 @@ import (
 	"timemachine/plugin/recorder"
 )
 
-// The flags of `tm hook` for what Run leaves to another process.
+// The flags of `tm hook` for the work that Run leaves to a background process.
 const (
 	finishFlag = "--finish"
 	packFlag   = "--pack"
@@ -20,7 +20,8 @@ func startInBackground(flag string, dirs []string) {
 	}
 }
 
-// RunBackground is the process that Run starts. It reports whether the flag asks for that.
+// RunBackground does the work of a background process that Run started. It reports whether the flag names such
+// work.
 func RunBackground(flag, dir string) bool {
 	work := map[string]func(context.Context, string) error{finishFlag: recorder.Finish, packFlag: recorder.Pack}[flag]
 	if work == nil {

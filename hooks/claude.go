@@ -80,9 +80,11 @@ func claude() Agent {
 	return Agent{
 		Name: "claude", Title: "Claude Code", Programs: []string{"claude"},
 		Wiring: Wiring{
-			Folder: ".claude", Home: ".claude", HomeVariable: "CLAUDE_CONFIG_DIR", Files: []HookFile{{"settings.json", "hooks"}, {"settings.local.json", "hooks"}},
-			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch Stop SubagentStop SessionEnd"),
-			// Cursor runs these hooks too, and may take no answer at all for a refusal.
+			Folder: ".claude", Home: ".claude", HomeVariable: "CLAUDE_CONFIG_DIR",
+			Files: []HookFile{{"settings.json", "hooks"}, {"settings.local.json", "hooks"}},
+			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure " +
+				"PostToolBatch Stop SubagentStop SessionEnd"),
+			// Cursor runs these hooks too, and may treat an empty answer as a refusal.
 			Entry: entryInSeconds, Grouped: true, Fallback: "echo {}",
 		},
 		read: readClaude, reply: systemMessage, sample: sampleOf("PreToolUse", "PostToolUse", "Bash"),
@@ -90,13 +92,14 @@ func claude() Agent {
 			if session != "" {
 				extra = append([]string{"--resume", session}, extra...)
 			}
-			return slices.Concat([]string{"--print"}, unlessGiven(extra, "--permission-mode", "acceptEdits"), []string{"--", prompt})
+			extra = unlessGiven(extra, "--permission-mode", "acceptEdits")
+			return slices.Concat([]string{"--print"}, extra, []string{"--", prompt})
 		},
 	}
 }
 
 func readClaude(in *input) (request request) {
-	p := take[claudePayload](in)
+	p := decodeInput[claudePayload](in)
 	// Cursor and Copilot run Claude Code's hooks, with payloads of their own.
 	if p.CursorVersion != "" {
 		return readCursor(in)
@@ -107,7 +110,8 @@ func readClaude(in *input) (request request) {
 	e := &request.event
 	*e = recorder.Event{
 		Agent: "claude", Session: identifier(p.Session), Dir: p.Cwd, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"),
-		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, PromptID: identifier(p.PromptID), TakesContext: true,
+		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType,
+		PromptID: identifier(p.PromptID), TakesContext: true,
 	}
 	switch p.Event {
 	case "":
@@ -152,8 +156,9 @@ func (p *claudePayload) readPrompt(e *recorder.Event) {
 func (c *claudeCall) tool() recorder.Tool {
 	in := &c.Input
 	tool := recorder.Tool{
-		ID: identifier(c.ID), Name: identifier(c.Tool), Class: journal.Shell, Delegates: slices.Contains(claudeAgentTools, c.Tool),
-		Target: cmp.Or(in.Pattern, in.URL, in.Query, in.Skill, in.Path, in.Description),
+		ID: identifier(c.ID), Name: identifier(c.Tool), Class: journal.Shell,
+		Delegates: slices.Contains(claudeAgentTools, c.Tool),
+		Target:    cmp.Or(in.Pattern, in.URL, in.Query, in.Skill, in.Path, in.Description),
 	}
 	if path := cmp.Or(in.FilePath, in.NotebookPath); path != "" {
 		tool.Paths, tool.Target = []string{path}, ""

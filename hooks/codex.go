@@ -10,15 +10,16 @@ import (
 )
 
 func codex() Agent {
-	const trust = "Start codex and accept its questions on trusting the project and these hooks. Until then it skips them without a word."
+	const untilThen = "Until then it skips them without a word."
 	return Agent{
 		Name: "codex", Title: "Codex", Programs: []string{"codex"},
 		Wiring: Wiring{
 			Folder: ".codex", Home: ".codex", HomeVariable: "CODEX_HOME", Files: []HookFile{{"hooks.json", "hooks"}},
-			// Without a timeout, since Codex warns at every start of one above 3 s on SessionEnd.
+			// The entry has no timeout, because Codex warns at every start about one above 3 s on SessionEnd.
 			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SessionEnd"),
 			Entry:  `{"type": "command", "command": %s}`, Grouped: true, Fallback: orTrue,
-			Trust: trust, UserTrust: "Start codex and accept its question on these hooks. Until then it skips them without a word.",
+			Trust:     "Start codex and accept its questions on trusting the project and these hooks. " + untilThen,
+			UserTrust: "Start codex and accept its question on these hooks. " + untilThen,
 		},
 		read: readCodex, reply: systemMessage, sample: sampleOf("PreToolUse", "PostToolUse", "Bash"),
 		Headless: func(prompt, session string, extra []string) []string {
@@ -32,8 +33,10 @@ func codex() Agent {
 }
 
 func readCodex(in *input) request {
-	p := take[payload](in)
-	known := tools{shells: "Bash", edits: "apply_patch", reads: "update_plan view_image web_search tool_search request_user_input"}
+	p := decodeInput[payload](in)
+	known := tools{
+		shells: "Bash", edits: "apply_patch", reads: "update_plan view_image web_search tool_search request_user_input",
+	}
 	return p.request("codex", known, func(tool *recorder.Tool) {
 		tool.Output = decode[string](p.Response)
 		// Only the rollout has the exit code.

@@ -38,13 +38,13 @@ type payload struct {
 	Error    string          `json:"error"`
 }
 
-// decode passes over a field of an unexpected type, so that what is left of a payload still counts.
+// decode parses JSON and skips any field of an unexpected type, so that the rest of a payload still counts.
 func decode[T any](content []byte) (value T) {
 	_ = json.Unmarshal(content, &value)
 	return value
 }
 
-// identifier bounds an id that is stored as it is.
+// identifier cuts an id to a bounded length, since ids are stored as they are.
 func identifier(id string) string {
 	const longest = 200
 	return text.Cut(id, longest)
@@ -70,7 +70,7 @@ func kindOf(event string) (kind recorder.Kind, known bool) {
 	return 0, false
 }
 
-// tools names an agent's, separated by spaces. Any other counts as one that can change anything.
+// tools lists an agent's tool names by kind, separated by spaces. An unlisted tool is assumed to change anything.
 type tools struct{ shells, edits, reads, delegates string }
 
 func (t tools) describe(name string, input []byte) recorder.Tool {
@@ -80,7 +80,10 @@ func (t tools) describe(name string, input []byte) recorder.Tool {
 		File                                                                        string `json:"file_path"`
 		Notebook                                                                    string `json:"notebook_path"`
 	}](input)
-	tool := recorder.Tool{Name: identifier(name), Class: journal.Shell, Delegates: is(t.delegates), Target: cmp.Or(in.Pattern, in.URL, in.Query, in.Description)}
+	tool := recorder.Tool{
+		Name: identifier(name), Class: journal.Shell, Delegates: is(t.delegates),
+		Target: cmp.Or(in.Pattern, in.URL, in.Query, in.Description),
+	}
 	if path := cmp.Or(in.File, in.FilePath, in.Notebook, in.Path); path != "" && in.Pattern == "" {
 		tool.Paths, tool.Target = []string{path}, ""
 	}
@@ -112,20 +115,23 @@ func patchPaths(patch string) (paths []string) {
 	return paths
 }
 
-// request reads the payload. For a shell command that has ended, result adds the output and the exit code.
+// request turns the payload into a request. For a shell command that has ended, it calls result to add the output
+// and the exit code.
 func (p *payload) request(agent string, t tools, result func(*recorder.Tool)) request {
 	kind, known := kindOf(p.Event)
 	e := recorder.Event{
-		Kind: kind, Agent: agent, Session: identifier(p.Session), Dir: p.Cwd, Prompt: p.Prompt, PromptID: identifier(cmp.Or(p.PromptID, p.Turn)),
-		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType, Stamp: string(p.Timestamp), TakesContext: kind == recorder.Prompt,
-		Cleared: p.Reason == "clear",
+		Kind: kind, Agent: agent, Session: identifier(p.Session), Dir: p.Cwd,
+		Prompt: p.Prompt, PromptID: identifier(cmp.Or(p.PromptID, p.Turn)),
+		Subagent: identifier(p.Subagent), SubagentType: p.SubagentType,
+		Stamp: string(p.Timestamp), TakesContext: kind == recorder.Prompt, Cleared: p.Reason == "clear",
 	}
 	if kind == recorder.BeforeTool || kind == recorder.AfterTool {
 		e.Tool = t.describe(p.Tool, p.Input)
 		e.Tool.ID = identifier(p.ID)
 	}
 	if kind == recorder.AfterTool {
-		if e.Tool.Status = journal.OK; strings.HasSuffix(p.Event, "Failure") {
+		e.Tool.Status = journal.OK
+		if strings.HasSuffix(p.Event, "Failure") {
 			e.Tool.Status = journal.Failed
 		}
 		if e.Tool.Command != "" {
@@ -136,7 +142,8 @@ func (p *payload) request(agent string, t tools, result func(*recorder.Tool)) re
 }
 
 func setExit(tool *recorder.Tool, code int) {
-	if tool.Exit = &code; code != 0 {
+	tool.Exit = &code
+	if code != 0 {
 		tool.Status = journal.Failed
 	}
 }
@@ -172,7 +179,8 @@ func lastLines(path string) [][]byte {
 
 type object = map[string]any
 
-// systemMessage never holds a permission decision. Only context reaches the model.
+// systemMessage builds a reply in Claude Code's form. It never holds a permission decision. The message is for the
+// user, and only context reaches the model.
 func systemMessage(r *request, message, context string) any {
 	reply := object{}
 	if message != "" {
@@ -200,7 +208,10 @@ func sampleOf(before, after, tool string) func(dir, session, command string, isA
 		if isAfter {
 			event = after
 		}
-		return object{"hook_event_name": event, "session_id": session, "cwd": dir, "tool_name": tool, "tool_input": object{"command": command}}
+		return object{
+			"hook_event_name": event, "session_id": session, "cwd": dir,
+			"tool_name": tool, "tool_input": object{"command": command},
+		}
 	}
 }
 

@@ -16,9 +16,11 @@ func copilot() Agent {
 	return Agent{
 		Name: "copilot", Title: "Copilot CLI", Programs: []string{"copilot"},
 		Wiring: Wiring{
-			Folder: ".github/hooks", Home: ".copilot/hooks", HomeVariable: "COPILOT_HOME", Files: []HookFile{{"timemachine.json", "hooks"}},
-			Events: strings.Fields("sessionStart userPromptSubmitted preToolUse postToolUse postToolUseFailure agentStop sessionEnd"),
-			Entry:  `{"type": "command", "bash": %s, "timeoutSec": 60}`, Versioned: true, Fallback: orTrue,
+			Folder: ".github/hooks", Home: ".copilot/hooks", HomeVariable: "COPILOT_HOME",
+			Files: []HookFile{{"timemachine.json", "hooks"}},
+			Events: strings.Fields("sessionStart userPromptSubmitted preToolUse postToolUse postToolUseFailure " +
+				"agentStop sessionEnd"),
+			Entry: `{"type": "command", "bash": %s, "timeoutSec": 60}`, Versioned: true, Fallback: orTrue,
 			Trust: "Trust this folder when copilot asks. Until then, copilot -p skips the hooks without a word.",
 		},
 		read: readCopilot, sample: sampleOf("PreToolUse", "PostToolUse", "Bash"),
@@ -33,10 +35,11 @@ func copilot() Agent {
 	}
 }
 
-// readCopilot takes both of its spellings: its own, which names no event, and the one for Claude Code's hooks.
+// readCopilot reads both of Copilot's formats: its own, which names no event, and the one that it sends to Claude
+// Code's hooks.
 func readCopilot(in *input) request {
-	p := take[payload](in)
-	own := take[struct {
+	p := decodeInput[payload](in)
+	own := decodeInput[struct {
 		SessionID, ToolName, StopReason, Reason, Source string
 		ToolArgs                                        json.RawMessage
 		Prompt                                          *string
@@ -66,23 +69,32 @@ func readCopilot(in *input) request {
 	case own.Source != "":
 		p.Event = "SessionStart"
 	}
-	if p.Session = cmp.Or(p.Session, own.SessionID); own.ToolName != "" {
+	p.Session = cmp.Or(p.Session, own.SessionID)
+	if own.ToolName != "" {
 		p.Tool, p.Input = own.ToolName, own.ToolArgs
-	} else if p.Tool = cmp.Or(map[string]string{"Write": "create", "Read": "view"}[p.Tool], strings.ToLower(p.Tool)); p.Tool == "edit" && decode[string](p.Input) != "" {
-		p.Tool = "apply_patch"
+	} else { // Turn Claude Code's tool names back into Copilot's.
+		p.Tool = cmp.Or(map[string]string{"Write": "create", "Read": "view"}[p.Tool], strings.ToLower(p.Tool))
+		if p.Tool == "edit" && decode[string](p.Input) != "" {
+			p.Tool = "apply_patch"
+		}
 	}
-	// Both spellings of one event carry the same moment.
+	// An event has the same time in both formats. Spell it one way, so that a repeat is recognised.
 	if moment, err := time.Parse(time.RFC3339, decode[string](p.Timestamp)); err == nil {
 		p.Timestamp = strconv.AppendInt(nil, moment.UnixMilli(), 10)
 	}
-	known := tools{shells: "bash powershell", edits: "create edit apply_patch", reads: "view grep rg glob web_fetch webfetch web_search report_intent ask_user update_todo"}
+	known := tools{
+		shells: "bash powershell", edits: "create edit apply_patch",
+		reads: "view grep rg glob web_fetch webfetch web_search report_intent ask_user update_todo",
+	}
 	r := p.request("copilot", known, func(tool *recorder.Tool) {
 		tool.Output = cmp.Or(own.Result.Text, p.Error)
-		if !cutExit(tool, "completed with exit code ") && tool.Status == journal.OK && decode[struct{ Mode string }](p.Input).Mode == "async" {
+		exited := cutExit(tool, "completed with exit code ")
+		if !exited && tool.Status == journal.OK && decode[struct{ Mode string }](p.Input).Mode == "async" {
 			tool.Status = journal.Background
 		}
 	})
-	if r.event.TakesContext = false; own.Result.Type != "" && own.Result.Type != "success" {
+	r.event.TakesContext = false
+	if own.Result.Type != "" && own.Result.Type != "success" {
 		r.event.Tool.Status = journal.Failed
 	}
 	return r

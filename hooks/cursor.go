@@ -9,7 +9,8 @@ import (
 	"timemachine/plugin/recorder"
 )
 
-// cursor gets no hook before a tool: there, any answer but an approval may block the call.
+// cursor describes Cursor. It gets no hook before a tool, because there any answer but an approval may block the
+// call.
 func cursor() Agent {
 	return Agent{
 		Name: "cursor", Title: "Cursor", Programs: []string{"cursor-agent", "cursor"},
@@ -21,7 +22,8 @@ func cursor() Agent {
 		},
 		read: readCursor,
 		reply: func(r *request, message, _ string) any {
-			if toStderr(message); r.event.Kind == recorder.Prompt {
+			toStderr(message)
+			if r.event.Kind == recorder.Prompt {
 				return object{"continue": true}
 			}
 			return object{}
@@ -34,8 +36,8 @@ func cursor() Agent {
 }
 
 func readCursor(in *input) request {
-	p := take[payload](in)
-	own := take[struct {
+	p := decodeInput[payload](in)
+	own := decodeInput[struct {
 		Conversation string   `json:"conversation_id"`
 		Generation   string   `json:"generation_id"`
 		Roots        []string `json:"workspace_roots"`
@@ -49,12 +51,14 @@ func readCursor(in *input) request {
 		p.Event, p.Tool = "postToolUse", "Write"
 		p.Input, _ = json.Marshal(object{"file_path": own.File})
 	}
-	r := p.request("cursor", tools{shells: "Shell", edits: "Write Delete", reads: "Read Grep Glob LS WebSearch WebFetch"}, func(tool *recorder.Tool) {
+	known := tools{shells: "Shell", edits: "Write Delete", reads: "Read Grep Glob LS WebSearch WebFetch"}
+	r := p.request("cursor", known, func(tool *recorder.Tool) {
 		output := decode[struct {
 			ExitCode               *int
 			Stdout, Stderr, Output string
 		}]([]byte(own.Output))
-		if tool.Output = cmp.Or(strings.TrimSpace(output.Stdout+"\n"+output.Stderr), output.Output, own.Error); output.ExitCode != nil {
+		tool.Output = cmp.Or(strings.TrimSpace(output.Stdout+"\n"+output.Stderr), output.Output, own.Error)
+		if output.ExitCode != nil {
 			setExit(tool, *output.ExitCode)
 		}
 	})

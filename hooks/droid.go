@@ -13,14 +13,14 @@ func droid() Agent {
 	return Agent{
 		Name: "droid", Title: "Droid", Programs: []string{"droid"},
 		Wiring: Wiring{
-			// A hooks.json hides the hooks in settings.json, so where those are in use ours join them.
+			// A hooks.json hides the hooks in settings.json. So if that file has hooks, tm adds its own there.
 			Folder: ".factory", Home: ".factory", Files: []HookFile{{"hooks.json", ""}, {"settings.json", "hooks"}},
 			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SessionEnd"),
 			Entry:  entryInSeconds, Grouped: true, Comments: true, Fallback: orTrue,
 		},
 		read: readDroid, reply: systemMessage, sample: sampleOf("PreToolUse", "PostToolUse", "Execute"),
 		Headless: func(prompt, _ string, extra []string) []string {
-			// Its lowest level also runs any command that the model calls harmless.
+			// Droid's lowest level also runs any command that the model calls harmless, so remove that tool.
 			if !slices.ContainsFunc(extra, func(arg string) bool { return strings.HasPrefix(arg, "--auto") }) {
 				extra = append([]string{"--auto", "low", "--remove-tools", "Execute"}, extra...)
 			}
@@ -30,14 +30,17 @@ func droid() Agent {
 }
 
 func droidTools() tools {
-	return tools{shells: "Execute", edits: "Create Edit MultiEdit ApplyPatch", reads: "Read LS Grep Glob WebSearch FetchUrl TodoWrite ToolSearch AskUser ExitSpecMode"}
+	return tools{
+		shells: "Execute", edits: "Create Edit MultiEdit ApplyPatch",
+		reads: "Read LS Grep Glob WebSearch FetchUrl TodoWrite ToolSearch AskUser ExitSpecMode",
+	}
 }
 
 const droidExit = "[Process exited with code "
 
 // readDroid takes from the transcript what no hook is told: a headless prompt, and how a call failed.
 func readDroid(in *input) request {
-	p := take[payload](in)
+	p := decodeInput[payload](in)
 	r := p.request("droid", droidTools(), func(tool *recorder.Tool) {
 		tool.Output = decode[string](p.Response)
 		if !cutExit(tool, droidExit) && decode[struct{ FireAndForget bool }](p.Input).FireAndForget {
@@ -58,7 +61,8 @@ func readDroid(in *input) request {
 			if b.Type == "tool_use" {
 				calls[b.ID] = droidTools().describe(b.Name, b.Input)
 			} else if tool, known := calls[b.Answers]; known {
-				if tool.Status, tool.Output = journal.OK, b.Content; b.Failed {
+				tool.Status, tool.Output = journal.OK, b.Content
+				if b.Failed {
 					tool.Status = journal.Failed
 				}
 				cutExit(&tool, droidExit)

@@ -109,7 +109,7 @@ func TestWhatIsOverALimitIsDropped(t *testing.T) {
 			"command": read("claude", "Bash", object{"command": long(longestCommand)}, nil).Command == "",
 			"output":  read("droid", "Execute", object{"command": "x"}, long(largestOutput)).Output == "",
 			"path":    read("claude", "Write", object{"file_path": long(longestPath)}, nil).Class == journal.Shell,
-			"paths":   read("codex", "apply_patch", strings.Repeat("*** Add File: a\n", mostPaths+over), nil).Class == journal.Shell,
+			"paths":   read("codex", "apply_patch", strings.Repeat("*** Add File: a\n", maxPaths+over), nil).Class == journal.Shell,
 		} {
 			if dropped != (over == 1) {
 				t.Errorf("%s, %d over the limit: dropped is %v", name, over, dropped)

@@ -15,8 +15,9 @@ func gemini() Agent {
 		Name: "gemini", Title: "Gemini CLI", Programs: []string{"gemini"},
 		Wiring: Wiring{
 			Folder: ".gemini", Home: ".gemini", Files: []HookFile{{"settings.json", "hooks"}},
-			Events: strings.Fields("SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd"),
-			Entry:  `{"type": "command", "command": %s, "timeout": 60000}`, Grouped: true, Comments: true, Fallback: orTrue,
+			Events:  strings.Fields("SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd"),
+			Entry:   `{"type": "command", "command": %s, "timeout": 60000}`,
+			Grouped: true, Comments: true, Fallback: orTrue,
 			Trust: "Trust this folder when gemini asks, and start it here: from a subfolder it loads no project hooks.",
 		},
 		read:  func(in *input) request { return readGeminiLike("gemini", in) },
@@ -34,8 +35,9 @@ func qwen() Agent {
 		Name: "qwen", Title: "Qwen Code", Programs: []string{"qwen"},
 		Wiring: Wiring{
 			Folder: ".qwen", Home: ".qwen", Files: []HookFile{{"settings.json", "hooks"}},
-			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop SessionEnd"),
-			Entry:  entryInSeconds, Grouped: true, Comments: true, Fallback: orTrue,
+			Events: strings.Fields("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure " +
+				"Stop SessionEnd"),
+			Entry: entryInSeconds, Grouped: true, Comments: true, Fallback: orTrue,
 			Trust: "Start qwen here: from a subfolder it loads no project hooks.",
 		},
 		read: func(in *input) request {
@@ -60,14 +62,15 @@ func unlessGiven(extra []string, flag, value string) []string {
 }
 
 func readGeminiLike(agent string, in *input) request {
-	p := take[payload](in)
+	p := decodeInput[payload](in)
 	response := decode[struct {
 		LLMContent string
 		Error      any
 	}](p.Response)
 	known := tools{
 		shells: "run_shell_command", edits: "write_file replace edit notebook_edit",
-		reads: "read_file read_many_files list_directory glob grep_search search_file_content web_fetch google_web_search web_search write_todos todo_write ask_user",
+		reads: "read_file read_many_files list_directory glob grep_search search_file_content " +
+			"web_fetch google_web_search web_search write_todos todo_write ask_user",
 	}
 	r := p.request(agent, known, func(tool *recorder.Tool) {
 		if decode[struct {
@@ -84,7 +87,8 @@ func readGeminiLike(agent string, in *input) request {
 	return r
 }
 
-// readGeminiShell takes apart "Output: …", followed by labelled lines. A command that succeeded may have no exit code among them.
+// readGeminiShell parses a report of the form "Output: …", followed by labelled lines. A command that succeeded may
+// have no line for its exit code.
 func readGeminiShell(tool *recorder.Tool, report string, ranWell bool) {
 	report = strings.TrimPrefix(report, "Command: "+tool.Command)
 	_, output, complete := strings.Cut(strings.TrimSuffix(report, "\n</untrusted_context>"), "Output: ")
@@ -95,7 +99,8 @@ func readGeminiShell(tool *recorder.Tool, report string, ranWell bool) {
 	for {
 		start := strings.LastIndexByte(output, '\n')
 		label, value, _ := strings.Cut(output[start+1:], ": ")
-		if start < 0 || !slices.Contains([]string{"Exit Code", "Signal", "Background PIDs", "Process Group PGID"}, label) && output[start+1:] != "Error: (none)" {
+		isLabel := slices.Contains([]string{"Exit Code", "Signal", "Background PIDs", "Process Group PGID"}, label)
+		if start < 0 || !isLabel && output[start+1:] != "Error: (none)" {
 			break
 		}
 		if code, err := strconv.Atoi(value); label == "Exit Code" && err == nil && tool.Exit == nil {
@@ -105,7 +110,8 @@ func readGeminiShell(tool *recorder.Tool, report string, ranWell bool) {
 		}
 		output = output[:start]
 	}
-	if tool.Output = output; tool.Exit == nil && ranWell {
+	tool.Output = output
+	if tool.Exit == nil && ranWell {
 		setExit(tool, 0)
 	}
 }

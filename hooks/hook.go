@@ -1,5 +1,5 @@
-// Package hooks is where agents meet tm: an adapter turns each one's payloads into
-// recorder events, and Run sees to it that the agent is never held up or failed.
+// Package hooks receives the agents' hook calls. An adapter for each agent turns its payloads into recorder events.
+// Run makes sure that the agent is never held up or made to fail.
 package hooks
 
 import (
@@ -21,7 +21,7 @@ import (
 // Typed runs what the user typed after /tm in a session, and returns what it printed.
 type Typed func(session, dir, arguments string) string
 
-// grace is how long work that was told to stop has to journal the call.
+// grace is how long the work has to journal the call after it is told to stop.
 const grace = 400 * time.Millisecond
 
 // Run handles one event from the agent. Whatever happens, it returns in time,
@@ -34,19 +34,19 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	deadline := time.AfterFunc(config.DefaultTimeout-grace, func() { cancel(recorder.ErrTimeout) })
 	defer deadline.Stop()
 
-	speaker := Find(cmp.Or(agent, "claude"))
+	client := Find(cmp.Or(agent, "claude"))
 	req, ok := within(ctx, func() request {
-		return guarded(func() request { return readRequest(speaker, in) }, func(any) request { return request{} })
+		return guarded(func() request { return readRequest(client, in) }, func(any) request { return request{} })
 	})
 	if !ok {
 		return
 	}
-	if speaker != nil && req.event.Agent != "" && req.event.Agent != speaker.Name { // It runs another agent's hooks.
-		speaker = Find(req.event.Agent)
+	if client != nil && req.event.Agent != "" && req.event.Agent != client.Name { // It runs another agent's hooks.
+		client = Find(req.event.Agent)
 	}
 	reply := func(message, context string) {
-		if speaker != nil {
-			send(out, speaker.reply(&req, message, context))
+		if client != nil {
+			send(out, client.reply(&req, message, context))
 		} else {
 			toStderr(message)
 		}
@@ -56,12 +56,16 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 		return
 	}
 	e := req.event
-	if e.Received = started; e.Dir == "" {
+	e.Received = started
+	if e.Dir == "" {
 		e.Dir, _ = os.Getwd()
 	}
 	if req.typed {
-		send(out, claudeAnswer(&req, guarded(func() string { return typed(e.Session, e.Dir, req.arguments) },
-			func(panicked any) string { return fmt.Sprint("tm crashed: ", panicked) })))
+		output := guarded(
+			func() string { return typed(e.Session, e.Dir, req.arguments) },
+			func(panicked any) string { return fmt.Sprint("tm crashed: ", panicked) },
+		)
+		send(out, claudeAnswer(&req, output))
 		return
 	}
 	outcome, ok := within(ctx, func() recorder.Outcome {
@@ -79,10 +83,10 @@ func Run(agent string, in io.Reader, out io.Writer, typed Typed) {
 	}
 	startInBackground(finishFlag, outcome.Unfinished)
 	startInBackground(packFlag, outcome.Unpacked)
-	reply(untold(e.Session, e.Dir, outcome.Notices), outcome.Context)
+	reply(newNotices(e.Session, e.Dir, outcome.Notices), outcome.Context)
 }
 
-// within gives up on work that is still stuck shortly after ctx has ended.
+// within runs work, and gives up on it if it is still running shortly after ctx has ended.
 func within[T any](ctx context.Context, work func() T) (result T, ok bool) {
 	done := make(chan T, 1)
 	go func() { done <- work() }()

@@ -13,19 +13,19 @@ import (
 	"timemachine/plugin/text"
 )
 
-// What a hook takes in. Each is far above real use, and keeps the work on a payload well within the time limit.
+// Limits on a hook's input. Each is far above real use, and keeps the work on a payload well within the time limit.
 const (
 	largestPayload = 16 << 20
 	largestOutput  = 4 << 20
 	longestCommand = 256 << 10
 	longestPath    = 4096
-	mostPaths      = 1000
+	maxPaths       = 1000
 )
 
 // input is one JSON value on a stream, which need not end after it.
 type input struct {
 	stream *io.LimitedReader
-	// content is what has been read; once that was done without err, it is the value.
+	// content is what has been read. If read is set and err is nil, it is the whole value.
 	content []byte
 	read    bool
 	err     error
@@ -39,8 +39,8 @@ func newInput(in io.Reader) *input {
 	return &input{stream: &io.LimitedReader{R: buffered, N: largestPayload}}
 }
 
-// take is decode for the whole payload. The first call decodes it straight from the stream.
-func take[T any](in *input) (value T) {
+// decodeInput is decode for the whole payload. The first call decodes it straight from the stream.
+func decodeInput[T any](in *input) (value T) {
 	if in.read {
 		return decode[T](in.content)
 	}
@@ -62,7 +62,7 @@ func readRequest(agent *Agent, stream io.Reader) (r request) {
 	if agent != nil {
 		r = agent.read(in)
 	} else {
-		r.event.Dir = take[payload](in).Cwd
+		r.event.Dir = decodeInput[payload](in).Cwd
 	}
 	if in.err != nil {
 		r.event.Dir, r.tooLarge = folderIn(in.content), in.stream.N == 0
@@ -89,7 +89,8 @@ func folderIn(content []byte) string {
 	return ""
 }
 
-// bound drops what is over a limit. It cuts nothing short: the part that went might be what marks the rest as a secret.
+// bound drops each field that is over its limit. It never truncates one, because the part that went might be what
+// marks the rest as a secret.
 func bound(e *recorder.Event) {
 	for _, dir := range []*string{&e.Dir, &e.ProjectDir} {
 		if len(*dir) > longestPath {
@@ -109,13 +110,19 @@ func boundTool(tool *recorder.Tool) {
 	if len(tool.Output) > largestOutput {
 		tool.Output = ""
 	}
-	if len(tool.Paths) > mostPaths || slices.ContainsFunc(tool.Paths, func(path string) bool { return len(path) > longestPath }) {
-		if tool.Paths = nil; tool.Class == journal.Edit {
+	tooLong := func(path string) bool { return len(path) > longestPath }
+	if len(tool.Paths) > maxPaths || slices.ContainsFunc(tool.Paths, tooLong) {
+		tool.Paths = nil
+		if tool.Class == journal.Edit {
 			tool.Class = journal.Shell
 		}
 	}
 }
 
 func tooLargeNotice() recorder.Notice {
-	return recorder.Notice{Cause: "payload", Text: "an event of over " + text.Size(largestPayload) + " was not read. The files were saved, but the timeline may lack that call."}
+	return recorder.Notice{
+		Cause: "payload",
+		Text: "an event of over " + text.Size(largestPayload) + " was not read. " +
+			"The files were saved, but the timeline may lack that call.",
+	}
 }

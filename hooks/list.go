@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 )
 
-// mostListed bounds the calls and the tasks that one payload lists.
-const mostListed = 1000
+// maxListed bounds the calls and the tasks that one payload lists.
+const maxListed = 1000
 
-// list is a JSON array that is read as nil if it has more than mostListed items.
+// list is a JSON array that is read as nil if it has more than maxListed items.
 type list[T any] []T
 
 // UnmarshalJSON stops at the limit, so that millions of empty items cost no memory.
@@ -19,11 +19,11 @@ func (l *list[T]) UnmarshalJSON(content []byte) error {
 	}
 	items := list[T]{}
 	for decoder.More() {
-		if len(items) == mostListed {
+		if len(items) == maxListed {
 			return nil
 		}
 		var item T
-		_ = decoder.Decode(&item) // A field of an unexpected type costs only itself.
+		_ = decoder.Decode(&item) // A field of an unexpected type is skipped.
 		items = append(items, item)
 	}
 	*l = items

@@ -18,7 +18,7 @@ func markNotice(e *recorder.Event) {
 		return
 	}
 	e.Untyped = true
-	parts := strings.SplitN(prompt, "<task-id>", mostListed+1)
+	parts := strings.SplitN(prompt, "<task-id>", maxListed+1)
 	for _, rest := range parts[1:] {
 		id, _, _ := strings.Cut(rest, "<")
 		e.Finished = append(e.Finished, id)

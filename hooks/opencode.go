@@ -17,16 +17,19 @@ func openCode() Agent {
 	return Agent{
 		Name: "opencode", Title: "OpenCode", Programs: []string{"opencode"},
 		Wiring: Wiring{
-			Folder: ".opencode", Home: ".config/opencode", HomeVariable: "XDG_CONFIG_HOME", Files: []HookFile{{Name: "plugins/timemachine.js"}},
+			Folder: ".opencode", Home: ".config/opencode", HomeVariable: "XDG_CONFIG_HOME",
+			Files:  []HookFile{{Name: "plugins/timemachine.js"}},
 			Plugin: openCodePlugin,
 		},
 		read: readOpenCode, reply: systemMessage,
 		sample: func(dir, session, command string, after bool) any {
 			args := object{"command": command}
+			call := object{"tool": "bash", "sessionID": session}
 			if after {
-				return object{"cwd": dir, "input": object{"tool": "bash", "sessionID": session, "args": args}, "output": object{}}
+				call["args"] = args
+				return object{"cwd": dir, "input": call, "output": object{}}
 			}
-			return object{"cwd": dir, "input": object{"tool": "bash", "sessionID": session}, "output": object{"args": args}}
+			return object{"cwd": dir, "input": call, "output": object{"args": args}}
 		},
 		Headless: func(prompt, _ string, extra []string) []string {
 			return slices.Concat([]string{"run"}, extra, []string{"--", prompt})
@@ -36,10 +39,10 @@ func openCode() Agent {
 	}
 }
 
-// openCodePayload holds the arguments of one of the plugin's handlers. Their shape says which.
+// openCodePayload holds the arguments of one of the plugin's handlers. Which fields are set tells which handler.
 type openCodePayload struct {
 	Cwd string
-	// Root is the session that a subagent's belongs to.
+	// Root is the main session, if this one is a subagent's.
 	Root  string
 	Input struct {
 		SessionID, Tool, CallID string
@@ -71,9 +74,12 @@ type openCodePayload struct {
 }
 
 func readOpenCode(sent *input) request {
-	own := take[openCodePayload](sent)
+	own := decodeInput[openCodePayload](sent)
 	in, out, part := own.Input, own.Output, own.Event.Properties.Part
-	p := payload{Session: cmp.Or(in.SessionID, own.Event.Properties.SessionID), Cwd: own.Cwd, Tool: in.Tool, ID: in.CallID, Event: own.Event.Type}
+	p := payload{
+		Event: own.Event.Type, Session: cmp.Or(in.SessionID, own.Event.Properties.SessionID), Cwd: own.Cwd,
+		Tool: in.Tool, ID: in.CallID,
+	}
 	switch {
 	case p.Event == "session.created":
 		p.Event = "SessionStart"
@@ -103,10 +109,12 @@ func readOpenCode(sent *input) request {
 		reads: "read grep glob list lsp webfetch websearch todowrite todoread question skill task",
 	}
 	r := p.request("opencode", known, func(tool *recorder.Tool) {
-		if tool.Output = cmp.Or(out.Output, part.State.Error); out.Metadata.Exit != nil {
+		tool.Output = cmp.Or(out.Output, part.State.Error)
+		if out.Metadata.Exit != nil {
 			setExit(tool, *out.Metadata.Exit)
 		}
 	})
-	r.event.TakesContext, r.ignored = false, r.ignored || p.Subagent != "" && r.event.Kind <= recorder.Prompt
+	r.event.TakesContext = false
+	r.ignored = r.ignored || p.Subagent != "" && r.event.Kind <= recorder.Prompt
 	return r
 }

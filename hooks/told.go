@@ -14,9 +14,9 @@ import (
 	"timemachine/plugin/store"
 )
 
-// untold is the text of the notices that the session has not had yet.
+// newNotices is the text of the notices that the session has not had yet.
 // Without a session, a folder gets each once a day.
-func untold(session, dir string, notices []recorder.Notice) string {
+func newNotices(session, dir string, notices []recorder.Notice) string {
 	if session == "" {
 		session = dir + time.Now().Format(time.DateOnly)
 	}
@@ -29,14 +29,15 @@ func untold(session, dir string, notices []recorder.Notice) string {
 	return strings.Join(lines, "\n")
 }
 
-// firstTime leaves a marker in the user's state folder, since there may be no repository
-// to keep it in. Where it cannot, the user is told again rather than not at all.
+// firstTime reports whether the session has not been told of this cause yet, and notes that it now has. The note is
+// in the user's state folder, since there may be no repository. If it cannot be written, the user is told again.
 func firstTime(session, cause string) bool {
 	dir, err := store.UserDir("told")
 	if err != nil {
 		return true
 	}
-	marker, err := store.OpenFile(filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(session+"\x00"+cause)))), os.O_EXCL)
+	name := fmt.Sprintf("%.16x", sha256.Sum256([]byte(session+"\x00"+cause)))
+	marker, err := store.OpenFile(filepath.Join(dir, name), os.O_EXCL)
 	if err != nil {
 		return !errors.Is(err, fs.ErrExist)
 	}

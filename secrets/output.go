@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// A command such as `git diff` or `grep -r` prints secret-shaped files without naming them. Its output does name them.
+// A command such as `git diff` or `grep -r` can print secret-shaped files that its command line does not name. Its
+// output does name them.
 
 // WithholdSections removes what follows a heading that names a secret-shaped path, as diff, head and tail print them.
 func (p Paths) WithholdSections(output string) string {
@@ -21,7 +22,8 @@ func (p Paths) WithholdSections(output string) string {
 		kept.WriteString(line)
 		withholding = false
 		for word := range strings.FieldsSeq(line) {
-			withholding = withholding || p.names(word) || len(word) > 2 && word[1] == '/' && p.names(word[2:]) // Git's a/ and b/.
+			hasGitPrefix := len(word) > 2 && word[1] == '/' // As in a/ and b/.
+			withholding = withholding || p.names(word) || hasGitPrefix && p.names(word[2:])
 		}
 		if withholding {
 			kept.WriteString(Redacted + "\n")
@@ -43,8 +45,8 @@ func (p Paths) WithholdMatches(output string) string {
 	return kept.String()
 }
 
-// endOfName is the place after a secret-shaped path and the sign that follows it, or 0:
-// a colon for a match, and a dash for a line around one. Git grep may put a commit first.
+// endOfName returns the offset after a leading secret-shaped path and its separator, or 0. Grep's separator is a
+// colon for a match, and a dash for a line of context. Git grep may put a commit first.
 func (p Paths) endOfName(line string) int {
 	start := 0
 	for i := 1; i < len(line); i++ {
@@ -57,8 +59,11 @@ func (p Paths) endOfName(line string) int {
 			}
 			start = i + 1
 		case '-':
-			// The dash may be inside a name, so the part before it must not be secret only for a word in it.
-			if line[i-1] != '-' && p.names(name) && (path.Ext(name) != "" || !p.names(name+"x") || strings.HasSuffix(name, "/credentials")) {
+			if line[i-1] == '-' || !p.names(name) {
+				continue
+			}
+			// The dash may be inside a longer name. So a name that is secret only for a word in it does not count.
+			if path.Ext(name) != "" || !p.names(name+"x") || strings.HasSuffix(name, "/credentials") {
 				return i + 1
 			}
 		}

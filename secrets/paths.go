@@ -29,13 +29,12 @@ var sourceExtensions = []string{
 
 // Paths decides which paths are secret. The zero value knows the built-in shapes.
 type Paths struct {
-	// Secret adds shapes, and NotSecret lifts any.
+	// Secret adds patterns. NotSecret makes exceptions, to built-in patterns too.
 	Secret, NotSecret Globs
 }
 
-// Match reports whether the slash-separated path is secret-shaped, in any letter case.
-// Committed says that HEAD has it. Where a folder's name is the reason, and all
-// that it holds is secret for it, part is that folder; otherwise it is the path.
+// Match reports whether the slash-separated path is secret-shaped, in any letter case. Committed says that HEAD has
+// it. If a folder's name makes all that it holds secret, part is that folder. Otherwise part is the path.
 func (p Paths) Match(name string, committed bool) (part string, secret bool) {
 	lower := strings.ToLower(name)
 	if _, lifted := p.NotSecret.lower().Match(lower); lifted {
@@ -76,7 +75,11 @@ func (g Globs) Match(name string) (part string, ok bool) {
 		}
 		for _, pattern := range g {
 			pattern, anchored := parse(pattern)
-			if anchored && doublestar.MatchUnvalidated(pattern, part) || !anchored && doublestar.MatchUnvalidated(pattern, part[start:]) {
+			candidate := part
+			if !anchored {
+				candidate = part[start:]
+			}
+			if doublestar.MatchUnvalidated(pattern, candidate) {
 				return part, true
 			}
 		}

@@ -124,10 +124,12 @@ func isHeaderName(name string) bool {
 // fillsLine reports whether the assignment has its line to itself, as in YAML
 // or INI. A list dash, a diff sign, a line number or a comment may share it.
 func (a assignment) fillsLine(text string) bool {
-	before := skipBack(text, a.name.start, func(c byte) bool { return isBlank(c) || isDigit(c) || isAnyOf(c, `-+<>"'`) })
+	isMargin := func(c byte) bool { return isBlank(c) || isDigit(c) || isAnyOf(c, `-+<>"'`) }
+	before := skipBack(text, a.name.start, isMargin)
 	after := skip(text, a.value.end, isBlank)
 	startsLine := isLineEnd(byteAt(text, before-1)) || byteAt(text, before-1) == ':' && isDigit(byteAt(text, before-2))
-	endsLine := isLineEnd(byteAt(text, after)) || byteAt(text, after) == '#' || a.value.end-a.value.start == judgedLength
+	wasCut := a.value.end-a.value.start == valuePrefixLength
+	endsLine := isLineEnd(byteAt(text, after)) || byteAt(text, after) == '#' || wasCut
 	return startsLine && endsLine
 }
 

@@ -33,7 +33,8 @@ func classifyName(name string) nameKind {
 	case "pass", "pwd", "pw":
 		return classifyShortPassword(name, previous)
 	case "key":
-		if isOneOf(previous, "api secret private access auth signing encryption master license account client app service subscription") {
+		if isOneOf(previous, "api secret private access auth signing encryption master license "+
+			"account client app service subscription") {
 			return tokenName
 		}
 		if isOneOf(previous, "public pub cache primary foreign sort partition idempotency") {

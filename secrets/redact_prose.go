@@ -46,7 +46,7 @@ func proseSecret(text, noun, previous string, next int) (span, bool) {
 // skipLinkingWords passes over "is", "to" or "for the server is", if one is at i.
 func skipLinkingWords(text string, i int) (next int, linked bool) {
 	const maxWords = 5
-	near := text[:min(len(text), i+judgedLength)]
+	near := text[:min(len(text), i+valuePrefixLength)]
 	next = i
 	for n := range maxWords {
 		end := skip(near, next, isVisible)

@@ -90,7 +90,8 @@ func findKnownTokens(text string) []span {
 	}
 	for _, prefix := range &webhookPrefixes {
 		for run := range prefixedRuns(text, prefix, isDataByte) {
-			if run.start += len(prefix); run.end-run.start >= 16 {
+			run.start += len(prefix)
+			if run.end-run.start >= 16 {
 				found = append(found, run)
 			}
 		}

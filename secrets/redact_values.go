@@ -2,9 +2,9 @@ package secrets
 
 import "strings"
 
-// judgedLength is how much of an unquoted value decides whether it is a
+// valuePrefixLength is how much of an unquoted value decides whether it is a
 // secret. The bound keeps a run such as "token=$token=$…" linear.
-const judgedLength = 128
+const valuePrefixLength = 128
 
 // value is what follows a name or flag.
 type value struct {
@@ -12,8 +12,8 @@ type value struct {
 	quoted bool
 }
 
-// readValue reads the value at i: what is inside the quotes, or else the
-// first judgedLength bytes of a word. It is empty if there is none.
+// readValue reads the value at i: what is inside the quotes, or else the first valuePrefixLength bytes of a word.
+// It is empty if there is none.
 func readValue(text string, i int) value {
 	switch c := byteAt(text, i); {
 	case isQuote(c):
@@ -21,7 +21,7 @@ func readValue(text string, i int) value {
 	case c == '\\' && isQuote(byteAt(text, i+1)): // JSON inside a string
 		return readQuoted(text, i+2, text[i:i+2])
 	}
-	return value{span: span{i, bareValueEnd(text, i, min(len(text), i+judgedLength))}}
+	return value{span: span{i, bareValueEnd(text, i, min(len(text), i+valuePrefixLength))}}
 }
 
 func readQuoted(text string, start int, quote string) value {

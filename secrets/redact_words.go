@@ -125,8 +125,10 @@ func curlPassword(text string, flag span, next int) (span, bool) {
 // announcedSecret finds the secret after "Bearer", "Basic", or a noun such as "password".
 func announcedSecret(text string, word span, previous string) (span, bool) {
 	start := skipBack(text, word.end, isTokenByte)
-	if length := word.end - start; length < len("by") || length > maxNameLength || !isAnyOf(text[word.end-1]|0x20, "cdenrty") {
-		return span{}, false // the last letter rules most words out cheaply
+	length := word.end - start
+	// The last letter rules most words out cheaply.
+	if length < len("by") || length > maxNameLength || !isAnyOf(text[word.end-1]|0x20, "cdenrty") {
+		return span{}, false
 	}
 	noun, next := text[start:word.end], skip(text, word.end, isBlank)
 	switch noun {

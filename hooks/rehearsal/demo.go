@@ -26,7 +26,7 @@ echo "all tips add up"
 )
 
 // PlayDemo plays the story of Marigold Tips. It tells it through say, and runs the commands to be shown through tm.
-func (s *Stage) PlayDemo(ctx context.Context, say func(string), tm func(args ...string) error) (err error) {
+func (s *Session) PlayDemo(ctx context.Context, say func(string), tm func(args ...string) error) (err error) {
 	do := func(scene func() error) {
 		if err == nil {
 			err = scene()
@@ -48,12 +48,16 @@ func (s *Stage) PlayDemo(ctx context.Context, say func(string), tm func(args ...
 	write("test.sh", test)
 	write("timemachine.yml", "version: 1\nverify:\n  command: sh test.sh\n")
 	do(func() error { return s.Repo.CommitAll(ctx, "Work out a tip") })
-	notes := map[string]string{"notes/ideas.md": "# Ideas\n\n- Remember the last tip.\n", "notes/sketch.png": "\x89PNG\r\n\x1a\n\x00\xff\xfe"}
+	notes := map[string]string{
+		"notes/ideas.md":   "# Ideas\n\n- Remember the last tip.\n",
+		"notes/sketch.png": "\x89PNG\r\n\x1a\n\x00\xff\xfe",
+	}
 	for path, content := range notes {
 		write(path, content)
 	}
 	save("initial")
-	tell("Marigold Tips is a small tip calculator, with %d notes that git has never seen. An agent adds a feature, and then tidies up.", len(notes))
+	tell("Marigold Tips is a small tip calculator, with %d notes that git has never seen. "+
+		"An agent adds a feature, and then tidies up.", len(notes))
 	prompt("Split the bill")
 	edit("src/split.sh", split)
 	save("split bill")
@@ -66,7 +70,8 @@ func (s *Stage) PlayDemo(ctx context.Context, say func(string), tm func(args ...
 			return fmt.Errorf("%s did not come back", path)
 		}
 	}
-	tell("Both notes are back, byte for byte. The agent goes on for four more turns, each with a save point. Then you notice that tips are a cent short.")
+	tell("Both notes are back, byte for byte. The agent goes on for four more turns, each with a save point. " +
+		"Then you notice that tips are a cent short.")
 
 	prompt("Add a dark mode")
 	edit("src/theme.sh", "dark() { printf '\\033[97;40m'; }\n")

@@ -20,8 +20,8 @@ import (
 	"timemachine/plugin/text"
 )
 
-// Stage is a scratch repository with an agent's session in it.
-type Stage struct {
+// Session is a scripted agent's session in a scratch repository.
+type Session struct {
 	Repo  *gitexec.Repo
 	self  string
 	env   []string
@@ -29,7 +29,7 @@ type Stage struct {
 }
 
 // New makes a repository in dir.
-func New(ctx context.Context, dir string) (*Stage, error) {
+func New(ctx context.Context, dir string) (*Session, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -40,36 +40,42 @@ func New(ctx context.Context, dir string) (*Stage, error) {
 	}
 	// With the real project's variables, the hook would record there too.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLAUDE_") })
-	env = append(env, "PWD="+repo.Root, "XDG_STATE_HOME="+filepath.Join(repo.GitDir, "state"), "GIT_CONFIG_PARAMETERS='timemachine.enabled=true'")
-	return &Stage{Repo: repo, self: self, env: env}, nil
+	env = append(env, "PWD="+repo.Root, "XDG_STATE_HOME="+filepath.Join(repo.GitDir, "state"),
+		"GIT_CONFIG_PARAMETERS='timemachine.enabled=true'")
+	return &Session{Repo: repo, self: self, env: env}, nil
 }
 
 // Write makes a file, as the user would.
-func (s *Stage) Write(path, content string) error {
-	return errors.Join(os.MkdirAll(filepath.Dir(s.Repo.Abs(path)), 0o777), os.WriteFile(s.Repo.Abs(path), []byte(content), 0o666))
+func (s *Session) Write(path, content string) error {
+	abs := s.Repo.Abs(path)
+	return errors.Join(os.MkdirAll(filepath.Dir(abs), 0o777), os.WriteFile(abs, []byte(content), 0o666))
 }
 
 // Prompt starts a turn.
-func (s *Stage) Prompt(ctx context.Context, prompt string) error {
+func (s *Session) Prompt(ctx context.Context, prompt string) error {
 	return s.hook(ctx, "UserPromptSubmit", map[string]any{"prompt": prompt})
 }
 
 // Shell has the agent run a command.
-func (s *Stage) Shell(ctx context.Context, command string) error {
-	return s.call(ctx, "Bash", map[string]any{"command": command}, func() error { return s.run(ctx, nil, io.Discard, "sh", "-c", command) })
+func (s *Session) Shell(ctx context.Context, command string) error {
+	return s.call(ctx, "Bash", map[string]any{"command": command}, func() error {
+		return s.run(ctx, nil, io.Discard, "sh", "-c", command)
+	})
 }
 
 // Edit has the agent write a file.
-func (s *Stage) Edit(ctx context.Context, path, content string) error {
-	return s.call(ctx, "Write", map[string]any{"file_path": s.Repo.Abs(path)}, func() error { return s.Write(path, content) })
+func (s *Session) Edit(ctx context.Context, path, content string) error {
+	return s.call(ctx, "Write", map[string]any{"file_path": s.Repo.Abs(path)}, func() error {
+		return s.Write(path, content)
+	})
 }
 
 // runTM runs one of tm's commands in the repository.
-func (s *Stage) runTM(ctx context.Context, out io.Writer, args ...string) error {
+func (s *Session) runTM(ctx context.Context, out io.Writer, args ...string) error {
 	return s.run(ctx, nil, out, s.self, args...)
 }
 
-func (s *Stage) call(ctx context.Context, tool string, input map[string]any, act func() error) error {
+func (s *Session) call(ctx context.Context, tool string, input map[string]any, act func() error) error {
 	s.calls++
 	fields := map[string]any{"tool_name": tool, "tool_input": input, "tool_use_id": fmt.Sprint("call-", s.calls)}
 	if err := s.hook(ctx, "PreToolUse", fields); err != nil {
@@ -81,7 +87,7 @@ func (s *Stage) call(ctx context.Context, tool string, input map[string]any, act
 	return s.hook(ctx, "PostToolUse", fields)
 }
 
-func (s *Stage) hook(ctx context.Context, event string, fields map[string]any) error {
+func (s *Session) hook(ctx context.Context, event string, fields map[string]any) error {
 	fields["hook_event_name"], fields["session_id"], fields["cwd"] = event, "demo", s.Repo.Root
 	payload, err := json.Marshal(fields)
 	if err != nil {
@@ -90,9 +96,11 @@ func (s *Stage) hook(ctx context.Context, event string, fields map[string]any) e
 	return s.run(ctx, bytes.NewReader(payload), io.Discard, s.self, "hook")
 }
 
-func (s *Stage) run(ctx context.Context, in io.Reader, out io.Writer, name string, args ...string) error {
+func (s *Session) run(ctx context.Context, in io.Reader, out io.Writer, name string, args ...string) error {
 	var stderr bytes.Buffer
-	code, err := proc.Run(ctx, proc.Spec{Name: name, Args: args, Dir: s.Repo.Root, Env: s.env, Stdin: in, Stdout: out, Stderr: &stderr})
+	code, err := proc.Run(ctx, proc.Spec{
+		Name: name, Args: args, Dir: s.Repo.Root, Env: s.env, Stdin: in, Stdout: out, Stderr: &stderr,
+	})
 	if err == nil && code != 0 {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(stderr.String(), "tm: "), "\n")
 		return fmt.Errorf("%s %s: %s", filepath.Base(name), args[0], text.Line(cause))
@@ -102,10 +110,10 @@ func (s *Stage) run(ctx context.Context, in io.Reader, out io.Writer, name strin
 
 // SelfTest deletes a file through the hook in a scratch folder, and checks that it comes back.
 func SelfTest(ctx context.Context) error {
-	return onStage(ctx, func(s *Stage) error { return s.loseAndRecover(ctx) })
+	return inScratchRepo(ctx, func(s *Session) error { return s.loseAndRecover(ctx) })
 }
 
-func (s *Stage) loseAndRecover(ctx context.Context) error {
+func (s *Session) loseAndRecover(ctx context.Context) error {
 	const name, content = "tm-self-test", "Does this come back?\n"
 	if err := s.Write(name, content); err != nil {
 		return err
@@ -122,16 +130,20 @@ func (s *Stage) loseAndRecover(ctx context.Context) error {
 	return nil
 }
 
-// TryHook runs an installed hook's command around one call in a scratch folder, as its agent would, and checks that the call is recorded.
+// TryHook runs an installed hook's command before and after one call in a scratch folder, as its agent would. It
+// checks that the call is recorded.
 func TryHook(ctx context.Context, agent *hooks.Agent, command string) error {
-	return onStage(ctx, func(s *Stage) error {
+	return inScratchRepo(ctx, func(s *Session) error {
 		var said bytes.Buffer
 		for _, after := range []bool{false, true} {
 			payload, err := json.Marshal(agent.Sample(s.Repo.Root, "try", "touch made", after))
 			if err != nil {
 				return err
 			}
-			_, err = proc.Run(ctx, proc.Spec{Name: "sh", Args: []string{"-c", command}, Dir: s.Repo.Root, Env: s.env, Stdin: bytes.NewReader(payload), Stderr: &said})
+			_, err = proc.Run(ctx, proc.Spec{
+				Name: "sh", Args: []string{"-c", command}, Dir: s.Repo.Root, Env: s.env,
+				Stdin: bytes.NewReader(payload), Stderr: &said,
+			})
 			if err := errors.Join(err, s.Write("made", "")); err != nil {
 				return err
 			}
@@ -144,7 +156,7 @@ func TryHook(ctx context.Context, agent *hooks.Agent, command string) error {
 	})
 }
 
-func onStage(ctx context.Context, play func(*Stage) error) error {
+func inScratchRepo(ctx context.Context, play func(*Session) error) error {
 	dir, err := os.MkdirTemp("", "timemachine-")
 	if err != nil {
 		return err

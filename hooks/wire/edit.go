@@ -72,7 +72,8 @@ func (e *edit) apply() error {
 	return e.write("")
 }
 
-// write goes through a link, and keeps the mode. With the file, empty folders go up to made.
+// write writes the file through any link, and keeps its mode. If the edit removes the file, it also removes the
+// empty folders above it, up to made.
 func (e *edit) write(made string) error {
 	if e.new != nil {
 		return store.Rewrite(e.path, bytes.NewReader(e.new))

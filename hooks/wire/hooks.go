@@ -20,7 +20,8 @@ import (
 
 // hookLine matches a command that runs a program's hook command and nothing else. Any other is the user's own.
 var hookLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((?:'[^']*'|\\'|"(?:\$HOME|[^"$` + "`" + `\\])*"|\$HOME|[\pL\pN_~/.:@%+,-])+) (?:hook|--hook)( --agent[ =]\w+)?(?: 2>/dev/null)?` +
+	return regexp.MustCompile(`^((?:'[^']*'|\\'|"(?:\$HOME|[^"$` + "`" + `\\])*"|\$HOME|[\pL\pN_~/.:@%+,-])+)` +
+		` (?:hook|--hook)( --agent[ =]\w+)?(?: 2>/dev/null)?` +
 		`(?: \|\| (?:true|exit 0|echo \{\}|echo '\{"continue":true\}'))?$`)
 })
 
@@ -75,7 +76,9 @@ func (s *settings) ours(event *hujson.Value) (commands []string, narrowed bool) 
 	for _, group := range children(event) {
 		for _, entry := range append(children(member(group, "hooks")), group) {
 			if command := commandOf(entry); programOf(command, s.self) != "" || strings.Contains(command, "tm hook") {
-				commands, narrowed = append(commands, command), narrowed || !slices.Contains([]string{"", "*", ".*"}, textOf(member(group, "matcher")))
+				matchesAll := slices.Contains([]string{"", "*", ".*"}, textOf(member(group, "matcher")))
+				commands = append(commands, command)
+				narrowed = narrowed || !matchesAll
 			}
 		}
 	}
@@ -96,7 +99,8 @@ func (s *settings) installed() string {
 func (s *settings) strip(list *hujson.Value) (removed bool) {
 	for i, entry := range slices.Backward(children(list)) {
 		inner := member(entry, "hooks")
-		if stripped := s.strip(inner); stripped && len(children(inner)) == 0 || programOf(commandOf(entry), s.self) != "" {
+		stripped := s.strip(inner)
+		if stripped && len(children(inner)) == 0 || programOf(commandOf(entry), s.self) != "" {
 			remove(list, i)
 			removed = true
 		} else if stripped {
@@ -110,7 +114,8 @@ func (s *settings) uninstall() {
 	events, removed := s.events(), false
 	for i, event := range slices.Backward(children(events)) {
 		if event.Value.Kind() == '[' && s.strip(event) {
-			if removed = true; len(children(event)) == 0 {
+			removed = true
+			if len(children(event)) == 0 {
 				remove(events, i)
 			}
 		}
@@ -120,10 +125,11 @@ func (s *settings) uninstall() {
 	}
 }
 
-// install leaves each event with the command once.
+// install makes sure that each event has the command exactly once.
 func (s *settings) install(command string) (err error) {
 	if !s.agent.Comments && !s.root.IsStandard() {
-		return errors.New("it has comments or trailing commas, for which " + s.agent.Title + " passes over the whole file")
+		return errors.New(
+			"it has comments or trailing commas, for which " + s.agent.Title + " passes over the whole file")
 	}
 	if s.agent.Versioned && member(&s.root, "version") == nil {
 		s.add(&s.root, 0, "version", "1")
@@ -147,7 +153,7 @@ func (s *settings) install(command string) (err error) {
 		if commands, narrowed := s.ours(event); len(commands) == 1 && commands[0] == command && !narrowed {
 			continue
 		}
-		// What is left then is a script of the user's that runs the hook.
+		// Any command of ours that strip leaves is a script of the user's that runs the hook.
 		s.strip(event)
 		if commands, narrowed := s.ours(event); len(commands) == 0 || narrowed {
 			s.add(event, depth+1, "", entry)

@@ -22,7 +22,7 @@ type document struct {
 
 const byteOrderMark = "\ufeff"
 
-// What a settings file may come to. The parser recurses without a limit of its own.
+// Limits on a settings file. The parser recurses without a limit of its own.
 const (
 	largestSettings = 4 << 20
 	deepestSettings = 200
@@ -145,7 +145,7 @@ func children(v *hujson.Value) (values []*hujson.Value) {
 	return values
 }
 
-// splitSpace parts the comments from the white space after them.
+// splitSpace separates comments from the white space after them.
 func splitSpace(extra hujson.Extra) (comments, space string) {
 	comments = strings.TrimRight(string(extra), " \t\r\n")
 	return comments, string(extra[len(comments):])
@@ -158,7 +158,7 @@ func closing(v *hujson.Value) *hujson.Extra {
 	return &v.Value.(*hujson.Object).AfterExtra
 }
 
-// add puts JSON at the end of an array, or with a key of an object, which lies that many levels deep.
+// add appends JSON to an array, or to an object under key. Depth is how many levels deep v lies.
 func (d *document) add(v *hujson.Value, depth int, key, value string) *hujson.Value {
 	indent := strings.Repeat(d.oneLevel, depth+1)
 	var shaped bytes.Buffer
@@ -188,7 +188,8 @@ func (d *document) add(v *hujson.Value, depth int, key, value string) *hujson.Va
 		if d.newline != "" {
 			added.BeforeExtra = hujson.Extra(" ")
 		}
-		container.Members = append(container.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: before, Value: hujson.String(key)}, Value: added})
+		name := hujson.Value{BeforeExtra: before, Value: hujson.String(key)}
+		container.Members = append(container.Members, hujson.ObjectMember{Name: name, Value: added})
 	}
 	return children(v)[len(siblings)]
 }
@@ -210,7 +211,8 @@ func remove(v *hujson.Value, i int) {
 	if strings.Contains(comments, "//") && !strings.HasPrefix(strings.TrimLeft(next, " \t\r"), "\n") {
 		next = "\n" + next
 	}
-	if *leading(i + 1) = hujson.Extra(comments + next); i > 0 && i == len(siblings)-1 && siblings[i].AfterExtra == nil {
+	*leading(i + 1) = hujson.Extra(comments + next)
+	if i > 0 && i == len(siblings)-1 && siblings[i].AfterExtra == nil {
 		*closing(v) = append(siblings[i-1].AfterExtra, *closing(v)...)
 		siblings[i-1].AfterExtra = nil
 	}

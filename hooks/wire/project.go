@@ -26,7 +26,8 @@ func (s Site) Check(undo bool) *Item {
 	case err != nil:
 		item.Result, item.Note = LeftAlone, text.Line(err.Error())
 	case content == nil:
-		item.Result, item.Note, item.edit = Installed, "none guessed; fill in its command", &edit{path: path, new: []byte(guess.Template())}
+		item.Result, item.Note = Installed, "none guessed; fill in its command"
+		item.edit = &edit{path: path, new: []byte(guess.Template())}
 		if guess.Command != "" {
 			item.Note = strings.TrimPrefix(guess.Setup+", then "+guess.Command, ", then ")
 		}
@@ -45,7 +46,8 @@ func describeCheck(root string) string {
 	return cmp.Or(text.Line(c.Command), "it has no command; fill that in")
 }
 
-// Exclude keeps the files that the items made out of git, by lines in its info/exclude. With undo it takes theirs out.
+// Exclude keeps the files that the items made out of git, by adding lines to the info/exclude at path. With undo it
+// removes those lines.
 func (s Site) Exclude(path string, items []*Item, undo bool) error {
 	content, err := read(path)
 	if err != nil {
@@ -69,16 +71,19 @@ func (s Site) Exclude(path string, items []*Item, undo bool) error {
 			lines = slices.Delete(lines, at-1, at+1)
 		}
 	}
-	// A fork's files share these lines, and go with the fork.
+	// A fork's files have lines here too. Remove those whose files are gone.
 	for at := len(lines) - 1; undo && at > 0; at-- {
 		if lines[at-1] == marker && !store.Exists(s.Root+strings.TrimSuffix(lines[at], "\n")) {
 			lines, at = slices.Delete(lines, at-1, at+1), at-1
 		}
 	}
-	if e.new = []byte(strings.Join(lines, "")); bytes.Equal(e.old, e.new) {
+	e.new = []byte(strings.Join(lines, ""))
+	if bytes.Equal(e.old, e.new) {
 		return nil
 	}
-	if r, ok := store.ReadJSON[receipt](receiptPath(path)); undo && ok && strings.TrimSuffix(string(e.new), "\n") == strings.TrimSuffix(string(r.Original), "\n") {
+	r, ok := store.ReadJSON[receipt](receiptPath(path))
+	asOriginal := strings.TrimSuffix(string(e.new), "\n") == strings.TrimSuffix(string(r.Original), "\n")
+	if undo && ok && asOriginal {
 		e.new = r.Original
 	} else if undo && ok {
 		e.undoes = false // The receipt is still needed for the lines that are left.

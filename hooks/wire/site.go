@@ -23,7 +23,7 @@ type Site struct {
 	Personal bool
 }
 
-// self is this program's path, by its name on PATH if that leads here: such a link outlives an upgrade.
+// self returns this program's path. It prefers a tm on PATH that links here, since such a link outlives an upgrade.
 func self() (path string, onPath bool) {
 	path, _ = os.Executable()
 	if found := proc.Find("tm"); filepath.IsAbs(found) {
@@ -50,7 +50,7 @@ func (s Site) Uses(agent *hooks.Agent) bool {
 		slices.ContainsFunc(agent.Programs, func(name string) bool { return proc.Find(name) != "" })
 }
 
-// file is one of an agent's, as it is now.
+// file is one of an agent's settings files, as it is now.
 type file struct {
 	path    string
 	content []byte
@@ -74,7 +74,7 @@ func (s Site) open(agent *hooks.Agent, hookFile hooks.HookFile) *file {
 
 const pluginProgram = "const TM = "
 
-// command is the one by which the file runs tm's hook, or "".
+// command returns the command by which the file runs tm's hook, or "".
 func (f *file) command(agent *hooks.Agent) string {
 	if f.settings != nil {
 		return f.settings.installed()
@@ -93,24 +93,30 @@ func (s Site) choose(agent *hooks.Agent) *file {
 	for _, hookFile := range agent.Files {
 		files = append(files, s.open(agent, hookFile))
 	}
-	if i := slices.IndexFunc(files, func(f *file) bool { return f.command(agent) != "" }); i >= 0 && (files[0].content == nil || agent.Files[0].Key != "") {
+	// A first file with its events at the top level, as Droid's hooks.json, hides the others once it exists.
+	firstHides, firstExists := agent.Files[0].Key == "", files[0].content != nil
+	i := slices.IndexFunc(files, func(f *file) bool { return f.command(agent) != "" })
+	if i >= 0 && (!firstExists || !firstHides) {
 		return files[i]
 	}
-	if last := files[len(files)-1]; files[0].content == nil && agent.Files[0].Key == "" && last.content != nil && (last.settings == nil || last.settings.events() != nil) {
+	last := files[len(files)-1]
+	lastInUse := last.content != nil && (last.settings == nil || last.settings.events() != nil)
+	if !firstExists && firstHides && lastInUse {
 		return last
 	}
-	if s.Personal && agent.Files[0].Key != "" {
+	if s.Personal && !firstHides {
 		return files[len(files)-1]
 	}
 	return files[0]
 }
 
-// byOtherMeans names what records the agent at this site without tm init, or is "".
-func (s Site) byOtherMeans(agent *hooks.Agent) string {
+// otherIntegration names what records the agent at this site without tm init, or is "".
+func (s Site) otherIntegration(agent *hooks.Agent) string {
 	switch path := s.folder(agent); agent.Name {
 	case "claude":
 		if f := s.open(agent, agent.Files[0]); f.settings != nil {
-			if on := member(member(&f.settings.root, "enabledPlugins"), "timemachine@timemachine"); on != nil && on.Value.Kind() == 't' {
+			on := member(member(&f.settings.root, "enabledPlugins"), "timemachine@timemachine")
+			if on != nil && on.Value.Kind() == 't' {
 				return "the plugin"
 			}
 		}
@@ -127,10 +133,11 @@ func (s Site) byOtherMeans(agent *hooks.Agent) string {
 
 // Through names what records the agent here without tm init, or is "".
 func (s Site) Through(agent *hooks.Agent) string {
-	return cmp.Or(s.byOtherMeans(agent), Site{}.byOtherMeans(agent))
+	return cmp.Or(s.otherIntegration(agent), Site{}.otherIntegration(agent))
 }
 
-// SwitchedOff says which setting keeps the agent from running any hook here, or is "". The nearest file that has it decides.
+// SwitchedOff names the setting that keeps the agent from running any hook here, or is "". The nearest file that
+// has the setting decides.
 func (s Site) SwitchedOff(agent *hooks.Agent) string {
 	if agent.Name != "claude" && agent.Name != "qwen" {
 		return ""
@@ -151,7 +158,7 @@ func (s Site) SwitchedOff(agent *hooks.Agent) string {
 	return ""
 }
 
-// Hook is an installed one.
+// Hook is an installed hook.
 type Hook struct {
 	Agent         *hooks.Agent
 	File, Command string
@@ -159,7 +166,7 @@ type Hook struct {
 	Safe bool
 }
 
-// Hooks lists those in the project's settings and the user's.
+// Hooks lists the hooks in the project's settings and the user's.
 func (s Site) Hooks() (found []Hook) {
 	program, _ := self()
 	for _, agent := range hooks.Agents() {
@@ -168,7 +175,8 @@ func (s Site) Hooks() (found []Hook) {
 			if command := f.command(&agent); command != "" {
 				runs := programOf(command, program)
 				real, _ := filepath.EvalSymlinks(runs)
-				safe := runs == program || runs != "" && !strings.Contains(runs, "..") && !strings.HasPrefix(runs, "/proc/") && !strings.HasPrefix(real, s.Root+"/")
+				safe := runs == program || runs != "" && !strings.Contains(runs, "..") &&
+					!strings.HasPrefix(runs, "/proc/") && !strings.HasPrefix(real, s.Root+"/")
 				found = append(found, Hook{Agent: &agent, File: f.path, Command: command, Safe: safe})
 			}
 		}

@@ -42,7 +42,10 @@ type Item struct {
 // Install plans the agent's hooks.
 func (s Site) Install(agent *hooks.Agent) *Item {
 	f, user := s.choose(agent), Site{}
-	item := &Item{Name: agent.Name, Title: agent.Title, File: f.path, Result: Installed, Trust: agent.Trust, Tracked: s.Tracked != nil && s.Tracked(f.path)}
+	item := &Item{
+		Name: agent.Name, Title: agent.Title, File: f.path, Result: Installed, Trust: agent.Trust,
+		Tracked: s.Tracked != nil && s.Tracked(f.path),
+	}
 	if s.Root == "" {
 		item.Trust = agent.UserTrust
 	}
@@ -64,7 +67,8 @@ func (s Site) Install(agent *hooks.Agent) *Item {
 		item.Result, item.Note = LeftAlone, "tm did not write it"
 		return item
 	case agent.Plugin != "":
-		e.new, e.original = []byte(strings.Replace(agent.Plugin, pluginProgram+"'%s'", pluginProgram+quoted(program), 1)), nil
+		e.new = []byte(strings.Replace(agent.Plugin, pluginProgram+"'%s'", pluginProgram+quoted(program), 1))
+		e.original = nil
 	default:
 		if _, edited := store.ReadJSON[receipt](receiptPath(f.path)); edited {
 			e.original = s.choose(agent).without(agent)
@@ -102,10 +106,12 @@ func (f *file) without(agent *hooks.Agent) []byte {
 	return f.settings.bytes()
 }
 
-// Uninstall plans to give back the bytes that were there or, if the file has been edited since, to take out just tm's hooks.
+// Uninstall plans to restore the file's original bytes. If the file has been edited since, it plans to remove only
+// tm's hooks.
 func (s Site) Uninstall(agent *hooks.Agent) *Item {
 	f := s.choose(agent)
-	item := &Item{Name: agent.Name, Title: agent.Title, File: f.path, Result: Removed, edit: &edit{path: f.path, old: f.content, undoes: true}}
+	item := &Item{Name: agent.Name, Title: agent.Title, File: f.path, Result: Removed}
+	item.edit = &edit{path: f.path, old: f.content, undoes: true}
 	if r, untouched := untouchedSince(f.path, f.content); untouched {
 		item.edit.new = r.Original
 	} else if f.err != nil {
@@ -119,7 +125,7 @@ func (s Site) Uninstall(agent *hooks.Agent) *Item {
 // Changes reports whether the item has anything to write.
 func (i *Item) Changes() bool { return i.edit != nil }
 
-// Apply carries the item out. If it cannot, it is left alone, and says why.
+// Apply writes the item's edit. If that fails, the item becomes LeftAlone, with the cause as its Note.
 func (i *Item) Apply() {
 	if i.edit == nil {
 		return

@@ -12,7 +12,7 @@ import (
 type Command struct {
 	// Words are without quotes or redirections. Variables, globs and $(substitutions) stay as their text.
 	Words []string
-	// Outputs are the files that it is redirected to; with Redirected, its standard output is.
+	// Outputs are the files that it is redirected to. Redirected says that its standard output goes to one of them.
 	Outputs    []string
 	Redirected bool
 }
@@ -24,12 +24,13 @@ type Pipeline []Command
 // Parse lists the pipelines of a Bash script in order, with those inside loops, groups, conditionals, functions and
 // process substitutions. A loop's head comes before its commands, as "for x in a b", "while" or "until".
 //
-// It accepts any input. From the first statement that is not Bash on, it goes by quotes and operators alone.
+// It accepts any input. From the first statement that is not valid Bash, it goes by quotes and operators alone.
 func Parse(script string) []Pipeline {
 	var statements []*syntax.Stmt
 	failed := false
 	for statement, err := range syntax.NewParser().StmtsSeq(masked(script, nil)) {
-		if failed = err != nil; failed {
+		if err != nil {
+			failed = true
 			break
 		}
 		statements = append(statements, statement)
@@ -152,7 +153,8 @@ func (l *lister) compound(node syntax.Command) {
 	case *syntax.ForClause:
 		head := []string{"for"}
 		if over, ok := node.Loop.(*syntax.WordIter); ok {
-			if head = append(head, over.Name.Value); over.InPos.IsValid() {
+			head = append(head, over.Name.Value)
+			if over.InPos.IsValid() {
 				head = append(append(head, "in"), l.words(over.Items...)...)
 			}
 		}

@@ -41,11 +41,11 @@ func (r shallowReader) Read(buffer []byte) (int, error) {
 // source is the text as it was given. Words are cut from it, so that masks never show.
 type source struct {
 	text string
-	// escapesAll has a backslash escape any character inside double quotes too.
+	// escapesAll makes a backslash escape any character, inside double quotes too.
 	escapesAll bool
 }
 
-// offset takes a closing quote that is missing to be at the end.
+// offset converts a position to an offset in the text. A missing closing quote counts as being at the end.
 func (s source) offset(pos syntax.Pos) int {
 	if pos.IsRecovered() {
 		return len(s.text)
@@ -89,7 +89,8 @@ func (s source) writeParts(out *strings.Builder, parts []syntax.WordPart, inQuot
 	}
 }
 
-// unescape removes each backslash that escapes. Unless all do, those are the ones that do so inside double quotes.
+// unescape removes each backslash that escapes a character. If all is false, only those count that escape inside
+// double quotes.
 func unescape(text string, all bool) string {
 	var out strings.Builder
 	for {
@@ -98,7 +99,8 @@ func unescape(text string, all bool) string {
 			return out.String() + text
 		}
 		out.WriteString(before)
-		switch text = after[1:]; {
+		text = after[1:]
+		switch {
 		case after[0] == '\n':
 		case strings.HasPrefix(after, "\r\n"):
 			text = after[2:]

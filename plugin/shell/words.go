@@ -23,7 +23,8 @@ func Words(line string) (words []string, ok bool) {
 	for _, masks := range readings {
 		words, ok = nil, true
 		for gap, word := range s.split(masks) {
-			if ok = strings.Trim(strings.ReplaceAll(gap, "\\\n", ""), " \t\r\n") == ""; !ok || word == nil {
+			ok = strings.Trim(strings.ReplaceAll(gap, "\\\n", ""), " \t\r\n") == ""
+			if !ok || word == nil {
 				break
 			}
 			words = append(words, s.unquote(word))
@@ -47,11 +48,12 @@ func quotesOnly(others ...byte) map[byte]byte {
 	return masks
 }
 
-// split yields each word with the text between it and the one before, and last all that is left, with no word.
+// split yields each word with the text before it, back to the previous word. Last it yields the remaining text,
+// with a nil word.
 func (s source) split(masks map[byte]byte) iter.Seq2[string, *syntax.Word] {
 	return func(yield func(string, *syntax.Word) bool) {
 		end := 0
-		parser := syntax.NewParser(syntax.RecoverErrors(1)) // That is an open quote.
+		parser := syntax.NewParser(syntax.RecoverErrors(1)) // The one error allowed is an open quote.
 		for word, err := range parser.WordsSeq(masked(s.text, masks)) {
 			if err != nil {
 				break
@@ -85,7 +87,8 @@ func (l *lister) guess(text string) {
 		}
 		if separator != "" {
 			l.add(command)
-			if command = (Command{}); slices.Contains([]string{"|", "|&"}, strings.TrimRight(separator, "\n")) {
+			command = Command{}
+			if slices.Contains([]string{"|", "|&"}, strings.TrimRight(separator, "\n")) {
 				l.pipe()
 			} else {
 				l.endPipeline()
@@ -105,7 +108,8 @@ func (l *lister) guess(text string) {
 	l.endPipeline()
 }
 
-// cutRedirection parts the operators between two words into those that end a command and a redirection after them.
+// cutRedirection splits the operators between two words into those that end a command, and a redirection after
+// them.
 func cutRedirection(gap string) (separator, redirection string) {
 	gap = strings.Map(func(r rune) rune {
 		if r != '\n' && !strings.ContainsRune(operators, r) {

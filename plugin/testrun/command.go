@@ -111,7 +111,8 @@ func keyOf(p program) string {
 		words = append(words, strings.TrimPrefix(p.path, "./"))
 	}
 	args := p.args
-	if isPackageManager(p.name) && isOneOf(first(args), "run", "run-script") || p.name == runnerVitest && first(args) == "run" {
+	runsScript := isPackageManager(p.name) && isOneOf(first(args), "run", "run-script")
+	if runsScript || p.name == runnerVitest && first(args) == "run" {
 		args = args[1:]
 	}
 	for i := 0; i < len(args); i++ {

@@ -22,7 +22,7 @@ func Excerpt(output string, limit int) string {
 	s := newSelection(splitLines(text), limit)
 	s.keepEnd(limit/4, 6)
 	s.keepStart(limit/8, 3)
-	// Neither kind of line may crowd out the other, so failures get their rest later.
+	// Neither kind of line may crowd out the other, so failures get half the room now and the remainder later.
 	s.keepWhere(s.room/2, func(i int) bool { return isFailureLine(s.lines[i]) })
 	s.keepWhere(s.room, func(i int) bool { return hasOwnLocation(s.lines[i]) })
 	s.keepWhere(s.room, func(i int) bool { return isFailureLine(s.lines[i]) })
@@ -121,9 +121,12 @@ func (s *selection) String() string {
 
 func isFailureLine(line string) bool {
 	text := strings.TrimSpace(line)
-	return !isPassingLine(text) && (containsAny(text, "FAIL", "ERROR", "Error:", "error:", "panicked at", `"Action":"fail"`) ||
+	if isPassingLine(text) {
+		return false
+	}
+	return containsAny(text, "FAIL", "ERROR", "Error:", "error:", "panicked at", `"Action":"fail"`) ||
 		hasAnyPrefix(text, "E  ", "● ", "✕ ", "× ", "✖ ", "not ok ", "panic: ", "error[", "Expected", "Received",
-			"AssertionError", "assertion ", "left:", "right:", "Traceback "))
+			"AssertionError", "assertion ", "left:", "right:", "Traceback ")
 }
 
 // isPassingLine recognises a line about a test, file or package that did not fail.

@@ -39,7 +39,8 @@ func readGo(lines []string) *tally {
 
 func (r *goReader) readLine(line string) {
 	text := strings.TrimSpace(line)
-	if r.timedOut = r.timedOut && strings.HasPrefix(line, "\t\t"); r.timedOut {
+	r.timedOut = r.timedOut && strings.HasPrefix(line, "\t\t")
+	if r.timedOut {
 		r.addTest("", before(text, " "), true)
 		return
 	}

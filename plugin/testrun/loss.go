@@ -8,9 +8,9 @@ import (
 
 // loss is what may be missing from an output.
 type loss struct {
-	start bool // or a stretch of the middle: what is left runs on to the true end
-	lines bool // any of them, but each one left is whole
-	end   bool // or anything at all
+	start bool // the start or some of the middle is missing, but the end is there
+	lines bool // any lines may be missing, but those that are there are whole
+	end   bool // the end, or anything at all, may be missing
 }
 
 // hidesFrom reports whether a failure could be lost even though the runner's summary is there.
@@ -56,7 +56,8 @@ func lossOf(run invocation, output string, lines []string) loss {
 }
 
 func isOnlyMatchingFlag(arg string) bool {
-	return arg == "--only-matching" || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "o")
+	isShortFlags := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
+	return arg == "--only-matching" || isShortFlags && strings.Contains(arg, "o")
 }
 
 // limitOf reads how much head or tail lets through. It is 0 where that
@@ -108,7 +109,8 @@ func isCutMark(line string) bool {
 		return true
 	}
 	return containsAny(line, "runcated", "TRUNCATED", " omitted", "Output too large") &&
-		containsAny(strings.ToLower(line), "characters truncated", "chars truncated", "lines truncated", "tokens truncated",
+		containsAny(strings.ToLower(line),
+			"characters truncated", "chars truncated", "lines truncated", "tokens truncated",
 			"bytes truncated", "output truncated", "content truncated", "truncated output", "[truncated", "(truncated",
 			"lines omitted", "characters omitted", "[... omitted", "output too large") &&
 		!strings.Contains(line, "Full output truncated") // pytest shortens a comparison

@@ -62,7 +62,8 @@ func nodeVerdict(text string) (name string, failed, ok bool) {
 		return name, strings.HasPrefix(text, "✖"), ok
 	case hasAnyPrefix(text, "not ok ", "ok "):
 		number, name, _ := strings.Cut(after(text, "ok "), " - ")
-		return name, strings.HasPrefix(text, "not"), consistsOf(number, digits) && !containsAny(name, " # SKIP", " # TODO")
+		ok = consistsOf(number, digits) && !containsAny(name, " # SKIP", " # TODO")
+		return name, strings.HasPrefix(text, "not"), ok
 	}
 	return "", false, false
 }

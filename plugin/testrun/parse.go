@@ -24,7 +24,7 @@ func Parse(command, output string) (Result, bool) {
 		return Result{}, false
 	}
 	lines := splitLines(StripColour(output))
-	tallies := believable(run, []*tally{
+	tallies := relevantTallies(run, []*tally{
 		readPytest(lines), readVitest(lines), readJest(lines), readGo(lines), readCargo(lines), readNode(lines),
 	})
 	if len(tallies) == 0 {
@@ -49,10 +49,10 @@ func Parse(command, output string) (Result, bool) {
 	return result, true
 }
 
-// believable picks the tallies that describe this run. A summary speaks for
-// itself. Single lines are easily mistaken, so they count only for a command
-// that could have started their runner, and only if they add something.
-func believable(run invocation, all []*tally) []*tally {
+// relevantTallies picks the tallies that describe this run. One with a summary always counts. Single lines are
+// easily mistaken, so they count only if the command could have started their runner, and only if they add
+// something.
+func relevantTallies(run invocation, all []*tally) []*tally {
 	var picked []*tally
 	for _, t := range all {
 		if t.summarised {
@@ -73,7 +73,7 @@ func believable(run invocation, all []*tally) []*tally {
 	if !run.isTest && len(picked) > 0 {
 		// A script that has shown itself to run tests may have failed in another runner.
 		run.isTest, run.isIndirect = true, true
-		return believable(run, all)
+		return relevantTallies(run, all)
 	}
 	return picked
 }

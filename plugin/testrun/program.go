@@ -8,7 +8,7 @@ import (
 	"timemachine/plugin/shell"
 )
 
-// program is a simple command less what only launches it: env, timeout, npx, "python -m".
+// program is a simple command without its launchers, such as env, timeout, npx or "python -m".
 type program struct {
 	name       string // without its folder; empty for a group, or for variables alone
 	path       string // as typed
@@ -19,7 +19,7 @@ type program struct {
 	outputs    []string
 }
 
-// Program is one command of a command line, less what only launches it.
+// Program is one command of a command line, without its launchers, such as env or npx.
 type Program struct {
 	// Name has no folder. It is empty for a group, or for variables alone.
 	Name string
@@ -31,7 +31,9 @@ type Program struct {
 // Programs lists the commands of a command line in order, with those of an inline script.
 func Programs(command string) (programs []Program) {
 	for _, p := range slices.Concat(programsOf(command, 0)...) {
-		programs = append(programs, Program{Name: p.name, Args: p.args, Variables: p.variables, Outputs: p.outputs, RunsTests: p.runsTests()})
+		programs = append(programs, Program{
+			Name: p.name, Args: p.args, Variables: p.variables, Outputs: p.outputs, RunsTests: p.runsTests(),
+		})
 	}
 	return programs
 }

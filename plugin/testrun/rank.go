@@ -158,7 +158,8 @@ func couldTest(testDir, dir string) bool {
 func (e evidence) byModule(file string) (int, string) {
 	name := moduleName(file)
 	word := strings.ToLower(name)
-	isTelling := len(word) >= 3 && language(file) != "" && !isOneOf(word, "main", "lib", "src", "test", "tests", "error", "errors")
+	isCommon := isOneOf(word, "main", "lib", "src", "test", "tests", "error", "errors")
+	isTelling := len(word) >= 3 && language(file) != "" && !isCommon
 	if isTelling && (e.words[word] || e.words["test_"+word] || e.words["test"+strings.ReplaceAll(word, "_", "")]) {
 		return scoreModule, "the failure mentions " + name
 	}

@@ -17,8 +17,8 @@ type Copy struct {
 
 const mostCopies = 50
 
-// Copies lists what a command that starts in dir gives to mv, cp and their like, and then the other paths that it
-// names from the root, the home folder or the folder above, as a script in another language would.
+// Copies lists what a command that starts in dir passes to mv, cp and the like. It then lists the command's other
+// paths that start with /, ~/ or ../, since a script in another language may copy those.
 func Copies(command, dir string) (copies []Copy) {
 	at := dir
 	for _, p := range testrun.Programs(command) {

@@ -9,7 +9,7 @@ import (
 
 func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
-// operands are the arguments that are no flags.
+// operands are the arguments that are not flags.
 func operands(args []string) []string {
 	var afterDashes []string
 	if at := slices.Index(args, "--"); at >= 0 {
@@ -21,7 +21,9 @@ func operands(args []string) []string {
 
 func hasFlag(p testrun.Program, prefixes string) bool {
 	return slices.ContainsFunc(p.Args, func(arg string) bool {
-		return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+		return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool {
+			return strings.HasPrefix(arg, prefix)
+		})
 	})
 }
 
@@ -32,18 +34,19 @@ func hasShortFlag(p testrun.Program, letters string) bool {
 	})
 }
 
-const readers = `: [ [[ true false test exit wait sleep echo printf pwd popd export unset set printenv date whoami id uname
-	hostname which type ls cat tac head tail wc grep egrep fgrep rg ag cut tr nl jq diff cmp comm file stat du df ps lsof
-	basename dirname realpath readlink seq column strings od hexdump md5sum sha1sum sha256sum shasum ping
-	mypy pyright flake8 pylint shellcheck staticcheck`
+const readers = `: [ [[ true false test exit wait sleep echo printf pwd popd export unset set printenv date whoami id
+	uname hostname which type ls cat tac head tail wc grep egrep fgrep rg ag cut tr nl jq diff cmp comm file stat
+	du df ps lsof basename dirname realpath readlink seq column strings od hexdump md5sum sha1sum sha256sum shasum
+	ping mypy pyright flake8 pylint shellcheck staticcheck`
 
 // onlyReads reports whether a program, with these arguments, writes no working file. Its redirections are not counted.
 func onlyReads(p testrun.Program) bool {
 	subcommand := append(operands(p.Args), "")[0]
 	switch p.Name {
 	case "git": // Not commit or push: the user's hooks may format files.
-		return isOneOf(subcommand, "status diff log show blame grep ls-files ls-tree rev-parse describe shortlog reflog branch tag remote fetch add") &&
-			!hasFlag(p, "--output")
+		const subcommands = "status diff log show blame grep ls-files ls-tree rev-parse describe shortlog reflog " +
+			"branch tag remote fetch add"
+		return isOneOf(subcommand, subcommands) && !hasFlag(p, "--output")
 	case "find":
 		return !hasFlag(p, "-delete -exec -ok -fprint -fls")
 	case "sed":

@@ -21,7 +21,8 @@ type Scope struct {
 	dirs []string
 }
 
-// OfTool is the scope of a tool that is no shell and declares no path. Only its name can say that it merely reads.
+// OfTool is the scope of a tool that is not a shell and declares no path. Only its name can show that it just
+// reads.
 func OfTool(name string) *Scope {
 	parts := strings.Split(strings.ToLower(name), "__")
 	verb, _, _ := strings.Cut(strings.ReplaceAll(parts[len(parts)-1], "-", "_"), "_")
@@ -106,7 +107,8 @@ func (s *Scope) resolve(word string) (paths []string) {
 func (s *Scope) write(words ...string) {
 	const mostPaths = 1000
 	for _, word := range words {
-		if s.anything = s.anything || !isLiteral(word) || len(s.written) > mostPaths; s.anything {
+		s.anything = s.anything || !isLiteral(word) || len(s.written) > mostPaths
+		if s.anything {
 			return
 		}
 		for _, path := range s.resolve(word) {
@@ -127,13 +129,15 @@ func (s *Scope) addOperands(p testrun.Program) {
 		}
 		// Such flags name a folder or a backup in ways of their own.
 		hasValue := strings.HasPrefix(arg, "-t") || p.Name == "sed" && strings.HasPrefix(arg, "-i")
-		if hasValue && len(arg) > len("-t") || strings.HasPrefix(arg, "--in-place=") || strings.HasPrefix(arg, "--backup") || arg == "-b" {
+		makesBackup := strings.HasPrefix(arg, "--in-place=") || strings.HasPrefix(arg, "--backup") || arg == "-b"
+		if hasValue && len(arg) > len("-t") || makesBackup {
 			s.anything = true
 		}
 	}
 }
 
-// addTestRun allows the reports that the command names. A run that is told to update its expectations can write anything.
+// addTestRun adds the report files that the command names. A run that is told to update its expected output can
+// write anything.
 func (s *Scope) addTestRun(p testrun.Program) {
 	for _, word := range slices.Concat(p.Variables, p.Args) {
 		name, value, hasValue := strings.Cut(word, "=")
@@ -151,7 +155,8 @@ func (s *Scope) addTestRun(p testrun.Program) {
 func rewrites(flag string) bool {
 	flag = strings.ToLower(flag)
 	has := func(part string) bool { return strings.Contains(flag, part) }
-	return flag == "-u" || slices.ContainsFunc(strings.Fields("update bless regen golden accept overwrite --fix --write"), has)
+	parts := strings.Fields("update bless regen golden accept overwrite --fix --write")
+	return flag == "-u" || slices.ContainsFunc(parts, has)
 }
 
 // isLiteral reports whether the shell takes a word for just the path or glob that it spells.

@@ -1,0 +1,4 @@
+package rehearsal
+
+// Deprecated: use Session.
+type Stage = Session

@@ -121,12 +121,12 @@ func (f *Fork) Make(
 		return err
 	}
 	// Git's checkout has converted line endings, and knows nothing of ignored files that were saved.
-	err = f.inTransaction(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
-		plan, err := restore.ToSnapshots(ctx, there, w.Present(), restore.Source{Snapshot: from})
+	err = f.inTransaction(ctx, func(there *snapshot.Manager, tx *recorder.Transaction) error {
+		plan, err := restore.ToSnapshots(ctx, there, tx.Present(), restore.Source{Snapshot: from})
 		if err != nil {
 			return err
 		}
-		if _, err = w.Apply(ctx, plan, recorder.Intent{}); err != nil {
+		if _, err = tx.Apply(ctx, plan, recorder.Intent{}); err != nil {
 			return err
 		}
 		return restore.Forget(there.Store)
@@ -141,7 +141,7 @@ func (f *Fork) Make(
 	return f.Keep(m.Store)
 }
 
-func (f *Fork) inTransaction(ctx context.Context, work func(*snapshot.Manager, *recorder.Workbench) error) error {
+func (f *Fork) inTransaction(ctx context.Context, work func(*snapshot.Manager, *recorder.Transaction) error) error {
 	s := f.open()
 	if s == nil {
 		return advice.Errorf("Clear it away with: tm fork --remove "+f.Name,
@@ -151,20 +151,20 @@ func (f *Fork) inTransaction(ctx context.Context, work func(*snapshot.Manager, *
 	if err != nil {
 		return err
 	}
-	w, err := recorder.Begin(ctx, m, "", "fork "+f.Name)
+	tx, err := recorder.Begin(ctx, m, "", "fork "+f.Name)
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	return work(m, w)
+	defer tx.Close()
+	return work(m, tx)
 }
 
 // State is the fork's files now: saved anew, or as they last were if its folder has gone.
 func (f *Fork) State(ctx context.Context, m *snapshot.Manager) (state *snapshot.Snapshot, err error) {
 	if f.Saved == "" {
-		err = f.inTransaction(ctx, func(_ *snapshot.Manager, w *recorder.Workbench) error {
-			state = w.Present()
-			return w.Record(ctx)
+		err = f.inTransaction(ctx, func(_ *snapshot.Manager, tx *recorder.Transaction) error {
+			state = tx.Present()
+			return tx.Record(ctx)
 		})
 		if !errors.Is(err, fs.ErrNotExist) {
 			return state, err
@@ -191,14 +191,14 @@ func (f *Fork) State(ctx context.Context, m *snapshot.Manager) (state *snapshot.
 
 // Unsaved lists the files in the fork that no snapshot holds, except those that disposable accepts.
 func (f *Fork) Unsaved(ctx context.Context, disposable func(path string) bool) (paths []gitexec.Path, err error) {
-	err = f.inTransaction(ctx, func(there *snapshot.Manager, w *recorder.Workbench) error {
-		ignored, err := LeftBehind(ctx, there, w.Present(), disposable)
-		for _, left := range w.Present().LeftOutList() {
+	err = f.inTransaction(ctx, func(there *snapshot.Manager, tx *recorder.Transaction) error {
+		ignored, err := LeftBehind(ctx, there, tx.Present(), disposable)
+		for _, left := range tx.Present().LeftOutList() {
 			if store.Exists(there.Repo.Abs(string(left.Path))) {
 				paths = append(paths, left.Path)
 			}
 		}
-		nested, nestedErr := nestedWithMore(ctx, there, w.Present())
+		nested, nestedErr := nestedWithMore(ctx, there, tx.Present())
 		paths = slices.Concat(paths, ignored, nested)
 		return errors.Join(err, nestedErr)
 	})

@@ -12,8 +12,8 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// claim says who made a change. The zero claim is the user's.
-type claim struct {
+// author says who made a change. The zero author is the user.
+type author struct {
 	log *journal.Log
 	// step is an open call or, with background, the call that left a command running.
 	// It is 0 for tm's own restore.
@@ -22,20 +22,20 @@ type claim struct {
 	uncertain  bool
 	// unexpected says that none of the calls that were running should have written the path.
 	unexpected bool
-	// git is the command that brought the change from other commits, which makes it nobody's here.
+	// git is the command that brought the change from other commits. Such a change belongs to no session.
 	git string
 }
 
-// suspect is a call that may be changing files.
-type suspect struct {
+// candidate is a running call, which may be the author of a change.
+type candidate struct {
 	log  *journal.Log
 	call journal.Call
 	// scope is worked out when it is first needed.
 	scope func() *effect.Scope
 }
 
-func newSuspect(repo *gitexec.Repo, log *journal.Log, call journal.Call) suspect {
-	return suspect{log, call, sync.OnceValue(func() *effect.Scope { return scopeOf(repo, call) })}
+func newCandidate(repo *gitexec.Repo, log *journal.Log, call journal.Call) candidate {
+	return candidate{log, call, sync.OnceValue(func() *effect.Scope { return scopeOf(repo, call) })}
 }
 
 func scopeOf(repo *gitexec.Repo, call journal.Call) *effect.Scope {
@@ -45,157 +45,160 @@ func scopeOf(repo *gitexec.Repo, call journal.Call) *effect.Scope {
 	return effect.OfCommand(call.Command, repo.Abs(string(call.Dir)))
 }
 
-// referee decides who made each change.
-type referee struct {
-	ledger                    *ledger
-	edits, shells, background []suspect
+// attributor decides who made each change.
+type attributor struct {
+	journals                  *journalSet
+	edits, shells, background []candidate
 	restored                  map[gitexec.Path]bool
 	ignoreCase                bool
 	// mixed are paths at which a call's change cannot be told from what git brought.
 	mixed map[gitexec.Path]bool
 }
 
-func (l *ledger) referee(m *snapshot.Manager) *referee {
-	r := &referee{ledger: l, restored: map[gitexec.Path]bool{}, ignoreCase: m.Git.IsTrue("core.ignorecase")}
-	if l.restored != nil {
-		for _, change := range l.restored.Files {
-			r.restored[change.Path] = true
+func (js *journalSet) newAttributor(m *snapshot.Manager) *attributor {
+	attr := &attributor{journals: js, restored: map[gitexec.Path]bool{}, ignoreCase: m.Git.IsTrue("core.ignorecase")}
+	if js.restored != nil {
+		for _, change := range js.restored.Files {
+			attr.restored[change.Path] = true
 		}
 	}
 	// The calls that this event ends come last, and so are preferred.
-	for _, log := range slices.Backward(l.logs) {
+	for _, log := range slices.Backward(js.logs) {
 		calls := slices.Clone(log.Open)
-		slices.SortStableFunc(calls, func(a, b journal.Call) int { return l.rank(log, a) - l.rank(log, b) })
+		slices.SortStableFunc(calls, func(a, b journal.Call) int { return js.rank(log, a) - js.rank(log, b) })
 		for _, call := range calls {
-			own := log == l.own && call.Subagent == l.subagent
+			own := log == js.own && call.Subagent == js.subagent
 			switch {
-			case call.Worktree != l.store.Worktree || !own && !recent(call.Time) && l.rank(log, call) == 0:
+			case call.Worktree != js.store.Worktree || !own && !recent(call.Time) && js.rank(log, call) == 0:
 			case call.Class == journal.Edit:
-				r.edits = append(r.edits, newSuspect(m.Repo, log, call))
+				attr.edits = append(attr.edits, newCandidate(m.Repo, log, call))
 			case call.Class == journal.Shell:
-				r.shells = append(r.shells, newSuspect(m.Repo, log, call))
+				attr.shells = append(attr.shells, newCandidate(m.Repo, log, call))
 			}
 		}
 		for _, call := range log.Running {
-			if call.Worktree == l.store.Worktree {
-				r.background = append(r.background, newSuspect(m.Repo, log, call))
+			if call.Worktree == js.store.Worktree {
+				attr.background = append(attr.background, newCandidate(m.Repo, log, call))
 			}
 		}
 	}
-	return r
+	return attr
 }
 
-func (l *ledger) rank(log *journal.Log, call journal.Call) int {
-	if l.endOf(log, call.Step) != nil {
+func (js *journalSet) rank(log *journal.Log, call journal.Call) int {
+	if js.endOf(log, call.Step) != nil {
 		return 1
 	}
 	return 0
 }
 
-func (l *ledger) endOf(log *journal.Log, step int) *journal.Record {
-	if i := slices.IndexFunc(l.ending, func(end *journal.Record) bool { return end.Step == step }); i >= 0 && log == l.own {
-		return l.ending[i]
+func (js *journalSet) endOf(log *journal.Log, step int) *journal.Record {
+	i := slices.IndexFunc(js.ending, func(end *journal.Record) bool { return end.Step == step })
+	if i >= 0 && log == js.own {
+		return js.ending[i]
 	}
 	return nil
 }
 
-// claim gives an edit tool the path that it declared, and a shell call whatever else changed while it ran.
-func (r *referee) claim(path gitexec.Path, created bool) claim {
-	if r.restored[path] {
-		return claim{log: r.ledger.own}
+// authorOf attributes a path to the edit tool that declared it, or else to a shell call that was running.
+func (attr *attributor) authorOf(path gitexec.Path, created bool) author {
+	if attr.restored[path] {
+		return author{log: attr.journals.own}
 	}
-	var editors []suspect
-	for _, s := range r.edits {
-		if slices.ContainsFunc(s.call.Paths, func(declared gitexec.Path) bool {
-			return declared == path || r.ignoreCase && strings.EqualFold(string(declared), string(path))
+	var editors []candidate
+	for _, c := range attr.edits {
+		if slices.ContainsFunc(c.call.Paths, func(declared gitexec.Path) bool {
+			return declared == path || attr.ignoreCase && strings.EqualFold(string(declared), string(path))
 		}) {
-			editors = append(editors, s)
+			editors = append(editors, c)
 		}
 	}
 	if len(editors) > 0 {
-		return last(editors, len(editors) > 1)
+		return lastCandidate(editors, len(editors) > 1)
 	}
-	unlikely := func(s suspect) bool {
-		return path != gitPath && !s.scope().Includes(r.ledger.store.Repo.Abs(string(path)), created)
+	unlikely := func(c candidate) bool {
+		return path != gitPath && !c.scope().Includes(attr.journals.store.Repo.Abs(string(path)), created)
 	}
-	shells, background := slices.DeleteFunc(slices.Clone(r.shells), unlikely), slices.DeleteFunc(slices.Clone(r.background), unlikely)
+	shells := slices.DeleteFunc(slices.Clone(attr.shells), unlikely)
+	background := slices.DeleteFunc(slices.Clone(attr.background), unlikely)
 	unexpected := len(shells)+len(background) == 0
 	if unexpected {
-		shells, background = r.shells, r.background
+		shells, background = attr.shells, attr.background
 	}
-	var c claim
+	var by author
 	switch {
 	case len(shells) > 0:
-		c = last(shells, len(shells) > 1 || len(background) > 0)
+		by = lastCandidate(shells, len(shells) > 1 || len(background) > 0)
 	case len(background) > 0:
-		c = last(background, true)
-		c.background = true
+		by = lastCandidate(background, true)
+		by.background = true
 	default:
-		return claim{}
+		return author{}
 	}
-	c.unexpected = unexpected || r.mixed[path]
-	return c
+	by.unexpected = unexpected || attr.mixed[path]
+	return by
 }
 
 // gitCall is the shell call that is likeliest to have run git, if any was running.
-func (r *referee) gitCall() (call journal.Call, found bool) {
-	for _, s := range slices.Concat(r.background, r.shells) {
-		if len(s.call.Reflog) > 0 || len(call.Reflog) == 0 {
-			call, found = s.call, true
+func (attr *attributor) gitCall() (call journal.Call, found bool) {
+	for _, c := range slices.Concat(attr.background, attr.shells) {
+		if len(c.call.Reflog) > 0 || len(call.Reflog) == 0 {
+			call, found = c.call, true
 		}
 	}
 	return call, found
 }
 
-// callOf is the shell call that has a claim, if it is one's.
-func (r *referee) callOf(c claim) (journal.Call, bool) {
-	for _, s := range slices.Concat(r.shells, r.background) {
-		if s.log == c.log && s.call.Step == c.step {
-			return s.call, true
+// callOf returns the shell call that the author stands for, if there is one.
+func (attr *attributor) callOf(by author) (journal.Call, bool) {
+	for _, cand := range slices.Concat(attr.shells, attr.background) {
+		if cand.log == by.log && cand.call.Step == by.step {
+			return cand.call, true
 		}
 	}
 	return journal.Call{}, false
 }
 
-func last(suspects []suspect, contested bool) claim {
-	s := suspects[len(suspects)-1]
-	return claim{log: s.log, step: s.call.Step, uncertain: contested || s.call.Unprotected || s.call.Ended}
+func lastCandidate(candidates []candidate, contested bool) author {
+	c := candidates[len(candidates)-1]
+	return author{log: c.log, step: c.call.Step, uncertain: contested || c.call.Unprotected || c.call.Ended}
 }
 
-// share is the part of a snapshot's changes that has one claim.
-type share struct {
-	claim
+// changeGroup is the part of a snapshot's changes that has one author.
+type changeGroup struct {
+	author
 	files   []snapshot.Change
 	unsaved []snapshot.LeftOut
 	dropped []dropped.Item
 	movedIn []journal.MovedIn
 }
 
-func (r *referee) divide(changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item) (shares []*share) {
-	shareOf := func(c claim) *share {
-		if i := slices.IndexFunc(shares, func(s *share) bool { return s.claim == c }); i >= 0 {
-			return shares[i]
+// group sorts changes, left-out paths and what git dropped by their authors.
+func (attr *attributor) group(changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item) (groups []*changeGroup) {
+	groupOf := func(by author) *changeGroup {
+		if i := slices.IndexFunc(groups, func(g *changeGroup) bool { return g.author == by }); i >= 0 {
+			return groups[i]
 		}
-		shares = append(shares, &share{claim: c})
-		return shares[len(shares)-1]
+		groups = append(groups, &changeGroup{author: by})
+		return groups[len(groups)-1]
 	}
 	for _, change := range changes {
-		if !r.restored[change.Path] {
-			s := shareOf(r.claim(change.Path, snapshot.Created(change)))
-			s.files = append(s.files, change)
+		if !attr.restored[change.Path] {
+			g := groupOf(attr.authorOf(change.Path, snapshot.Created(change)))
+			g.files = append(g.files, change)
 		}
 	}
 	for _, left := range touched {
-		if c := r.claim(left.Path, true); c.step != 0 && !c.background && !c.unexpected {
-			s := shareOf(c)
-			s.unsaved = append(s.unsaved, left)
+		if by := attr.authorOf(left.Path, true); by.step != 0 && !by.background && !by.unexpected {
+			g := groupOf(by)
+			g.unsaved = append(g.unsaved, left)
 		}
 	}
-	if c := r.claim(gitPath, false); len(drops) > 0 && c.step != 0 && !c.background {
-		shareOf(c).dropped = drops
+	if by := attr.authorOf(gitPath, false); len(drops) > 0 && by.step != 0 && !by.background {
+		groupOf(by).dropped = drops
 	}
-	return shares
+	return groups
 }
 
-// gitPath stands for git's own state, which only a shell call can claim.
+// gitPath stands for git's own state, which only a shell call can change.
 const gitPath = ".git/."

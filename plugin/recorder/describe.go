@@ -26,7 +26,7 @@ const (
 	longestRedacted = 256 << 10
 )
 
-// clean redacts a text and then cuts it: the other way round could leave half a secret.
+// clean redacts a text and then cuts it. The other order could leave half a secret.
 func clean(s string, limit int) string {
 	return text.Cut(secrets.Redact(text.Cut(s, longestRedacted)), limit)
 }
@@ -58,7 +58,7 @@ func (r *recording) declaredPaths(tool *Tool) (paths []gitexec.Path) {
 // target says what a call is about, fit to be stored.
 func (r *recording) target(tool *Tool) string {
 	if tool.Command != "" {
-		return r.withheld(tool.Command)
+		return r.redactCommand(tool.Command)
 	}
 	var names []string
 	for _, path := range tool.Paths {
@@ -75,7 +75,8 @@ func (r *recording) startRecord(tool *Tool) *journal.Record {
 	rel, _ := r.store.Repo.Relative(dir)
 	return &journal.Record{
 		Type: journal.Start, Worktree: r.store.Worktree, Call: tool.ID, Tool: tool.Name, Class: tool.Class,
-		Text: r.target(tool), Paths: r.declaredPaths(tool), Dir: gitexec.Path(rel), Delegates: tool.Delegates, Command: tool.Command != "",
+		Text: r.target(tool), Paths: r.declaredPaths(tool), Dir: gitexec.Path(rel),
+		Delegates: tool.Delegates, Command: tool.Command != "",
 		Subagent: r.event.Subagent, SubagentType: clean(r.event.SubagentType, longestName),
 	}
 }
@@ -103,14 +104,16 @@ func (r *recording) endRecord(call *journal.Call, tool *Tool) *journal.Record {
 		limit = longestFailure
 	}
 	if !r.namesSecret(tool.Command) {
-		end.Output = r.secrets.WithholdMatches(testrun.Excerpt(secrets.Redact(r.secrets.WithholdSections(testrun.StripColour(output))), limit))
+		redacted := secrets.Redact(r.secrets.WithholdSections(testrun.StripColour(output)))
+		end.Output = r.secrets.WithholdMatches(testrun.Excerpt(redacted, limit))
 	} else if end.Tests != nil {
 		end.Tests.Failing = nil
 	}
 	return end
 }
 
-// isSecret judges a name in a command, where a bare "credentials" may be a path or just a word.
+// isSecret reports whether a name in a command is secret-shaped. A bare "credentials" counts, although it may be
+// just a word.
 func (r *recording) isSecret(name string) bool {
 	_, secret := r.secrets.Match(strings.Trim(filepath.Clean(name), "/"), true)
 	return secret
@@ -136,9 +139,9 @@ func (r *recording) namesSecret(command string) (named bool) {
 	})
 }
 
-// withheld blanks the words of a command that names a secret, since they may
-// be what it writes there. Programs, short flags, paths and the names of secret-shaped variables stay.
-func (r *recording) withheld(command string) string {
+// redactCommand returns a command as it may be stored. If it names a secret, its other words are blanked too, since
+// they may be what it writes there. Programs, short flags, paths and the names of secret-shaped variables stay.
+func (r *recording) redactCommand(command string) string {
 	if !r.namesSecret(command) {
 		return clean(command, longestText)
 	}
@@ -147,9 +150,9 @@ func (r *recording) withheld(command string) string {
 		if isVariableName(name) && secrets.IsSecretVariable(name) {
 			return name
 		}
-		_, missing := os.Lstat(filepath.Join(r.event.Dir, name))
-
-		if first || missing == nil || name[0] == '-' && len(name) <= longestFlag || name == "redacted" || r.isSecretName(name) {
+		_, statErr := os.Lstat(filepath.Join(r.event.Dir, name))
+		isShortFlag := name[0] == '-' && len(name) <= longestFlag
+		if first || statErr == nil || isShortFlag || name == "redacted" || r.isSecretName(name) {
 			return name
 		}
 		return "…"

@@ -27,7 +27,7 @@ const (
 	SessionEnd
 )
 
-// Event is one hook call, in no agent's own format. Its text is not redacted yet.
+// Event is one hook call, in a form that is the same for every agent. Its text is not redacted yet.
 type Event struct {
 	Kind           Kind
 	Agent, Session string
@@ -42,15 +42,16 @@ type Event struct {
 	Batch []Tool
 	// Finished are background tasks that have ended. If Running is not nil, all but those have.
 	Finished, Running []string
-	// Cleared says of a SessionEnd that the user goes on at once, in a new session.
+	// Cleared marks a SessionEnd after which the user goes on at once, in a new session.
 	Cleared bool
-	// Stamp is the agent's own time of the event, by which one that comes through two hooks is known.
+	// Stamp is the agent's own time of the event. It identifies an event that arrives through two hooks.
 	Stamp string
 	// TakesContext says that the answer to this event can carry a line for the model.
 	TakesContext bool
-	// AfterOnly says that the agent may announce no call before it runs.
+	// AfterOnly says that the agent may report a call only after it has run.
 	AfterOnly bool
-	// MissedPrompt and MissedEnds, if set, look up what the agent does not send: the turn's prompt, and the latest calls' ends.
+	// MissedPrompt and MissedEnds, if set, look up what the agent does not send: the turn's prompt, and how the
+	// latest calls ended.
 	MissedPrompt func() string
 	MissedEnds   func() []Tool
 	// Received is when the hook started.
@@ -78,7 +79,7 @@ type Tool struct {
 
 // Notice is something that the user is told once per session.
 type Notice struct {
-	// Cause is equal for notices that are the same news.
+	// Cause identifies the problem, so that the user is told of it only once.
 	Cause string
 	Text  string
 }

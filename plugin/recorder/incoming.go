@@ -13,7 +13,7 @@ import (
 	"timemachine/plugin/store"
 )
 
-// incoming parts a snapshot's changes into what git brought from other commits, and the rest.
+// incoming splits a snapshot's changes into what git brought from other commits, and the rest.
 type incoming struct {
 	manager *snapshot.Manager
 	draft   *snapshot.Draft
@@ -37,7 +37,7 @@ func findIncoming(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, c
 	}
 	if m.Repo.HasGit() {
 		repo := m.Repo.Project()
-		if err := in.take(ctx, repo, "", foreignMoves(ctx, repo, d.Before.Head, d.Now.Head, call)); err != nil {
+		if err := in.splitRepo(ctx, repo, "", foreignMoves(ctx, repo, d.Before.Head, d.Now.Head, call)); err != nil {
 			return in, err
 		}
 	}
@@ -48,7 +48,7 @@ func findIncoming(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, c
 		}
 		if repo := m.Repo.NestedAt(root); repo != nil {
 			moves := headMoves(ctx, repo, before, d.Now.Nested[root], journal.Call{Command: call.Command})
-			if err := in.take(ctx, repo, root+"/", moves); err != nil {
+			if err := in.splitRepo(ctx, repo, root+"/", moves); err != nil {
 				return in, err
 			}
 		}
@@ -87,8 +87,9 @@ type commitChange struct {
 	move move
 }
 
-// take deals with one repository, whose paths start with the prefix.
-func (in *incoming) take(ctx context.Context, repo *gitexec.Repo, prefix gitexec.Path, moves []move) error {
+// splitRepo moves git's part of the changes in one repository from rest to fromGit. That repository's paths start
+// with the prefix.
+func (in *incoming) splitRepo(ctx context.Context, repo *gitexec.Repo, prefix gitexec.Path, moves []move) error {
 	if len(moves) == 0 {
 		return nil
 	}
@@ -110,7 +111,7 @@ func (in *incoming) take(ctx context.Context, repo *gitexec.Repo, prefix gitexec
 			continue
 		}
 		byGit := change.New
-		// While git is stopped at a conflict, the files that it was at work on are its own.
+		// While git is stopped at a conflict, all changes to the files that it was working on count as git's.
 		if len(unmerged) == 0 && !converted[path] {
 			byGit = in.replay(ctx, repo, change, byPath[path])
 		}
@@ -149,7 +150,8 @@ func (in *incoming) commitChanges(ctx context.Context, repo *gitexec.Repo, prefi
 	byPath := map[gitexec.Path][]commitChange{}
 	return byPath, repo.Differ().DiffTrees(ctx, pairs, nil, func(i int, d gitexec.Difference) {
 		d, path := d.OfFiles(), prefix+d.Path
-		if in.moved[path] = true; d.Old != d.New && in.draft.Before.Lacks(path) == "" && in.draft.Now.Lacks(path) == "" {
+		in.moved[path] = true
+		if d.Old != d.New && in.draft.Before.Lacks(path) == "" && in.draft.Now.Lacks(path) == "" {
 			byPath[path] = append(byPath[path], commitChange{d, moves[i]})
 		}
 	})
@@ -168,8 +170,12 @@ func (in *incoming) addUnchanged(ctx context.Context, byPath map[gitexec.Path][]
 	}
 	files, err := in.manager.Reader().Files(ctx, in.draft.Now, paths)
 	for _, path := range paths {
-		// A file that is on disk and not in the snapshot is ignored.
-		if file := files[path]; file.Entry == byPath[path][0].Old && (file.Exists() || !store.Exists(in.manager.Repo.Abs(string(path)))) {
+		file := files[path]
+		if file.Entry != byPath[path][0].Old {
+			continue
+		}
+		// A file that is on disk and not in the snapshot is an ignored one.
+		if file.Exists() || !store.Exists(in.manager.Repo.Abs(string(path))) {
 			in.rest[path] = snapshot.Change{Path: path, Old: file, New: file}
 		}
 	}
@@ -181,7 +187,8 @@ func (in *incoming) convertedByCheckout(ctx context.Context, repo *gitexec.Repo,
 	var paths []gitexec.Path
 	var committed []gitexec.Hash
 	for path, changes := range byPath {
-		if now, last := in.rest[path].New, changes[len(changes)-1].New; now.Mode.IsFile() && now.Mode == last.Mode && now.Hash != last.Hash {
+		now, last := in.rest[path].New, changes[len(changes)-1].New
+		if now.Mode.IsFile() && now.Mode == last.Mode && now.Hash != last.Hash {
 			paths, committed = append(paths, path[len(prefix):]), append(committed, last.Hash)
 		}
 	}
@@ -208,8 +215,10 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 			continue
 		}
 		clean := false
-		if in.merges++; in.merges <= mostMerges && in.copyBlobs(ctx, repo, from, to) {
-			file, clean, _ = in.manager.Builder().Merge(ctx, file, snapshot.Change{Path: change.Path, Old: from, New: to})
+		in.merges++
+		if in.merges <= mostMerges && in.copyBlobs(ctx, repo.Objects(), from, to) {
+			byGit := snapshot.Change{Path: change.Path, Old: from, New: to}
+			file, clean, _ = in.manager.Builder().Merge(ctx, file, byGit)
 		}
 		if !clean {
 			in.mixed[change.Path] = c.move.kind != reset // What a reset discards is the call's doing.
@@ -223,7 +232,7 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 		return change.Old
 	case !file.Exists():
 		return snapshot.File{}
-	case !in.copyBlobs(ctx, repo, file):
+	case !in.copyBlobs(ctx, repo.Objects(), file):
 		in.mixed[change.Path] = true
 		return change.Old
 	case file.Mode == change.New.Mode:
@@ -233,7 +242,7 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 }
 
 // copyBlobs makes sure that tm's store has the versions, and reports whether it does.
-func (in *incoming) copyBlobs(ctx context.Context, from *gitexec.Repo, files ...snapshot.File) bool {
+func (in *incoming) copyBlobs(ctx context.Context, from gitexec.Objects, files ...snapshot.File) bool {
 	var blobs []gitexec.Hash
 	for _, file := range files {
 		if file.Exists() {
@@ -241,11 +250,15 @@ func (in *incoming) copyBlobs(ctx context.Context, from *gitexec.Repo, files ...
 		}
 	}
 	missing, err := in.manager.Repo.Objects().Missing(ctx, blobs)
-	return err == nil && from.Objects().Read(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
+	if err != nil {
+		return false
+	}
+	err = from.Read(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
 		if content == nil || content.N > in.manager.Settings.MaxFileSize {
 			return gitexec.ErrMissingObject
 		}
 		_, err = in.manager.Repo.Objects().WriteBlob(ctx, content)
 		return err
-	}) == nil
+	})
+	return err == nil
 }

@@ -15,7 +15,7 @@ import (
 	"timemachine/plugin/store"
 )
 
-// sourcesOf lists what a command may copy or move, as far as that exists before it runs.
+// sourcesOf lists the existing files and folders that a command may copy or move.
 func sourcesOf(repo *gitexec.Repo, command, dir string) (sources []journal.Source) {
 	for _, c := range effect.Copies(command, dir) {
 		if !store.Exists(c.From) {
@@ -55,13 +55,14 @@ type ageCheck struct {
 	deletesAny bool
 }
 
-// sortOutOldFiles takes the files that only stopped being ignored out of a share, and notes those that were moved in.
-func (s *share) sortOutOldFiles(m *snapshot.Manager, call journal.Call) {
+// classifyOldFiles finds the group's files whose content is older than the call. It removes those that only stopped
+// being ignored, and notes those that were moved in.
+func (g *changeGroup) classifyOldFiles(m *snapshot.Manager, call journal.Call) {
 	if call.Began == 0 {
 		return
 	}
 	check := ageCheck{repo: m.Repo, call: call, saved: map[gitexec.Hash]bool{m.Git.ObjectFormat().EmptyBlob(): true}}
-	for _, change := range s.files {
+	for _, change := range g.files {
 		check.saved[change.Old.Hash] = true
 		if snapshot.Deleted(change) { // It was saved, so whatever came from it has another copy.
 			check.call.Sources = slices.DeleteFunc(slices.Clone(check.call.Sources), func(source journal.Source) bool {
@@ -70,14 +71,14 @@ func (s *share) sortOutOldFiles(m *snapshot.Manager, call journal.Call) {
 		}
 		check.deletesAny = check.deletesAny || snapshot.Deleted(change)
 	}
-	s.files = slices.DeleteFunc(s.files, func(change snapshot.Change) bool {
+	g.files = slices.DeleteFunc(g.files, func(change snapshot.Change) bool {
 		if snapshot.Deleted(change) || check.saved[change.New.Hash] {
 			return false
-		} else if snapshot.Created(change) && check.stoodStill(change.Path) {
+		} else if snapshot.Created(change) && check.stayedInPlace(change.Path) {
 			return true
 		}
 		if moved, ok := check.movedIn(change); ok {
-			s.movedIn = append(s.movedIn, moved)
+			g.movedIn = append(g.movedIn, moved)
 		}
 		return false
 	})
@@ -91,14 +92,15 @@ func (c ageCheck) precedes(fileTime int64) bool {
 	return fileTime < c.call.Began
 }
 
-// stoodStill reports whether the call left a file, and the folders above it, where they were.
-func (c ageCheck) stoodStill(path gitexec.Path) bool {
+// stayedInPlace reports whether the call left a file, and the folders above it, where they were.
+func (c ageCheck) stayedInPlace(path gitexec.Path) bool {
 	if !c.precedes(store.StampOf(c.repo.Abs(string(path))).Changed) {
 		return false
 	}
 	for dir := path.Dir(); dir != ""; dir = dir.Dir() {
-		// A rename changes only the one time, while adding or removing a file changes both.
-		if stamp := store.StampOf(c.repo.Abs(string(dir))); !c.precedes(stamp.Changed) && stamp.Changed != stamp.Modified {
+		// A rename updates only a folder's change time. Adding or removing a file updates both of its times.
+		stamp := store.StampOf(c.repo.Abs(string(dir)))
+		if !c.precedes(stamp.Changed) && stamp.Changed != stamp.Modified {
 			return false
 		}
 	}
@@ -112,8 +114,12 @@ func (c ageCheck) movedIn(change snapshot.Change) (_ journal.MovedIn, ok bool) {
 	if err != nil || store.HasHardLinks(info) {
 		return journal.MovedIn{}, false
 	}
-	moved, unwritten := journal.MovedIn{Path: change.Path, Born: store.Born(abs)}, c.precedes(info.ModTime().UnixNano())
-	older := moved.Born != 0 && c.precedes(moved.Born) || moved.Born == 0 && unwritten && shell.Mentions(c.call.Command, "mv")
+	moved := journal.MovedIn{Path: change.Path, Born: store.Born(abs)}
+	unwritten := c.precedes(info.ModTime().UnixNano())
+	older := c.precedes(moved.Born)
+	if moved.Born == 0 { // The file system keeps no birth time.
+		older = unwritten && shell.Mentions(c.call.Command, "mv")
+	}
 	// A file that was also written to may be a saved one, edited in place or under a new name.
 	if older && (unwritten || snapshot.Created(change) && !c.deletesAny) {
 		return moved, true

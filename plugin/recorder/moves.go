@@ -10,7 +10,7 @@ import (
 	"timemachine/plugin/shell"
 )
 
-// move is a git command that brought the working files from one commit's to another's, which the agent did not write.
+// move is a git command that took the working files from one commit to another, which the agent did not write.
 type move struct {
 	from, to gitexec.Hash
 	command  string
@@ -34,13 +34,15 @@ func checkoutCommand(command string) string {
 	if !shell.Mentions(command, "git") && !shell.Mentions(command, "gh") {
 		return ""
 	}
-	if i := slices.IndexFunc(checkoutCommands, func(name string) bool { return shell.Mentions(command, name) }); i >= 0 {
+	mentioned := func(name string) bool { return shell.Mentions(command, name) }
+	if i := slices.IndexFunc(checkoutCommands, mentioned); i >= 0 {
 		return checkoutCommands[i]
 	}
 	return ""
 }
 
-// noteGit has a call that may move HEAD remember where the reflog ends. A hash alone would not say: HEAD can come back to it.
+// noteGit stores the end of HEAD's reflog in a call that may move HEAD. A hash would not be enough, since HEAD can
+// come back to it.
 func noteGit(ctx context.Context, repo *gitexec.Repo, call *journal.Call) {
 	const remembered = 3
 	if repo.HasGit() && (checkoutCommand(call.Command) != "" || shell.Mentions(call.Command, "reset")) {
@@ -58,12 +60,13 @@ func foreignMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.H
 	case merging != "" && merging != call.Merging:
 		moves = append(moves, move{from: repo.History().MergeBase(ctx, now, merging), to: merging, command: "merge"})
 	case merging == "" && call.Merging != "" && before == now:
-		moves = append(moves, move{from: call.Merging, to: repo.History().MergeBase(ctx, now, call.Merging), command: "merge", kind: abort})
+		base := repo.History().MergeBase(ctx, now, call.Merging)
+		moves = append(moves, move{from: call.Merging, to: base, command: "merge", kind: abort})
 	}
 	return moves
 }
 
-// headMoves reads them from HEAD's reflog. Without one, it goes by the call's command.
+// headMoves reads the moves from HEAD's reflog. Without a reflog, it goes by the call's command.
 func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash, call journal.Call) (moves []move) {
 	const mostEntries = 500
 	if before == now || now == "" {
@@ -97,7 +100,8 @@ func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash
 	return moves
 }
 
-// entriesSince cuts a reflog, which has its newest entry first, where it ended when HEAD was at before.
+// entriesSince returns the reflog's entries since HEAD was at before, newest first. Ended, if set, is how the
+// reflog ended then.
 func entriesSince(entries []gitexec.ReflogEntry, before gitexec.Hash, ended []gitexec.ReflogEntry) (_ []gitexec.ReflogEntry, found bool) {
 	if before == "" {
 		return entries, len(entries) > 0
@@ -113,8 +117,8 @@ func entriesSince(entries []gitexec.ReflogEntry, before gitexec.Hash, ended []gi
 	return entries[:max(0, i)], i > 0
 }
 
-// foreignCommand returns the command of a reflog entry that checked out others' work, or "" for the caller's own, such
-// as a commit. The commit of a merge that was under way already brings nothing new.
+// foreignCommand returns the command of a reflog entry that checked out others' work. It returns "" for the agent's
+// own work, such as a commit. Committing a merge that was already under way brings nothing new.
 func foreignCommand(message string, wasMerging bool) string {
 	if strings.HasPrefix(message, "commit (merge)") && !wasMerging {
 		return "merge"

@@ -10,127 +10,128 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// observe publishes the draft with the pins that it calls for, and enters its changes in
-// every journal concerned: in one as its own call's, in the others as an outside step.
-func (l *ledger) observe(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) error {
-	l.gather(d.Before)
-	judge := l.referee(m)
-	git := l.watchGit(ctx, m, d)
-	shares, err := l.divide(ctx, m, d, judge, git.Dropped)
+// observe publishes the draft with the pins that it needs, and adds its changes to every journal concerned. A
+// change goes to its author's journal as that call's, and to the others as an outside step.
+func (js *journalSet) observe(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) error {
+	js.openSubscribers(d.Before)
+	attr := js.newAttributor(m)
+	git := js.keepDropped(ctx, m, d)
+	groups, err := js.attribute(ctx, m, d, attr, git.Dropped)
 	if err != nil {
 		return err
 	}
-	l.now = journal.MarkOf(d.Now)
-	if err := l.addIgnoredChanges(ctx, m, d); err != nil {
+	js.now = journal.MarkOf(d.Now)
+	if err := js.addIgnoredChanges(ctx, m, d); err != nil {
 		return err
 	}
-	lost, err := l.pinLosses(ctx, m, d, git.GitChanged)
+	lost, err := js.pinLosses(ctx, m, d, git.GitChanged)
 	if err != nil {
 		return err
 	}
-	owner := l.pinHandover(d, shares)
-	turnsBegun := l.pinTurnEnds(d)
-	l.pinHidden(d)
+	owner := js.pinHandover(d, groups)
+	turnsBegun := js.pinTurnEnds(d)
+	js.pinHidden(d)
 
-	views := make([][]*share, len(l.logs))
-	for i, log := range l.logs {
-		switch seen, known := log.Seen[l.store.Worktree]; {
+	views := make([][]*changeGroup, len(js.logs))
+	for i, log := range js.logs {
+		switch seen, known := log.Seen[js.store.Worktree]; {
 		case known && d.Before != nil && seen.ID == d.Before.ID:
-			views[i] = shares
+			views[i] = groups
 			continue
 		case known:
-			if views[i], err = l.catchUp(ctx, m, judge, log, d.Now); err != nil {
+			if views[i], err = js.catchUp(ctx, m, attr, log, d.Now); err != nil {
 				return err
 			}
 		}
-		l.pins = append(l.pins, d.Now.Pin())
+		js.pins = append(js.pins, d.Now.Pin())
 	}
-	if !l.foreseeing {
-		if err := d.Publish(ctx, l.pins...); err != nil {
+	if !js.dryRun {
+		if err := d.Publish(ctx, js.pins...); err != nil {
 			return err
 		}
 	}
 	for _, log := range turnsBegun {
-		log.TurnPinned, log.Touched = l.store.Worktree, true
+		log.TurnPinned, log.Touched = js.store.Worktree, true
 	}
-	if r := l.readRoster(); r.Owner != owner {
-		r.Owner, l.rosterChanged = owner, true
+	if a := js.readActivity(); a.Owner != owner {
+		a.Owner, js.activityChanged = owner, true
 	}
-	for i, log := range l.logs {
-		l.enter(log, views[i], lost)
+	for i, log := range js.logs {
+		js.addChanges(log, views[i], lost)
 	}
-	if l.own != nil {
-		l.join()
+	if js.own != nil {
+		js.subscribe()
 	}
 	return nil
 }
 
-// divide says who made each of the draft's changes. What git brought from other commits comes first.
-func (l *ledger) divide(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, judge *referee, drops []dropped.Item) ([]*share, error) {
-	call, running := judge.gitCall()
-	if !running || l.restored != nil {
-		return judge.divide(d.Changes, d.Touched, drops), nil
+// attribute groups the draft's changes by author. What git brought from other commits comes first.
+func (js *journalSet) attribute(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, attr *attributor, drops []dropped.Item) ([]*changeGroup, error) {
+	call, running := attr.gitCall()
+	if !running || js.restored != nil {
+		return attr.group(d.Changes, d.Touched, drops), nil
 	}
 	in, err := findIncoming(ctx, m, d, call)
 	if err != nil {
 		return nil, err
 	}
-	judge.mixed = in.mixed
+	attr.mixed = in.mixed
 	touched := slices.DeleteFunc(slices.Clone(d.Touched), func(left snapshot.LeftOut) bool { return in.moved[left.Path] })
-	shares := judge.divide(in.others(), touched, drops)
-	for _, s := range shares {
-		if call, ok := judge.callOf(s.claim); ok {
-			s.sortOutOldFiles(m, call)
+	groups := attr.group(in.others(), touched, drops)
+	for _, g := range groups {
+		if call, ok := attr.callOf(g.author); ok {
+			g.classifyOldFiles(m, call)
 		}
 	}
 	if len(in.fromGit) == 0 {
-		return shares, nil
+		return groups, nil
 	}
-	fromGit := &share{claim: claim{git: in.command}, files: sortedChanges(in.fromGit)}
+	fromGit := &changeGroup{author: author{git: in.command}, files: sortedChanges(in.fromGit)}
 	if in.hasNewVersions() {
 		between, err := d.Between(ctx, "after git "+in.command, fromGit.files)
 		if err != nil {
 			return nil, err
 		}
-		l.pins = append(l.pins, between)
+		js.pins = append(js.pins, between)
 	}
-	return append([]*share{fromGit}, shares...), nil
+	return append([]*changeGroup{fromGit}, groups...), nil
 }
 
-// watchGit keeps what git has let go of, and pins edits that it has discarded.
-func (l *ledger) watchGit(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (news dropped.News) {
+// keepDropped keeps what git has let go of, and pins edits that it has discarded.
+func (js *journalSet) keepDropped(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (news dropped.News) {
 	changes := d.Changes
-	if l.foreseeing {
+	if js.dryRun {
 		return news
-	} else if l.restored != nil { // They are tm's own.
+	} else if js.restored != nil { // They are tm's own.
 		changes = nil
 	}
-	if news, l.dropsErr = dropped.FindAndKeep(ctx, m, d.Before, d.Now, changes); news.Discarded {
-		l.pins = append(l.pins, d.Before.Pin())
+	news, js.dropsErr = dropped.FindAndKeep(ctx, m, d.Before, d.Now, changes)
+	if news.Discarded {
+		js.pins = append(js.pins, d.Before.Pin())
 	}
 	return news
 }
 
-func (l *ledger) addIgnoredChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (err error) {
-	for _, end := range l.ending {
-		if end.Worktree != l.store.Worktree {
+func (js *journalSet) addIgnoredChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (err error) {
+	for _, end := range js.ending {
+		if end.Worktree != js.store.Worktree {
 			continue
 		}
-		if end.Unsaved, err = unsavedChanges(ctx, m, d, *l.own.Call(end.Step)); err != nil {
+		if end.Unsaved, err = unsavedChanges(ctx, m, d, *js.own.Call(end.Step)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// catchUp works out what changed since a session last heard of the tree.
-// Only its own open calls can have a claim to that, and no certain one.
-func (l *ledger) catchUp(ctx context.Context, m *snapshot.Manager, judge *referee, log *journal.Log, now *snapshot.Snapshot) ([]*share, error) {
+// catchUp works out what changed since a session last saw the working tree. Only that session's own open calls can
+// be the authors, and none of them for certain.
+func (js *journalSet) catchUp(ctx context.Context, m *snapshot.Manager, attr *attributor, log *journal.Log, now *snapshot.Snapshot) ([]*changeGroup, error) {
 	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	then, err := catalog.Load(ctx, []snapshot.ID{log.Seen[l.store.Worktree].ID})
+	then, err := catalog.Load(ctx, []snapshot.ID{log.Seen[js.store.Worktree].ID})
 	if err != nil || len(then) == 0 {
 		return nil, err
 	}
@@ -138,62 +139,65 @@ func (l *ledger) catchUp(ctx context.Context, m *snapshot.Manager, judge *refere
 	if err != nil && ctx.Err() == nil && m.Reader().CheckIntact(ctx, then[0]) != nil {
 		return nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
 	}
-	l.pins = append(l.pins, then[0].Pin())
-	shares := judge.divide(changes, nil, nil)
-	for _, s := range shares {
-		if s.uncertain = true; s.log != log {
-			s.claim = claim{}
+	js.pins = append(js.pins, then[0].Pin())
+	groups := attr.group(changes, nil, nil)
+	for _, g := range groups {
+		g.uncertain = true
+		if g.log != log {
+			g.author = author{}
 		}
 	}
-	return shares, err
+	return groups, err
 }
 
-// enter writes one journal's view of the changes.
-func (l *ledger) enter(log *journal.Log, shares []*share, lost map[gitexec.Path]bool) {
-	worktree := l.store.Worktree
+// addChanges adds the changes to one journal, as that session sees them.
+func (js *journalSet) addChanges(log *journal.Log, groups []*changeGroup, lost map[gitexec.Path]bool) {
+	worktree := js.store.Worktree
 	if _, known := log.Seen[worktree]; !known {
-		log.Add(journal.Record{Type: journal.Baseline, Worktree: worktree, Mark: l.now})
+		log.Add(journal.Record{Type: journal.Baseline, Worktree: worktree, Mark: js.now})
 	}
 	deferred := false
-	for _, s := range shares {
-		record := journal.Record{Type: journal.Change, Worktree: worktree, Step: s.step, Mark: l.now, Files: s.files}
-		if s.log == log {
-			record.Uncertain, record.Unsaved, record.Dropped = s.uncertain, s.unsaved, s.dropped
-			record.Unexpected, record.MovedIn = s.unexpected, s.movedIn
-			record.Lost = len(snapshot.Paths(s.files, func(c snapshot.Change) bool { return lost[c.Path] && snapshot.Deleted(c) }))
+	for _, g := range groups {
+		record := journal.Record{Type: journal.Change, Worktree: worktree, Step: g.step, Mark: js.now, Files: g.files}
+		if g.log == log {
+			record.Uncertain, record.Unsaved, record.Dropped = g.uncertain, g.unsaved, g.dropped
+			record.Unexpected, record.MovedIn = g.unexpected, g.movedIn
+			isLost := func(c snapshot.Change) bool { return lost[c.Path] && snapshot.Deleted(c) }
+			record.Lost = len(snapshot.Paths(g.files, isLost))
 		}
-		switch end := l.endOf(log, s.step); {
-		case s.log != log || s.background:
-			l.enterOutside(log, s.claim, record)
-		case end != nil && end.Files == nil && !s.unexpected:
-			end.MovedIn = record.MovedIn
-			end.Files, end.Uncertain, end.Lost, deferred = record.Files, end.Uncertain || record.Uncertain, record.Lost, true
+		switch end := js.endOf(log, g.step); {
+		case g.log != log || g.background:
+			js.addOutside(log, g.author, record)
+		case end != nil && end.Files == nil && !g.unexpected:
+			deferred = true // The End record, which is added later, carries these changes.
+			end.Files, end.MovedIn, end.Lost = record.Files, record.MovedIn, record.Lost
+			end.Uncertain = end.Uncertain || record.Uncertain
 			end.Unsaved, end.Dropped = append(end.Unsaved, record.Unsaved...), append(end.Dropped, record.Dropped...)
 		default:
 			log.Add(record)
 		}
 	}
-	if l.restored != nil && log != l.own {
-		l.enterOutside(log, claim{log: l.own}, journal.Record{Worktree: worktree, Mark: l.now, Files: l.restored.Files})
+	if js.restored != nil && log != js.own {
+		js.addOutside(log, author{log: js.own}, journal.Record{Worktree: worktree, Mark: js.now, Files: js.restored.Files})
 	}
-	// A command may print an outside step's number, which must then go on standing for the same state.
-	seals := l.byCommand && log.LastOutside != nil
-	if (log.Seen[worktree] != l.now || seals) && !deferred && (l.restored == nil || log != l.own) {
-		log.Add(journal.Record{Type: journal.Seen, Worktree: worktree, Mark: l.now})
+	// A command may print an outside step's number. Close that step, so that the number keeps its meaning.
+	seals := js.byCommand && log.LastOutside != nil
+	if (log.Seen[worktree] != js.now || seals) && !deferred && (js.restored == nil || log != js.own) {
+		log.Add(journal.Record{Type: journal.Seen, Worktree: worktree, Mark: js.now})
 	}
 }
 
-// enterOutside adds to the last step if that has the same origin: an idle session
-// gets one step for all that another does meanwhile.
-func (l *ledger) enterOutside(log *journal.Log, c claim, record journal.Record) {
+// addOutside adds an outside step, or extends the last step if that has the same origin. So an idle session gets
+// one step for all that another session does meanwhile.
+func (js *journalSet) addOutside(log *journal.Log, by author, record journal.Record) {
 	if len(record.Files) == 0 {
 		return
 	}
-	origin := journal.Origin{Worktree: record.Worktree, Git: c.git}
-	if c.log == log {
-		origin.During = c.step
-	} else if c.log != nil {
-		origin.By = c.log.Session
+	origin := journal.Origin{Worktree: record.Worktree, Git: by.git}
+	if by.log == log {
+		origin.During = by.step
+	} else if by.log != nil {
+		origin.By = by.log.Session
 	}
 	if log.LastOutside != nil && *log.LastOutside == origin {
 		record.Type, record.Step = journal.Change, log.Steps

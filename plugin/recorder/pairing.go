@@ -11,23 +11,27 @@ import (
 // mostOpenCalls bounds the calls that wait for an end which a client never sends.
 const mostOpenCalls = 48
 
-// repeated reports whether the event has come before, through another hook. A call with an id is known by that.
+// repeated reports whether the event has already come through another hook. It skips a call with an id, since the
+// id shows that.
 func (r *recording) repeated(log *journal.Log) bool {
 	const remembered, together = 32, 500 * time.Millisecond
 	e := r.event
 	if e.Kind != Prompt && (e.Kind != BeforeTool && e.Kind != AfterTool || e.Tool.ID != "") {
 		return false
 	}
-	print := journal.SignOf(fmt.Sprint(e.Kind, e.Stamp, e.PromptID, e.Tool.Paths), e.Tool.Command+e.Tool.Target+e.Prompt)
-	if e.Stamp != "" && slices.Contains(log.Heard, print) {
+	about := fmt.Sprint(e.Kind, e.Stamp, e.PromptID, e.Tool.Paths)
+	sign := journal.SignOf(about, e.Tool.Command+e.Tool.Target+e.Prompt)
+	if e.Stamp != "" && slices.Contains(log.Heard, sign) {
 		return true
 	}
-	// Without a stamp, only an echo can be told from the same thing done again.
-	if n := len(log.Heard); n > 0 && log.Heard[n-1] == print && e.Received.Sub(time.UnixMilli(log.HeardAt)) < together &&
-		(e.Kind != Prompt || log.InTurn && log.AtPrompt) {
+	// Without a stamp, a repeat differs from the same thing done again only by coming at once.
+	sameAsLast := len(log.Heard) > 0 && log.Heard[len(log.Heard)-1] == sign
+	atOnce := e.Received.Sub(time.UnixMilli(log.HeardAt)) < together
+	if sameAsLast && atOnce && (e.Kind != Prompt || log.InTurn && log.AtPrompt) {
 		return true
 	}
-	log.Heard, log.HeardAt = append(log.Heard[max(0, len(log.Heard)+1-remembered):], print), time.Now().UnixMilli()
+	log.Heard = append(log.Heard[max(0, len(log.Heard)+1-remembered):], sign)
+	log.HeardAt = time.Now().UnixMilli()
 	return false
 }
 
@@ -62,7 +66,8 @@ func (r *recording) openCall(log *journal.Log, tool *Tool) *journal.Call {
 func (r *recording) missedEnd(call *journal.Call) *journal.Record {
 	if r.event.MissedEnds != nil {
 		for _, tool := range slices.Backward(r.event.MissedEnds()) {
-			if tool.Paths = realPaths(r.event.Dir, tool.Paths); journal.SignOf(tool.Name, r.target(&tool)) == call.Sign {
+			tool.Paths = realPaths(r.event.Dir, tool.Paths)
+			if journal.SignOf(tool.Name, r.target(&tool)) == call.Sign {
 				end := r.endRecord(call, &tool)
 				end.Uncertain = true
 				return end
@@ -72,7 +77,7 @@ func (r *recording) missedEnd(call *journal.Call) *journal.Record {
 	return &journal.Record{Type: journal.End, Worktree: call.Worktree, Step: call.Step, Status: journal.Unreported}
 }
 
-// abandoned are the open calls whose end, the event shows, will never be reported.
+// abandoned returns the open calls that, going by the event, will never report their end.
 func (r *recording) abandoned(log *journal.Log) (calls []journal.Call) {
 	e := r.event
 	endsOwnCalls := slices.Contains([]Kind{Prompt, Command, BatchEnd, Stop}, e.Kind)
@@ -82,8 +87,8 @@ func (r *recording) abandoned(log *journal.Log) (calls []journal.Call) {
 	for i, call := range log.Open {
 		own := call.Subagent == e.Subagent
 		crowdedOut := e.Kind == BeforeTool && i < len(log.Open)-mostOpenCalls
-		succeeded := e.Kind == BeforeTool && own && call.ID == ""
-		if !call.Ended && (endsAll || own && endsOwnCalls || crowdedOut || succeeded) {
+		superseded := e.Kind == BeforeTool && own && call.ID == ""
+		if !call.Ended && (endsAll || own && endsOwnCalls || crowdedOut || superseded) {
 			calls = append(calls, call)
 		}
 	}

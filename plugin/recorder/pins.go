@@ -13,7 +13,7 @@ import (
 
 // pinLosses pins the last version of files that git never had and that no snapshot
 // holds from now on. It returns those that were deleted, and not just moved or stashed.
-func (l *ledger) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, gitStirred bool) (lost map[gitexec.Path]bool, err error) {
+func (js *journalSet) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, gitChanged bool) (lost map[gitexec.Path]bool, err error) {
 	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
 	for _, left := range d.Touched {
 		if d.Before.Lacks(left.Path) == "" {
@@ -32,35 +32,35 @@ func (l *ledger) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot
 		elsewhere[change.New.Hash] = true
 	}
 	lost = map[gitexec.Path]bool{}
-	shelved := dropped.Versions{}
-	if gitStirred && len(uncommitted) > 0 {
-		shelved = dropped.FindVersions(ctx, m, d.Now.Head, gone)
+	inGit := dropped.Versions{}
+	if gitChanged && len(uncommitted) > 0 {
+		inGit = dropped.FindVersions(ctx, m, d.Now.Head, gone)
 	}
-	shelved.AddSubmodules(ctx, m, d.Before)
+	inGit.AddSubmodules(ctx, m, d.Before)
 	for path, blob := range uncommitted {
-		lost[path] = !elsewhere[blob] && !shelved.Has(path, blob)
+		lost[path] = !elsewhere[blob] && !inGit.Has(path, blob)
 	}
 	if len(lost) > 0 {
-		l.pins = append(l.pins, d.Before.Pin())
+		js.pins = append(js.pins, d.Before.Pin())
 	}
 	return lost, nil
 }
 
-// pinHandover pins the states at which the changes pass from one maker to another: taking a
-// session back needs those and no others. It returns the session that made these changes.
-func (l *ledger) pinHandover(d *snapshot.Draft, shares []*share) (owner journal.Key) {
-	previous := l.readRoster().Owner
+// pinHandover pins the states at which the changes pass from one author to another. Taking a session back needs
+// those and no others. It returns the session that made these changes, if one alone did.
+func (js *journalSet) pinHandover(d *snapshot.Draft, groups []*changeGroup) (owner journal.Key) {
+	previous := js.readActivity().Owner
 	var makers []journal.Key
-	for _, s := range shares {
+	for _, g := range groups {
 		maker := journal.Key("")
 		// A call that was denied or interrupted may have been credited with the user's edits.
-		end := l.endOf(s.log, s.step)
-		doubtful := s.background || s.unexpected || len(s.movedIn) > 0 || s.uncertain && l.afterOnly ||
+		end := js.endOf(g.log, g.step)
+		doubtful := g.background || g.unexpected || len(g.movedIn) > 0 || g.uncertain && js.afterOnly ||
 			end != nil && (end.Status == journal.Unreported || end.Uncertain)
-		if s.log != nil && !doubtful {
-			maker = s.log.Key
+		if g.log != nil && !doubtful {
+			maker = g.log.Key
 		}
-		if len(s.files) > 0 && !slices.Contains(makers, maker) {
+		if len(g.files) > 0 && !slices.Contains(makers, maker) {
 			makers = append(makers, maker)
 		}
 	}
@@ -70,28 +70,30 @@ func (l *ledger) pinHandover(d *snapshot.Draft, shares []*share) (owner journal.
 	case len(makers) == 1:
 		owner = makers[0]
 	}
-	if owner == "" && len(l.logs) > 0 {
-		l.pins = append(l.pins, d.Before.Pin().Daily(), d.Now.Pin().Daily())
+	if owner == "" && len(js.logs) > 0 {
+		js.pins = append(js.pins, d.Before.Pin().Daily(), d.Now.Pin().Daily())
 	} else if previous != "" && previous != owner {
-		l.pins = append(l.pins, d.Before.Pin().Daily())
+		js.pins = append(js.pins, d.Before.Pin().Daily())
 	}
 	return owner
 }
 
-// pinTurnEnds pins the state before a turn's first call that can write, and a session's last state once the files
-// move on from it. So it needs no event at the end of a turn, which may never come.
-// It returns the journals whose turns have begun here.
-func (l *ledger) pinTurnEnds(d *snapshot.Draft) (begun []*journal.Log) {
-	worktree := l.store.Worktree
-	for _, log := range l.logs {
-		writing := slices.ContainsFunc(log.Open, func(c journal.Call) bool { return c.Class != journal.Read && c.Worktree == worktree })
-		starting := log == l.own && l.starting
+// pinTurnEnds pins the state before a turn's first call that can write. It also pins a session's last state, once
+// the files change from it. So it needs no event at the end of a turn, which may never come. It returns the
+// journals whose turns have just begun here.
+func (js *journalSet) pinTurnEnds(d *snapshot.Draft) (begun []*journal.Log) {
+	worktree := js.store.Worktree
+	for _, log := range js.logs {
+		writing := slices.ContainsFunc(log.Open, func(c journal.Call) bool {
+			return c.Class != journal.Read && c.Worktree == worktree
+		})
+		starting := log == js.own && js.starting
 		begins := log.TurnPinned != worktree && (writing || starting)
 		if d.Before != nil && (begins && writing || !writing && d.Now != d.Before && log.LastEnd == d.Before.ID) {
-			l.pins = append(l.pins, d.Before.Pin().Daily())
+			js.pins = append(js.pins, d.Before.Pin().Daily())
 		}
 		if begins && starting {
-			l.pins = append(l.pins, d.Now.Pin().Daily())
+			js.pins = append(js.pins, d.Now.Pin().Daily())
 		}
 		if begins {
 			begun = append(begun, log)
@@ -101,14 +103,14 @@ func (l *ledger) pinTurnEnds(d *snapshot.Draft) (begun []*journal.Log) {
 }
 
 // pinHidden pins the last version of files that git now ignores, and has later calls watch for their deletion.
-func (l *ledger) pinHidden(d *snapshot.Draft) {
+func (js *journalSet) pinHidden(d *snapshot.Draft) {
 	const most = 32
 	if len(d.Hidden) == 0 {
 		return
 	}
-	l.pins = append(l.pins, d.Before.Pin())
+	js.pins = append(js.pins, d.Before.Pin())
 	paths := slices.Clone(d.Hidden)
-	// Too many files are watched by their folders, the deepest going up first.
+	// If the files are too many, replace them by their folders, the deepest first.
 	for depth := deepest(paths); len(paths) > most && depth > 0; depth-- {
 		for i, path := range paths {
 			if strings.Count(string(path), "/") == depth {
@@ -117,9 +119,10 @@ func (l *ledger) pinHidden(d *snapshot.Draft) {
 		}
 		paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	}
-	r := l.readRoster()
-	r.Hidden = append(paths, r.Hidden...)
-	r.Hidden, l.rosterChanged = r.Hidden[:min(most, len(r.Hidden))], true
+	a := js.readActivity()
+	a.Hidden = append(paths, a.Hidden...)
+	a.Hidden = a.Hidden[:min(most, len(a.Hidden))]
+	js.activityChanged = true
 }
 
 func deepest(paths []gitexec.Path) (depth int) {

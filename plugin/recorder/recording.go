@@ -24,13 +24,13 @@ type recording struct {
 	event    *Event
 	outcome  *Outcome
 	setLimit func(time.Duration)
-	// visiting says that the agent works elsewhere, so this repository hears of no prompts.
+	// visiting says that the agent's own repository is another one, so this one gets no prompts.
 	visiting bool
 	all      []*store.Store
 	// finishing says that this is the background process, which has no agent waiting for it.
 	finishing bool
 
-	// keeper is nil for an event that needs no git process.
+	// manager is nil for an event that needs no git process.
 	manager *snapshot.Manager
 	secrets secrets.Paths
 }
@@ -73,7 +73,7 @@ func (r *recording) run(ctx context.Context) error {
 	defer unlock()
 	ignored := r.startIgnoreCheck(ctx)
 	defer ignored()
-	r.adviseKeeper()
+	r.setSnapshotOptions()
 	draft, err := r.manager.Taker().Draft(ctx, r.subject())
 	if err != nil {
 		return errors.Join(err, r.record(ctx, nil, err))
@@ -85,7 +85,8 @@ func (r *recording) run(ctx context.Context) error {
 	r.warnOfUnsaved(ctx, draft, ignored)
 	if pending := draft.Now.Pending(); len(pending) > 0 && !r.finishing {
 		r.outcome.Unfinished = append(r.outcome.Unfinished, r.store.Repo.Root)
-		r.notify("pending", "there was no time to save "+text.Names(pending)+". All smaller files are saved, and tm is finishing in the background.")
+		r.notify("pending", "there was no time to save "+text.Names(pending)+
+			". All smaller files are saved, and tm is finishing in the background.")
 	}
 	for _, waste := range draft.Waste() {
 		r.notify(waste.Cause, sentence(waste.Text, waste.Next))
@@ -96,17 +97,18 @@ func (r *recording) run(ctx context.Context) error {
 	return store.Remove(r.store.FailurePath())
 }
 
-// adviseKeeper passes on what the event says about the snapshot to come.
-func (r *recording) adviseKeeper() {
+// setSnapshotOptions tells the manager what the event implies for the coming snapshot.
+func (r *recording) setSnapshotOptions() {
 	e, m := r.event, r.manager
 	m.ExpectChange, m.Named = e.Kind == AfterTool, r.named()
-	m.Thorough = e.Kind == AfterTool && (strings.Contains(e.Tool.Command, "chmod") || shell.Mentions(e.Tool.Command, "ln"))
+	m.Thorough = e.Kind == AfterTool &&
+		(strings.Contains(e.Tool.Command, "chmod") || shell.Mentions(e.Tool.Command, "ln"))
 	if !r.finishing {
 		m.LargeUntil = e.Received.Add(m.Settings.Timeout * 2 / 5)
 	}
 }
 
-// repairObjects makes good what a crash has done to the last snapshot, before the agent can delete the files too.
+// repairObjects repairs what a crash has done to the last snapshot, before the agent can delete the files too.
 func (r *recording) repairObjects(ctx context.Context) {
 	if !store.Exists(snapshot.CachePath(r.store)) {
 		return
@@ -182,8 +184,8 @@ func (r *recording) warnOfUnfinishedRestore() {
 	}
 }
 
-// lockSnapshots waits its turn, but not behind a background snapshot that has long been at work:
-// that would hold up every call to no purpose.
+// lockSnapshots waits for the snapshot lock. It does not wait behind a background snapshot that has been running
+// for long, which would hold up every call for nothing.
 func (r *recording) lockSnapshots(ctx context.Context) (unlock func(), err error) {
 	const patience = 30 * time.Second
 	if unlock, err := r.store.TryLock(store.SnapshotLock); unlock != nil || err != nil {
@@ -211,7 +213,10 @@ func Finish(ctx context.Context, dir string) error {
 		return err
 	}
 	defer done()
-	r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{}, setLimit: func(time.Duration) {}, finishing: true}
+	r := &recording{
+		store: s, event: &Event{Kind: Snapshot, Dir: dir}, outcome: &Outcome{},
+		setLimit: func(time.Duration) {}, finishing: true,
+	}
 	if err := r.run(ctx); err != nil {
 		r.report(err)
 	}

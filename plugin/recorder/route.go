@@ -54,7 +54,8 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 	}
 	if len(stores) > 0 {
 		for _, s := range reachedWorktrees(stores[0], &event) {
-			r := &recording{store: s, event: &Event{Kind: Snapshot, Dir: s.Repo.Root, Received: event.Received}, outcome: &outcome, setLimit: setLimit}
+			snapshotOnly := &Event{Kind: Snapshot, Dir: s.Repo.Root, Received: event.Received}
+			r := &recording{store: s, event: snapshotOnly, outcome: &outcome, setLimit: setLimit}
 			if err := r.run(ctx); err != nil {
 				r.report(err)
 			}
@@ -122,17 +123,19 @@ func route(event *Event) (stores []*store.Store, err error) {
 	return nil, err
 }
 
-// startedAround is for an agent that does not say where it started. If it has gone into
-// a nested repository, that is the working tree around it which has its session.
+// startedAround finds where an agent started, if it does not say and has since gone into a nested repository. That
+// is the enclosing working tree which has its session. Otherwise it returns "".
 func startedAround(s *store.Store, session string) string {
-	if outer := snapshot.Covering(s); outer != s && session != "" && store.Exists(journal.Path(outer, journal.KeyOf(session))) {
+	outer := snapshot.Covering(s)
+	if outer != s && session != "" && store.Exists(journal.Path(outer, journal.KeyOf(session))) {
 		return outer.Repo.Root
 	}
 	return ""
 }
 
-// reachedWorktrees are the repository's other linked working trees that a shell command names, or a folder
-// inside or just around. The call is no step of theirs, but it may write or remove them, so they get a snapshot.
+// reachedWorktrees returns the repository's other linked working trees that a shell command may touch: it names
+// one, or a path inside it or just above it. The call is not a step there, but it may write or remove them, so they
+// get a snapshot.
 func reachedWorktrees(own *store.Store, event *Event) (reached []*store.Store) {
 	if event.Tool.Command == "" {
 		return nil
@@ -175,10 +178,11 @@ func nestedLast(stores []*store.Store, projectDir string) (sorted []*store.Store
 	return append(sorted, nested...), len(sorted)
 }
 
-// recordedAround reports whether a nested repository's own .git can be left alone: an outer snapshot has its files.
-// One that is ignored or excluded there gets a record of its own, from the first call that can change it.
+// recordedAround reports whether a nested repository needs no record of its own, because an outer snapshot has its
+// files. One that the outer snapshot ignores or excludes gets a record from the first call that can change it.
 func recordedAround(s *store.Store, outer []*store.Store, event *Event) bool {
-	changes := event.Kind == Snapshot || (event.Kind == BeforeTool || event.Kind == AfterTool) && event.Tool.Class != journal.Read
+	isCall := event.Kind == BeforeTool || event.Kind == AfterTool
+	changes := event.Kind == Snapshot || isCall && event.Tool.Class != journal.Read
 	return !changes && !store.Exists(s.Dir) ||
 		slices.ContainsFunc(outer, func(around *store.Store) bool { return snapshot.Covers(around, s.Repo.Root) })
 }

@@ -30,36 +30,40 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 		return ifNot(failed, err)
 	}
 	defer unlock()
-	l, err := openLedger(r.store, e.Session)
+	js, err := openJournals(r.store, e.Session)
 	if err != nil {
 		return ifNot(failed, err)
 	}
-	log := l.own
-	if log != nil && !log.Exists() && !slices.Contains([]Kind{Prompt, BeforeTool, AfterTool}, e.Kind) && (!e.AfterOnly || e.Kind != SessionStart) {
-		l.own, log = nil, nil
+	log := js.own
+	startsJournal := e.Kind == Prompt || e.Kind == BeforeTool || e.Kind == AfterTool ||
+		e.Kind == SessionStart && e.AfterOnly
+	if log != nil && !log.Exists() && !startsJournal {
+		js.own, log = nil, nil
 	} else if log != nil && r.repeated(log) {
 		log = nil
 	}
-	l.subagent, l.afterOnly = e.Subagent, e.AfterOnly
+	js.subagent, js.afterOnly = e.Subagent, e.AfterOnly
 	var start *journal.Record
 	if log != nil {
 		log.Begin(e.Session, e.Agent)
-		start = r.prepare(l)
-		l.starting = start != nil && start.Class != journal.Read
+		start = r.prepare(js)
+		js.starting = start != nil && start.Class != journal.Read
 	}
 	if draft != nil {
-		failed = l.observe(ctx, r.manager, draft)
-		if err = failed; failed == nil && l.dropsErr != nil {
-			r.notify("dropped", sentence("files are saved, but what git commands drop is not: "+l.dropsErr.Error(), "Check the repository with: git fsck"))
+		failed = js.observe(ctx, r.manager, draft)
+		err = failed
+		if failed == nil && js.dropsErr != nil {
+			cause := "files are saved, but what git commands drop is not: " + js.dropsErr.Error()
+			r.notify("dropped", sentence(cause, "Check the repository with: git fsck"))
 		}
 	}
 	if log != nil {
-		r.conclude(ctx, l, start, draft != nil && failed == nil, failed != nil)
+		r.addEventRecords(ctx, js, start, draft != nil && failed == nil, failed != nil)
 		if e.Kind == SessionEnd {
-			err = errors.Join(err, l.leave(ctx, r.manager))
+			err = errors.Join(err, js.leave(ctx, r.manager))
 		}
 	}
-	return errors.Join(err, l.flush())
+	return errors.Join(err, js.flush())
 }
 
 // ifNot returns err unless an earlier failure, which is likely its cause, is already being reported.
@@ -72,10 +76,10 @@ func ifNot(earlier, err error) error {
 
 // prepare notes which calls the event ends, so that the snapshot's changes can go to them.
 // It returns the record of a call that starts.
-func (r *recording) prepare(l *ledger) (start *journal.Record) {
-	e, log := r.event, l.own
+func (r *recording) prepare(js *journalSet) (start *journal.Record) {
+	e, log := r.event, js.own
 	for _, call := range r.abandoned(log) {
-		l.ending = append(l.ending, r.missedEnd(&call))
+		js.ending = append(js.ending, r.missedEnd(&call))
 	}
 	if e.Kind == Stop && e.Subagent == "" && log.InTurn {
 		log.InTurn, log.Touched = false, true
@@ -85,11 +89,13 @@ func (r *recording) prepare(l *ledger) (start *journal.Record) {
 	}
 	if r.visiting && e.Subagent == "" {
 		if id := r.typedPromptID(); id != log.PromptID {
-			log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: id, Text: "(a prompt in another repository)"})
+			const prompt = "(a prompt in another repository)"
+			log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, PromptID: id, Text: prompt})
 		}
 	}
 	if e.MissedPrompt != nil && !log.InTurn {
-		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, Text: clean(e.MissedPrompt(), longestText)})
+		prompt := clean(e.MissedPrompt(), longestText)
+		log.Add(journal.Record{Type: journal.Prompt, Worktree: r.store.Worktree, Text: prompt})
 	}
 	open := r.openCall(log, &e.Tool)
 	if e.Kind == BeforeTool {
@@ -107,13 +113,14 @@ func (r *recording) prepare(l *ledger) (start *journal.Record) {
 		late.Step, late.Unprotected = log.NextStep(), e.Tool.Class != journal.Read && (!e.AfterOnly || !baseline)
 		log.Add(*late)
 		open = log.Call(late.Step)
-		open.Unprotected = open.Unprotected || e.Tool.Class == journal.Shell // It is given all that changed since the last event.
+		// A shell call whose start was missed gets all that changed since the last event.
+		open.Unprotected = open.Unprotected || e.Tool.Class == journal.Shell
 	}
-	l.ending = append(l.ending, r.endRecord(open, &e.Tool))
+	js.ending = append(js.ending, r.endRecord(open, &e.Tool))
 	return nil
 }
 
-// typedPromptID is the id of the prompt that started the event's turn, which a notice has not replaced.
+// typedPromptID is the id of the prompt that started the event's turn, even if a notice has come since.
 func (r *recording) typedPromptID() string {
 	home, err := journal.Open(r.all[0], journal.KeyOf(r.event.Session))
 	if err == nil && home.NoticeID == r.event.PromptID {
@@ -122,15 +129,15 @@ func (r *recording) typedPromptID() string {
 	return r.event.PromptID
 }
 
-// conclude writes the event's own records, after those of the changes that its snapshot showed.
-func (r *recording) conclude(ctx context.Context, l *ledger, start *journal.Record, saved, failed bool) {
-	e, log, worktree := r.event, l.own, r.store.Worktree
+// addEventRecords writes the event's own records, after those of the changes that its snapshot showed.
+func (r *recording) addEventRecords(ctx context.Context, js *journalSet, start *journal.Record, saved, failed bool) {
+	e, log, worktree := r.event, js.own, r.store.Worktree
 	var mark journal.Mark
 	if saved {
-		mark = l.now
+		mark = js.now
 	}
 	cost := time.Since(e.Received).Microseconds()
-	for _, end := range l.ending {
+	for _, end := range js.ending {
 		if call := log.Call(end.Step); call != nil && call.Class != journal.Read && call.Worktree == worktree {
 			end.Mark, end.Unprotected = mark, failed
 			if call.Began != 0 && end.Status != journal.Unreported {
@@ -150,13 +157,14 @@ func (r *recording) conclude(ctx context.Context, l *ledger, start *journal.Reco
 		start.Step, start.Mark, start.Unprotected, start.Cost = log.NextStep(), mark, failed, cost
 		log.Add(*start)
 		if start.Class != journal.Read {
-			r.lookBefore(ctx, log.Call(start.Step), l.readRoster().Hidden)
-			l.join()
+			r.noteStateBefore(ctx, log.Call(start.Step), js.readActivity().Hidden)
+			js.subscribe()
 		}
 	case e.Kind == Prompt && e.Untyped:
 		log.Add(journal.Record{Type: journal.Notice, Worktree: worktree, PromptID: e.PromptID})
 	case e.Kind == Prompt:
-		log.Add(journal.Record{Type: journal.Prompt, Worktree: worktree, PromptID: e.PromptID, Text: clean(e.Prompt, longestText)})
+		prompt := clean(e.Prompt, longestText)
+		log.Add(journal.Record{Type: journal.Prompt, Worktree: worktree, PromptID: e.PromptID, Text: prompt})
 	case e.Kind == BatchEnd:
 		r.addRejected(log)
 	case e.Kind == SessionEnd:
@@ -168,7 +176,7 @@ func (r *recording) conclude(ctx context.Context, l *ledger, start *journal.Reco
 	}
 }
 
-// addRejected journals the calls that the client turned down before any hook heard of them.
+// addRejected journals the calls that the client rejected before any hook saw them.
 func (r *recording) addRejected(log *journal.Log) {
 	if len(r.event.Batch) > journal.RecentCalls/2 { // Too many to tell which are new.
 		return

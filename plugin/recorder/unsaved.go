@@ -14,12 +14,13 @@ import (
 	"timemachine/plugin/text"
 )
 
-// startIgnoreCheck asks git, beside the scan, whether the paths about to be edited are ignored.
+// startIgnoreCheck asks git, while the scan runs, whether the paths about to be edited are ignored.
 func (r *recording) startIgnoreCheck(ctx context.Context) (wait func() map[gitexec.Path]bool) {
 	var ignored map[gitexec.Path]bool
 	var asking sync.WaitGroup
 	if paths := r.declaredPaths(&r.event.Tool); r.aboutToEdit() && len(paths) > 0 {
-		asking.Go(func() { ignored, _ = r.manager.Repo.IgnoreRules().Ignored(ctx, paths) }) // A failure costs only a warning.
+		// A failure costs only a warning.
+		asking.Go(func() { ignored, _ = r.manager.Repo.IgnoreRules().Ignored(ctx, paths) })
 	}
 	return func() map[gitexec.Path]bool {
 		asking.Wait()
@@ -39,14 +40,15 @@ func (r *recording) warnOfUnsaved(ctx context.Context, d *snapshot.Draft, ignore
 	for _, abs := range r.event.Tool.Paths {
 		rel, inside := r.store.Repo.Relative(abs)
 		path := gitexec.Path(rel)
-		_, missing := os.Lstat(abs)
+		_, statErr := os.Lstat(abs)
 		switch {
-		case !inside && len(r.all) == 1 && missing == nil:
-			r.notify("outside", fmt.Sprintf("%s is in no git repository, so tm cannot take back changes to it.", text.Name(abs)))
+		case !inside && len(r.all) == 1 && statErr == nil:
+			r.notify("outside", text.Name(abs)+" is in no git repository, so tm cannot take back changes to it.")
 		case inside && !d.Saved(path):
 			if reason := r.whyUnsaved(ctx, d.Now, path, ignored()[path]); reason != "" {
-				r.notify("unsaved "+rel, strings.TrimSpace(fmt.Sprintf("%s is %s, so it is not saved and tm cannot take back changes to it. %s",
-					text.Name(path), reason.Explain(), Cover(path, reason))))
+				message := fmt.Sprintf("%s is %s, so it is not saved and tm cannot take back changes to it. %s",
+					text.Name(path), reason.Explain(), HowToSave(path, reason))
+				r.notify("unsaved "+rel, strings.TrimSpace(message))
 			}
 		}
 	}
@@ -89,8 +91,8 @@ func (r *recording) ignoredInNested(ctx context.Context, now *snapshot.Snapshot,
 	return ignored[path]
 }
 
-// Cover says which setting would have a left-out path saved, or "" if none would.
-func Cover(path gitexec.Path, reason snapshot.Reason) string {
+// HowToSave says which setting would get a left-out path saved, or "" if none would.
+func HowToSave(path gitexec.Path, reason snapshot.Reason) string {
 	switch reason {
 	case snapshot.Secret:
 		return "To save it: git config --add timemachine.notSecret " + text.Shell(path.Glob())

@@ -47,12 +47,13 @@ func (r *recording) named() []string {
 	return shell.Paths(r.event.Tool.Command, dir, mostWatched/2)
 }
 
-// lookBefore notes in a call what no snapshot shows of the moment before it runs. Hidden are more paths to watch.
-func (r *recording) lookBefore(ctx context.Context, call *journal.Call, hidden []gitexec.Path) {
+// noteStateBefore stores in a call what no snapshot shows of the moment before it runs. Hidden are more paths to
+// watch.
+func (r *recording) noteStateBefore(ctx context.Context, call *journal.Call, hidden []gitexec.Path) {
 	repo, command := r.store.Repo, r.event.Tool.Command
 	named := r.named()
 	if call.Class != journal.Shell {
-		call.Watched, call.Began = watch(repo, nil, named), r.store.FileTime()
+		call.Watched, call.Began = fingerprintAll(repo, nil, named), r.store.FileTime()
 		return
 	}
 	// Ignored files are in no scan, so this is how tm can say that a step changed one.
@@ -68,14 +69,15 @@ func (r *recording) lookBefore(ctx context.Context, call *journal.Call, hidden [
 		likely = append(likely, repo.Abs(string(path)))
 	}
 	dir, _ := gitexec.RealPath(r.event.Dir)
-	call.Watched, call.Sources = watch(repo, likely, effect.Outputs(command, dir)), sourcesOf(repo, command, dir)
+	call.Watched = fingerprintAll(repo, likely, effect.Outputs(command, dir))
+	call.Sources = sourcesOf(repo, command, dir)
 	noteGit(ctx, repo, call)
 	call.Began = r.store.FileTime()
 }
 
-// watch fingerprints those of the likely paths that exist, and all the certain ones.
-// A word that names nothing may be anything, a password too.
-func watch(repo *gitexec.Repo, likely, certain []string) map[gitexec.Path]uint32 {
+// fingerprintAll fingerprints all the certain paths, and those of the likely ones that exist. A likely path that
+// does not exist is not stored, since that word may be a password.
+func fingerprintAll(repo *gitexec.Repo, likely, certain []string) map[gitexec.Path]uint32 {
 	watched := map[gitexec.Path]uint32{}
 	for i, abs := range slices.Concat(likely, certain) {
 		print := fingerprint(abs)
@@ -97,7 +99,7 @@ func watch(repo *gitexec.Repo, likely, certain []string) map[gitexec.Path]uint32
 func isScratch(repo *gitexec.Repo, path string) bool {
 	within := func(path, dir string) bool { return strings.HasPrefix(path, dir+"/") }
 	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
-		// Around a project that is there itself, only the files at the top are.
+		// If the project itself is in the temporary folder, only the files at the top of that folder count.
 		if filepath.Dir(path) == temp || within(path, temp) && !within(repo.Root, temp) {
 			return true
 		}
@@ -119,7 +121,8 @@ func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft,
 		case before > isFolder && !exists && call.Before == d.Before.ID:
 			reasons[path] = snapshot.Ignored // Or its deletion would be among the changes.
 		case before == isFolder || store.StampOf(m.Repo.Abs(string(path))).Mode.IsDir():
-			asked[path] = path + "/_" // A rule for a folder matches only what is inside it, now that the folder may be gone.
+			// Ask about a path inside it: the folder may be gone, and then a rule for folders matches only that.
+			asked[path] = path + "/_"
 		default:
 			asked[path] = path
 		}
@@ -149,7 +152,8 @@ func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft,
 	return snapshot.SortedLeftOut(reasons), nil
 }
 
-// changedUnseen returns the old fingerprints of the watched paths that the call has changed and the draft does not account for.
+// changedUnseen returns the watched paths that the call changed and the draft does not show, with their old
+// fingerprints.
 func changedUnseen(m *snapshot.Manager, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
 	changed := map[gitexec.Path]uint32{}
 	for path, before := range call.Watched {

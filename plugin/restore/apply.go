@@ -17,17 +17,17 @@ import (
 	"timemachine/plugin/text"
 )
 
-// applier carries out changes in two steps. It first writes every new version beside its
-// place, where a full disk or a missing object costs nothing; then it only renames and removes.
+// applier carries out changes in two steps. It first writes every new version to a temporary file beside its place,
+// so that a full disk or a missing object does no harm. Then it only renames and removes.
 type applier struct {
 	manager *snapshot.Manager
 	root    *os.Root
 	changes []snapshot.Change
-	// staged is the temporary file of each change that has one.
-	staged []string
-	// modes are the permission bits that the replaced files had. A version whose own are not known gets them.
+	// temporaries is the temporary file of each change that has one.
+	temporaries []string
+	// modes are the permission bits that the replaced files had. A version whose own bits are not known gets them.
 	modes map[gitexec.Path]fs.FileMode
-	// folders are the permission bits for folders that have to be made, and made are those that were.
+	// folders are the permission bits for folders that have to be made. made lists those that were.
 	folders map[gitexec.Path]fs.FileMode
 	made    []gitexec.Path
 	done    []snapshot.Change
@@ -59,17 +59,17 @@ func apply(ctx context.Context, m *snapshot.Manager, plan *Plan) error {
 	return err
 }
 
-// run keeps the rule that nothing is lost: it first reads the saved copy of all that it replaces, and put then
-// replaces a file only if it has exactly that copy's bytes.
+// run makes the changes without losing anything. It first checks the saved copy of every file that it will replace.
+// Then put replaces a file only if it has exactly that copy's bytes.
 func (a *applier) run(ctx context.Context) error {
-	a.staged = make([]string, len(a.changes))
+	a.temporaries = make([]string, len(a.changes))
 	defer a.tidy()
-	if unsound, err := a.manager.Maintainer().Damaged(ctx, a.changes); err != nil {
+	if damaged, err := a.manager.Maintainer().Damaged(ctx, a.changes); err != nil {
 		return err
-	} else if len(unsound) > 0 {
-		return fileError(unsound[0], errNoSoundCopy)
+	} else if len(damaged) > 0 {
+		return fileError(damaged[0], errDamagedCopy)
 	}
-	if err := a.stageAll(ctx); err != nil {
+	if err := a.prepareAll(ctx); err != nil {
 		return err
 	}
 	// From here on Ctrl-C must not stop it half way. Removals go first, to clear the way.
@@ -101,7 +101,7 @@ func fileError(path gitexec.Path, err error) error {
 // ErrChanged reports a file that is not as the plan saw it. A new plan will see it as it is.
 var ErrChanged = errors.New("it changed while tm was working")
 
-var errNoSoundCopy = errors.New("its saved copy does not read back, and could not be written again")
+var errDamagedCopy = errors.New("its saved copy does not read back, and could not be written again")
 
 // put makes one change, if the path still holds what the plan saw there.
 func (a *applier) put(ctx context.Context, i int) error {
@@ -126,10 +126,10 @@ func (a *applier) put(ctx context.Context, i int) error {
 	if err := a.makeFolders(existing, change.Path.Dir()); err != nil {
 		return err
 	}
-	if err := a.root.Rename(a.staged[i], name); err != nil {
+	if err := a.root.Rename(a.temporaries[i], name); err != nil {
 		return err
 	}
-	a.staged[i] = ""
+	a.temporaries[i] = ""
 	return nil
 }
 
@@ -166,7 +166,7 @@ func (a *applier) removeEmptyTree(dir string) error {
 // tidy removes unused temporary files, gives new folders their permission bits and, as git does, removes the
 // folders that removals have emptied.
 func (a *applier) tidy() {
-	for _, name := range a.staged {
+	for _, name := range a.temporaries {
 		if name != "" {
 			_ = a.root.Remove(name)
 		}
@@ -182,7 +182,8 @@ func (a *applier) tidy() {
 		if !snapshot.Deleted(change) || tried[dir] || !disk.IsFolder(dir) {
 			continue
 		}
-		for tried[dir] = true; dir != "" && a.manager.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
+		tried[dir] = true
+		for ; dir != "" && a.manager.Repo.Abs(string(dir)) != here; dir = dir.Dir() {
 			mode := store.StampOf(a.manager.Repo.Abs(string(dir))).Mode
 			if syscall.Rmdir(a.manager.Repo.Abs(string(dir))) != nil {
 				break

@@ -23,7 +23,7 @@ import (
 // Its file holds it on the first line, and then one change a line.
 type Operation struct {
 	Command string `json:"command"`
-	// Before holds the state that it replaced.
+	// Before is the snapshot of the state that it replaced.
 	Before snapshot.ID `json:"before"`
 	// Session is the one that has it as a step, if any.
 	Session string `json:"session,omitempty"`
@@ -69,7 +69,7 @@ func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, t
 		}
 	}
 	if len(plan.Changes) == 0 {
-		return settle(s, takesBack)
+		return finish(s, takesBack)
 	}
 	op.number, op.changes = slices.Max(append(operationNumbers(s), 0))+1, plan.Changes
 	op.Origins = plan.origins
@@ -84,12 +84,12 @@ func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, t
 		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
 	}
 	if err != nil {
-		return errors.Join(explainFailure(ctx, m, plan, err), settle(s, &op))
+		return errors.Join(explainFailure(ctx, m, plan, err), finish(s, &op))
 	}
 	if takesBack != nil {
-		return settle(s, &op, takesBack)
+		return finish(s, &op, takesBack)
 	}
-	return settle(s)
+	return finish(s)
 }
 
 // explainFailure words an error of apply that left every file as it was.
@@ -97,15 +97,17 @@ func explainFailure(ctx context.Context, m *snapshot.Manager, plan *Plan, err er
 	const format = "cannot write %w; nothing was changed"
 	switch {
 	case errors.Is(err, ErrChanged):
-		return errors.Join(advice.StalePlan.Errorf("Run this again.", format, err), m.Taker().RereadStale(ctx, plan.Changes))
-	case errors.Is(err, errNoSoundCopy) || errors.Is(err, gitexec.ErrDamagedObject) || errors.Is(err, gitexec.ErrMissingObject):
+		stale := advice.StalePlan.Errorf("Run this again.", format, err)
+		return errors.Join(stale, m.Taker().RereadStale(ctx, plan.Changes))
+	case errors.Is(err, errDamagedCopy),
+		errors.Is(err, gitexec.ErrDamagedObject), errors.Is(err, gitexec.ErrMissingObject):
 		return advice.Corrupt.Errorf(advice.Damaged, format, err)
 	}
 	return advice.Errorf("Put that right, then run this again.", format, err)
 }
 
-// settle notes that no command is half done, and drops operations that are no longer in effect.
-func settle(s *store.Store, void ...*Operation) error {
+// finish notes that no command is half done, and drops operations that are no longer in effect.
+func finish(s *store.Store, void ...*Operation) error {
 	err := store.Remove(s.WorktreePath(unfinishedFile))
 	for _, op := range void {
 		if op != nil {
@@ -176,7 +178,8 @@ func Unfinished(s *store.Store) string {
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprintf("`tm %s` was interrupted and may have changed only some files. Put back the state from before it with: tm redo", text.Line(string(command)))
+	return fmt.Sprintf("`tm %s` was interrupted and may have changed only some files. "+
+		"Put back the state from before it with: tm redo", text.Line(string(command)))
 }
 
 // OperationFiles are the files that hold the working tree's operations.

@@ -33,7 +33,8 @@ type Loss struct {
 	blob gitexec.Hash
 }
 
-// Lost lists the losses, the latest first. What git has on a branch or in a stash is none, nor is a file that was moved.
+// Lost lists the losses, the latest first. It leaves out what git has on a branch or in a stash, and files that
+// were only moved.
 func Lost(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot) ([]Loss, error) {
 	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
@@ -53,11 +54,11 @@ func Lost(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot) 
 	for i, loss := range losses {
 		paths[i], holders[loss.Last] = loss.Path, true
 	}
-	shelf := dropped.FindVersions(ctx, m, present.Head, paths)
+	inGit := dropped.FindVersions(ctx, m, present.Head, paths)
 	for holder := range holders {
-		shelf.AddSubmodules(ctx, m, holder)
+		inGit.AddSubmodules(ctx, m, holder)
 	}
-	losses = slices.DeleteFunc(losses, func(loss Loss) bool { return shelf.Has(loss.Path, loss.blob) })
+	losses = slices.DeleteFunc(losses, func(loss Loss) bool { return inGit.Has(loss.Path, loss.blob) })
 	slices.SortFunc(losses, func(a, b Loss) int {
 		return cmp.Or(cmp.Compare(b.Last.ID, a.Last.ID), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path))
 	})
@@ -70,25 +71,30 @@ type version struct {
 	blob gitexec.Hash
 }
 
-// past is what this working tree's snapshots, with the present one last, say of its files. Numbers are places among them.
+// past is the history of the files in this working tree's snapshots, of which the present one is last. Each int is
+// an index into snapshots.
 type past struct {
 	snapshots []*snapshot.Snapshot
 	// deleted are the versions that went at each snapshot, and whose paths have stayed empty since.
 	deleted map[int][]version
-	// appeared is where a version last did, and created has the blobs of the files that each snapshot added.
+	// appeared is where each version last appeared. created has the blobs of the files that each snapshot added.
 	appeared map[version]int
 	created  map[int]map[gitexec.Hash]bool
 }
 
 func readPast(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) (*past, error) {
-	p := &past{snapshots: snapshots, deleted: map[int][]version{}, appeared: map[version]int{}, created: map[int]map[gitexec.Hash]bool{}}
+	p := &past{
+		snapshots: snapshots, deleted: map[int][]version{},
+		appeared: map[version]int{}, created: map[int]map[gitexec.Hash]bool{},
+	}
 	deletedAt, blobs := map[gitexec.Path]int{}, map[gitexec.Path]gitexec.Hash{}
 	err := m.Reader().History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
 		switch {
 		case i == 0:
 		case c.New.Exists():
 			delete(deletedAt, c.Path)
-			if p.appeared[version{c.Path, c.New.Hash}] = i; p.created[i] == nil {
+			p.appeared[version{c.Path, c.New.Hash}] = i
+			if p.created[i] == nil {
 				p.created[i] = map[gitexec.Hash]bool{}
 			}
 			p.created[i][c.New.Hash] = p.created[i][c.New.Hash] || snapshot.Created(c)
@@ -127,7 +133,8 @@ func lostHere(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Sn
 	return losses, err
 }
 
-// deletedFiles passes over a committed file that went when HEAD moved, which is git's business.
+// deletedFiles lists the deleted files that are still gone. It skips a committed file that went when HEAD moved,
+// since git has it.
 func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []Loss, err error) {
 	disk, empty := m.Repo.Disk(), m.Git.ObjectFormat().EmptyBlob()
 	for i, versions := range p.deleted {
@@ -153,8 +160,8 @@ func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []
 	return losses, nil
 }
 
-// lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has.
-// One that ended in a save point was put away on purpose.
+// lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has. It skips a
+// working tree that ended in a save point, which was removed on purpose.
 func lostElsewhere(ctx context.Context, m *snapshot.Manager, catalog *snapshot.Catalog, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) (losses []Loss, _ error) {
 	last := map[string]*snapshot.Snapshot{}
 	for _, s := range snapshots {
@@ -172,7 +179,8 @@ func lostElsewhere(ctx context.Context, m *snapshot.Manager, catalog *snapshot.C
 		if err != nil {
 			return nil, err
 		}
-		committed, _ := m.Repo.History().CommittedSince(ctx, s.ID.Time(), paths) // Where git cannot say, they are listed.
+		// If git cannot tell, the files are listed.
+		committed, _ := m.Repo.History().CommittedSince(ctx, s.ID.Time(), paths)
 		for path, blob := range blobs {
 			if here[path].Hash != blob && !committed[blob] {
 				losses = append(losses, Loss{Kind: Abandoned, Path: path, Last: s, blob: blob})

@@ -21,8 +21,10 @@ func Unlinked(m *snapshot.Manager, from *snapshot.Snapshot, changes []snapshot.C
 		}
 		note := fmt.Sprintf("%s was a repository of its own; tm saved its files, not its .git.", text.Name(root))
 		// Git's own `submodule update` would link it too, but only after overwriting the files.
-		if gitDir := filepath.Join(m.Repo.GitDir, "modules", string(root)); store.Exists(filepath.Join(gitDir, "HEAD")) {
-			note += fmt.Sprintf(" To link it again:\nprintf '%%s\\n' %s > %s", text.Shell("gitdir: "+relativeTo(m.Repo, root, gitDir)), text.Shell(m.Repo.Abs(string(root)+"/.git")))
+		gitDir := filepath.Join(m.Repo.GitDir, "modules", string(root))
+		if store.Exists(filepath.Join(gitDir, "HEAD")) {
+			link, file := "gitdir: "+relativeTo(m.Repo, root, gitDir), m.Repo.Abs(string(root)+"/.git")
+			note += fmt.Sprintf(" To link it again:\nprintf '%%s\\n' %s > %s", text.Shell(link), text.Shell(file))
 		}
 		notes = append(notes, note)
 	}

@@ -15,9 +15,9 @@ import (
 // ErrNeverSaved reports a path that no snapshot holds.
 var ErrNeverSaved = errors.New("no snapshot holds")
 
-// Newest finds the newest snapshot that holds the path in a version other than the present one.
-// If the present one is what it found the last time, it looks only further back.
-// Where this working tree never had the path, one that has been removed may have.
+// Newest finds the newest snapshot that holds the path in a version other than the present one. If the present
+// version came from an earlier call of Newest, it looks only further back. If this working tree never had the path,
+// it looks in those that have been removed.
 func Newest(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	catalog, err := m.Reader().Catalog(ctx)
 	if err != nil {
@@ -67,7 +67,7 @@ func restoredFrom(ctx context.Context, m *snapshot.Manager, present *snapshot.Sn
 	return 0
 }
 
-// olderThan looks among the snapshots from before one, of the same working tree.
+// olderThan is newestAmong for the snapshots before from, in the same working tree as from.
 func olderThan(ctx context.Context, m *snapshot.Manager, from snapshot.ID, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot, path gitexec.Path) (*snapshot.Snapshot, error) {
 	worktree := present.Worktree
 	if i := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == from }); i >= 0 {
@@ -94,7 +94,8 @@ func newestAmong(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot
 		if !c.New.Exists() || c.New.Mode == gitexec.Gitlink || snapshots[i].Lacks(c.Path) != "" {
 			return
 		}
-		if saved = true; i == 0 {
+		saved = true
+		if i == 0 {
 			now[c.Path] = c.New.Entry
 		} else if found == nil && c.New.Entry != now[c.Path] {
 			found = snapshots[i]

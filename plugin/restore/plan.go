@@ -36,7 +36,7 @@ type Plan struct {
 type Planner struct {
 	manager *snapshot.Manager
 	present *snapshot.Snapshot
-	// clear allows saved files that stand in a wanted one's way to be removed.
+	// clear allows the removal of saved files that are in the way of a wanted one.
 	clear   bool
 	changes map[gitexec.Path]snapshot.Change
 	skipped map[gitexec.Path]snapshot.Reason
@@ -44,7 +44,7 @@ type Planner struct {
 	// folders and takenBack are what UseFolders and TakesBack were given.
 	folders   []*snapshot.Snapshot
 	takenBack map[gitexec.Path][]gitexec.Entry
-	// older are files that a whole tree does not delete.
+	// older are files that the plan does not delete, because they are older than the target snapshot.
 	older []gitexec.Path
 }
 
@@ -60,14 +60,14 @@ func NewPlanner(m *snapshot.Manager, present *snapshot.Snapshot) *Planner {
 // Skip names a path that cannot be brought back.
 func (p *Planner) Skip(path gitexec.Path, reason snapshot.Reason) { p.skipped[path] = reason }
 
-// UseFolders has folders that must be made get the permission bits that they have in these snapshots.
+// UseFolders gives any folder that must be made the permission bits that it has in these snapshots.
 func (p *Planner) UseFolders(snapshots ...*snapshot.Snapshot) {
 	p.folders = append(p.folders, snapshots...)
 }
 
-// Current is what is on disk at the path, given the present snapshot's entry for it.
-// Where that snapshot does not hold the file, it may still be one of the known versions;
-// if it is none, unsaved says why no snapshot holds it.
+// Current returns the version that is on disk at the path, given the present snapshot's entry for it. If that
+// snapshot does not hold the file, Current compares it with the known versions. If it matches none, unsaved says
+// why no snapshot holds it.
 func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot.File, known ...snapshot.File) (current snapshot.File, unsaved snapshot.Reason, err error) {
 	reason := p.present.Lacks(path)
 	if reason == snapshot.Nested || reason == snapshot.Unreadable {
@@ -141,7 +141,8 @@ func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
 	}, nil
 }
 
-// folderModes prefers a snapshot that lists a folder as unusual, since the others may not have had it at all.
+// folderModes returns the bits for the folders that the changes may make. It prefers a snapshot that lists a folder
+// as unusual, since the others may not have had it at all.
 func (p *Planner) folderModes(changes []snapshot.Change) map[gitexec.Path]fs.FileMode {
 	modes, seen := map[gitexec.Path]fs.FileMode{}, map[gitexec.Path]bool{"": true}
 	if len(p.folders) == 0 {

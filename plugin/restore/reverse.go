@@ -27,7 +27,7 @@ func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *
 		}
 		wanted, clean := change.Old, false
 		switch untouched := current.Entry == change.New.Entry || current.Entry == change.Old.Entry; {
-		case (unsaved != "" || !untouched) && holdsAny(ctx, m, change.Path, change.New, change.Old):
+		case (unsaved != "" || !untouched) && matchesAny(ctx, m, change.Path, change.New, change.Old):
 			clean = true
 		case unsaved == "":
 			if wanted, clean, err = m.Builder().Merge(ctx, current, change.Reversed()); err != nil {
@@ -63,8 +63,9 @@ func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *
 	return plan, err
 }
 
-// holdsAny sees through a filter, under which one file can have several blobs.
-func holdsAny(ctx context.Context, m *snapshot.Manager, path gitexec.Path, versions ...snapshot.File) bool {
+// matchesAny reports whether the file on disk is one of the versions. It compares contents, since under a filter
+// one file can have several blobs.
+func matchesAny(ctx context.Context, m *snapshot.Manager, path gitexec.Path, versions ...snapshot.File) bool {
 	return slices.ContainsFunc(versions, func(file snapshot.File) bool {
 		same, err := m.Reader().MatchesDisk(ctx, path, file)
 		return same && err == nil

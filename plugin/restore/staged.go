@@ -8,7 +8,7 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// TakesBack names a version that the plan takes back, other than the one on disk.
+// TakesBack notes a version that the plan takes back, other than the one on disk. Plan warns if it is still staged.
 func (p *Planner) TakesBack(path gitexec.Path, version snapshot.File) {
 	p.takenBack[path] = append(p.takenBack[path], version.Entry)
 }

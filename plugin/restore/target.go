@@ -18,7 +18,8 @@ import (
 type Source struct {
 	Snapshot *snapshot.Snapshot
 	Paths    []gitexec.Path
-	// Newest says that the function of that name picked the snapshot, so that it looks further back the next time.
+	// Newest says that the function Newest picked the snapshot. That is recorded, so that it looks further back the
+	// next time.
 	Newest bool
 }
 
@@ -44,10 +45,13 @@ func ToSnapshots(ctx context.Context, m *snapshot.Manager, present *snapshot.Sna
 		}
 	}
 	if len(p.older) > 0 {
-		plan.Notes = append(plan.Notes, "Not deleted, as it is older than that snapshot, which did not see it: "+text.Names(p.older)+".")
+		plan.Notes = append(plan.Notes,
+			"Not deleted, as it is older than that snapshot, which did not see it: "+text.Names(p.older)+".")
 	}
-	// Another working tree's HEAD, or a bundle's, was never this one's.
-	if then := sources[0].Snapshot; then.Head != present.Head && len(plan.Changes) > 0 && (then.Worktree == present.Worktree || then.Format == 0) {
+	then := sources[0].Snapshot
+	// The HEAD of another working tree, or of a bundle, says nothing about this one's.
+	sameWorktree := then.Worktree == present.Worktree || then.Format == 0
+	if sameWorktree && then.Head != present.Head && len(plan.Changes) > 0 {
 		plan.Notes = append(plan.Notes, HeadMoved(then.Head, present.Head))
 	}
 	return plan, nil
@@ -66,7 +70,7 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 	if err != nil {
 		return err
 	}
-	for _, change := range p.sparingOlder(target, wanted) {
+	for _, change := range p.withoutOlderFiles(target, wanted) {
 		if neverFetched(change) && !named[change.Path].Exists() {
 			p.Skip(change.Path, snapshot.Unfetched)
 		} else if err := p.wantUnlessUnsaved(ctx, change, named[change.Path].Exists()); err != nil {
@@ -81,16 +85,19 @@ func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths
 	}
 	for path := range named {
 		if reason := p.skipped[path]; reason != "" {
-			return advice.NotSaved.Errorf(fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s", target.ID, text.Shell(path)),
+			next := fmt.Sprintf("Move it elsewhere first, or read the saved version with: tm show %s %s",
+				target.ID, text.Shell(path))
+			return advice.NotSaved.Errorf(next,
 				"%s is %s, so tm does not overwrite it; nothing was changed", text.Name(path), reason.Explain())
 		}
 	}
 	return nil
 }
 
-// sparingOlder takes out the deletions of files that existed, unchanged, before the target was taken: they were then
-// elsewhere, or ignored by a rule that no snapshot holds. A file that only goes back to its old name is not spared.
-func (p *Planner) sparingOlder(target *snapshot.Snapshot, wanted []snapshot.Change) []snapshot.Change {
+// withoutOlderFiles drops the deletions of files that existed, unchanged, before the target was taken. They were
+// then elsewhere, or ignored by a rule that no snapshot holds. It keeps the deletion of a file that only goes back
+// to its old name.
+func (p *Planner) withoutOlderFiles(target *snapshot.Snapshot, wanted []snapshot.Change) []snapshot.Change {
 	taken := target.ID.Time()
 	if target.Worktree != p.present.Worktree || taken.After(time.Now()) {
 		return wanted
@@ -215,7 +222,9 @@ func differences(ctx context.Context, m *snapshot.Manager, present, target *snap
 		}
 	}
 	ignoredThen, err := m.Reader().IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
-	return slices.DeleteFunc(changes, func(c snapshot.Change) bool { return ignoredThen[c.Path] || target.Lacks(c.Path) != "" }), err
+	return slices.DeleteFunc(changes, func(c snapshot.Change) bool {
+		return ignoredThen[c.Path] || target.Lacks(c.Path) != ""
+	}), err
 }
 
 func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change, named bool) error {
@@ -228,15 +237,16 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 		p.Want(change)
 	case unsaved != "":
 		p.Skip(change.Path, unsaved)
-	case current.Same(change.New) && current.Filter != change.New.Filter && holdsAny(ctx, p.manager, change.Path, change.New):
+	case current.Same(change.New) && current.Filter != change.New.Filter &&
+		matchesAny(ctx, p.manager, change.Path, change.New):
 	case named || !outsideSparseCheckout:
 		p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.New})
 	}
 	return nil
 }
 
-// renamesCase reports whether the file at the path answers to it only because the
-// file system ignores case. It is then checked under its own name when it is removed.
+// renamesCase reports whether the path finds a file only because the file system ignores case. Such a file is
+// checked under its own name when it is removed.
 func (p *Planner) renamesCase(path gitexec.Path) bool {
 	return p.manager.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
 }

@@ -9,8 +9,8 @@ const digits, hexDigits = "0123456789", "0123456789abcdef"
 
 func consistsOf(s, characters string) bool { return s != "" && strings.Trim(s, characters) == "" }
 
-// IsStaged reports whether a restore could have given a file that name: TemporaryPrefix, a process id and a number.
-func IsStaged(name string) bool {
+// IsRestoreTemporary reports whether a restore could have given a file that name: TemporaryPrefix, a process id and a number.
+func IsRestoreTemporary(name string) bool {
 	rest, ours := strings.CutPrefix(name, TemporaryPrefix)
 	pid, number, _ := strings.Cut(rest, "-")
 	return ours && consistsOf(pid, digits) && consistsOf(number, digits)
@@ -23,7 +23,7 @@ func isTemporary(name string) bool {
 	const shortestRandom, aloneRandom = 6, 8
 	at := strings.LastIndex(name, ".tmp.")
 	if at <= 0 {
-		return IsStaged(name)
+		return IsRestoreTemporary(name)
 	}
 	first, random, hasPID := strings.Cut(name[at+len(".tmp."):], ".")
 	if !hasPID { // Eight digits with no letter are more likely a date.

@@ -14,9 +14,9 @@ import (
 	"timemachine/plugin/timeline"
 )
 
-// withoutDoubtful takes out of the histories what only Force takes back: changes that no call explains, and the
+// withoutDoubtful removes from the histories what only Force takes back: changes that no call explains, and the
 // arrival of content that has no other copy.
-func (t *taker) withoutDoubtful(histories []timeline.History) (kept []timeline.History) {
+func (t *reverter) withoutDoubtful(histories []timeline.History) (kept []timeline.History) {
 	if t.Force {
 		return histories
 	}
@@ -48,8 +48,9 @@ func (t *taker) withoutDoubtful(histories []timeline.History) (kept []timeline.H
 	return kept
 }
 
-// arrivals has, for each path, the edit that brought an only copy there. It follows a file that was then renamed.
-func (t *taker) arrivals(histories []timeline.History) map[gitexec.Path]*timeline.Edit {
+// arrivals finds, for each path, the edit that brought content there which has no other copy. It follows a file
+// that was then renamed.
+func (t *reverter) arrivals(histories []timeline.History) map[gitexec.Path]*timeline.Edit {
 	type creation struct {
 		step *timeline.Step
 		blob gitexec.Hash
@@ -84,18 +85,19 @@ func (t *taker) arrivals(histories []timeline.History) map[gitexec.Path]*timelin
 }
 
 // bringsOnlyCopy reports whether an edit's new content came from a place that no snapshot holds, and is there no more.
-func (t *taker) bringsOnlyCopy(edit *timeline.Edit) bool {
+func (t *reverter) bringsOnlyCopy(edit *timeline.Edit) bool {
 	moved := edit.MovedIn
 	return moved != nil && !t.madeByChosen(moved.Born) && !t.savedBefore(edit) && !t.sourceRemains(edit)
 }
 
-// madeByChosen reports whether a file of that age was made by one of the chosen calls, such as a download into /tmp.
-func (t *taker) madeByChosen(born int64) bool {
+// madeByChosen reports whether a file born at that time was made by one of the chosen calls, such as a download
+// into /tmp.
+func (t *reverter) madeByChosen(born int64) bool {
 	return slices.ContainsFunc(t.Session.Steps, func(s *timeline.Step) bool { return t.chosen.has(s) && s.RanAt(born) })
 }
 
 // savedBefore reports whether the content was in the project earlier in the session, as when a backup is put back.
-func (t *taker) savedBefore(edit *timeline.Edit) bool {
+func (t *reverter) savedBefore(edit *timeline.Edit) bool {
 	if t.firstSeen == nil {
 		t.firstSeen = map[gitexec.Hash]*timeline.Step{}
 		for _, e := range slices.Backward(t.Session.Edits) {
@@ -108,12 +110,12 @@ func (t *taker) savedBefore(edit *timeline.Edit) bool {
 }
 
 // sourceRemains reports whether the file that an edit copied is still there, unchanged.
-func (t *taker) sourceRemains(edit *timeline.Edit) bool {
+func (t *reverter) sourceRemains(edit *timeline.Edit) bool {
 	from := edit.MovedIn.From
 	if from == "" {
 		return false
 	}
-	// The source may be a folder, which has the file under some end of its new path.
+	// The source may be a folder, which has the file under some suffix of its new path.
 	parts := strings.Split(string(edit.Path), "/")
 	for i := range len(parts) + 1 {
 		stamp := store.StampThrough(t.Keeper.Repo.Abs(path.Join(string(from), path.Join(parts[i:]...))))
@@ -125,12 +127,12 @@ func (t *taker) sourceRemains(edit *timeline.Edit) bool {
 }
 
 // left are the paths at which the plan leaves something of the chosen steps on purpose.
-func (t *taker) left() []gitexec.Path {
+func (t *reverter) left() []gitexec.Path {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.unexpected, t.movedIn))))
 }
 
 // restID is the step or the range that has those paths' changes.
-func (t *taker) restID() string {
+func (t *reverter) restID() string {
 	first, last := slices.Min(t.leftSteps), slices.Max(t.leftSteps)
 	if first == last {
 		return strconv.Itoa(first)

@@ -8,7 +8,7 @@ import (
 )
 
 // describeGaps names what the chosen steps did that this plan cannot reach.
-func (t *taker) describeGaps() (notes []string) {
+func (t *reverter) describeGaps() (notes []string) {
 	for _, gap := range []struct {
 		applies func(*timeline.Step) bool
 		note    string
@@ -26,7 +26,8 @@ func (t *taker) describeGaps() (notes []string) {
 			"The changes of %s are in another worktree; run this there to take them back.",
 		},
 	} {
-		if steps := t.numbers(func(s *timeline.Step) bool { return t.chosen.has(s) && gap.applies(s) }); len(steps) > 0 {
+		steps := t.numbers(func(s *timeline.Step) bool { return t.chosen.has(s) && gap.applies(s) })
+		if len(steps) > 0 {
 			notes = append(notes, fmt.Sprintf(gap.note, text.Steps(steps)))
 		}
 	}

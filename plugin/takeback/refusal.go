@@ -12,8 +12,9 @@ import (
 	"timemachine/plugin/timeline"
 )
 
-// refusal names the files, who changed the first of them, and the command that shows what would be lost.
-func (t *taker) refusal(ctx context.Context) error {
+// refusal is the error for the conflicts. It names the files, who changed the first of them, and the command that
+// shows what would be lost.
+func (t *reverter) refusal(ctx context.Context) error {
 	paths := make([]gitexec.Path, len(t.conflicts))
 	for i, run := range t.conflicts {
 		paths[i] = run.Path()
@@ -44,8 +45,8 @@ func stateOf(edit *timeline.Edit) string {
 	return edit.Snapshot.String()
 }
 
-// conflicting finds the later edit since which the run can no longer be taken back, or returns nil.
-func (t *taker) conflicting(ctx context.Context, run timeline.History) *timeline.Edit {
+// conflicting finds the later edit that keeps the run from being taken back, or returns nil.
+func (t *reverter) conflicting(ctx context.Context, run timeline.History) *timeline.Edit {
 	const mostMerges = 50
 	later := t.Session.Edits[slices.Index(t.Session.Edits, run[len(run)-1])+1:]
 	taken := t.edits(t.chosen)

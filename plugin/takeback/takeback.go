@@ -1,4 +1,4 @@
-// Package takeback plans the taking back of steps, so that what others did since stays.
+// Package takeback plans undo, rewind and revert. It takes steps back and keeps what others have done since.
 package takeback
 
 import (
@@ -25,14 +25,20 @@ type Proposal struct {
 	Conflicts []gitexec.Path
 	// What says what is taken back.
 	What string
-	// Spares says that it leaves some of the steps' changes on purpose, so that it counts even if it changes no file.
+	// LeftSome says that the plan leaves some of the steps' changes in place on purpose. Such a plan must be applied
+	// and recorded even if it changes no file.
+	LeftSome bool
+	// Spares has the same value as LeftSome.
+	//
+	// Deprecated: use LeftSome.
 	Spares bool
-	// Rest is the id by which a forced revert takes those changes too.
+	// Rest is the id to give to revert --force, to take those changes back too.
 	Rest string
 }
 
-// Request is the setting of a take-back.
+// Request is what an undo, a rewind or a revert works on, and its options.
 type Request struct {
+	// Keeper has the snapshots, and Catalog lists them.
 	Keeper  *snapshot.Manager
 	Catalog *snapshot.Catalog
 	Session *timeline.Session
@@ -41,8 +47,8 @@ type Request struct {
 	Only []gitexec.Path
 	// Shown turns a path into the one that the user would type.
 	Shown func(gitexec.Path) string
-	// Force takes changes that may not be the agent's. An undo or a rewind then also overwrites later changes that
-	// cannot be merged. They are saved first all the same.
+	// Force also takes back changes that may not be the agent's. An undo or a rewind then also overwrites later
+	// changes that cannot be merged. They are still saved first.
 	Force bool
 	// Merge writes conflict markers around later changes that cannot be merged.
 	Merge bool
@@ -53,8 +59,8 @@ type selection struct {
 	// command is "undo", "rewind" or "revert".
 	command string
 	has     func(*timeline.Step) bool
-	// standing leaves out the edits that have been taken back already.
-	standing bool
+	// skipUndone leaves out the edits that have been taken back already.
+	skipUndone bool
 }
 
 // Rewind takes back the session's steps after step n.
@@ -87,11 +93,13 @@ func (r *Request) rewind(ctx context.Context, target *timeline.Step, n int, what
 	if err != nil {
 		return nil, err
 	}
-	p, err := r.propose(ctx, selection{command: "rewind", has: func(step *timeline.Step) bool { return step.N > n && step.Own() }})
+	after := func(step *timeline.Step) bool { return step.N > n && step.Own() }
+	p, err := r.propose(ctx, selection{command: "rewind", has: after})
 	if err != nil {
 		return nil, err
 	}
-	if p.What = what; len(r.Only) == 0 {
+	p.What = what
+	if len(r.Only) == 0 {
 		p.Action.Steps, p.Action.To, p.Action.Keeps = nil, &n, true
 	}
 	r.noteHead(p, then)
@@ -111,8 +119,8 @@ func (r *Request) Revert(ctx context.Context, n int) (*Proposal, error) {
 		_, err := r.Session.StateAfter(ctx, r.Catalog, target)
 		return nil, err
 	}
-	chosen := selection{command: "revert", has: func(step *timeline.Step) bool { return step.N == n || step.During == n }}
-	return r.revert(ctx, chosen, fmt.Sprintf("step %d", n))
+	has := func(step *timeline.Step) bool { return step.N == n || step.During == n }
+	return r.revert(ctx, selection{command: "revert", has: has}, fmt.Sprintf("step %d", n))
 }
 
 // RevertSpan takes back what the agent did within a turn or a range, and no one else's changes there.
@@ -123,7 +131,7 @@ func (r *Request) RevertSpan(ctx context.Context, span timeline.Span) (*Proposal
 		}
 		return step.ByAgent() && span.Has(step)
 	}
-	return r.revert(ctx, selection{command: "revert", has: within, standing: true}, span.Words())
+	return r.revert(ctx, selection{command: "revert", has: within, skipUndone: true}, span.Words())
 }
 
 func (r *Request) revert(ctx context.Context, chosen selection, what string) (*Proposal, error) {
@@ -136,7 +144,7 @@ func (r *Request) revert(ctx context.Context, chosen selection, what string) (*P
 	return p, nil
 }
 
-// noteHead says so if HEAD was elsewhere in the state that is returned to, which may be nil.
+// noteHead adds a note if HEAD has moved since then, the state that the plan returns to. Then may be nil.
 func (r *Request) noteHead(p *Proposal, then *snapshot.Snapshot) {
 	if then != nil && then.Worktree == r.Present.Worktree && then.Head != r.Present.Head {
 		p.Notes = append(p.Notes, restore.HeadMoved(then.Head, r.Present.Head))
@@ -169,7 +177,7 @@ func (r *Request) numbers(has func(*timeline.Step) bool) (numbers []int) {
 func (r *Request) edits(chosen selection) []*timeline.Edit {
 	within := gitexec.Within(r.Only)
 	return slices.DeleteFunc(r.Session.Select(chosen.has), func(e *timeline.Edit) bool {
-		return !r.here(e.Step) || !within(e.Path) || chosen.standing && e.Undone
+		return !r.here(e.Step) || !within(e.Path) || chosen.skipUndone && e.Undone
 	})
 }
 
@@ -182,7 +190,7 @@ func (r *Request) propose(ctx context.Context, chosen selection) (*Proposal, err
 	if err := r.checkOnly(chosen); err != nil {
 		return nil, err
 	}
-	t := &taker{Request: r, chosen: chosen, planner: restore.NewPlanner(r.Keeper, r.Present)}
+	t := &reverter{Request: r, chosen: chosen, planner: restore.NewPlanner(r.Keeper, r.Present)}
 	edits := r.edits(chosen)
 	revived, err := t.takeUnsaved(ctx)
 	if err != nil {
@@ -202,8 +210,9 @@ func (r *Request) propose(ctx context.Context, chosen selection) (*Proposal, err
 		return nil, err
 	}
 	p.Sources, p.Notes = t.sources, slices.Concat(t.describeGaps(), t.notes(), r.unlinked(before, p.Changes))
-	if p.Action.Left = t.left(); len(p.Action.Left) > 0 {
-		p.Spares, p.Rest = true, t.restID()
+	p.Action.Left = t.left()
+	if len(p.Action.Left) > 0 {
+		p.LeftSome, p.Spares, p.Rest = true, true, t.restID()
 	}
 	if len(r.Only) == 0 {
 		p.Action.Steps = r.numbers(chosen.has)
@@ -213,8 +222,8 @@ func (r *Request) propose(ctx context.Context, chosen selection) (*Proposal, err
 	return p, nil
 }
 
-// statesBeforeDeletions are the snapshots that have the folders from which the edits deleted files, as far as they
-// are left. A failure costs only a note, and those folders' permission bits.
+// statesBeforeDeletions returns the snapshots from before the edits that deleted files in folders, unless they are
+// pruned. A failure costs only a note, and those folders' permission bits.
 func (r *Request) statesBeforeDeletions(ctx context.Context, edits []*timeline.Edit) []*snapshot.Snapshot {
 	var ids []snapshot.ID
 	for _, edit := range edits {
@@ -243,10 +252,11 @@ func (r *Request) unlinked(before []*snapshot.Snapshot, changes []snapshot.Chang
 	return slices.Compact(slices.Sorted(slices.Values(notes)))
 }
 
-// checkOnly refuses a path that the steps never changed, which is likely a slip.
+// checkOnly refuses a path that the steps never changed, which is likely a mistake.
 func (r *Request) checkOnly(chosen selection) error {
 	for _, path := range r.Only {
-		if len(r.numbers(func(step *timeline.Step) bool { return chosen.has(step) && r.here(step) && step.Touches(path) })) == 0 {
+		touches := func(step *timeline.Step) bool { return chosen.has(step) && r.here(step) && step.Touches(path) }
+		if len(r.numbers(touches)) == 0 {
 			return advice.NotFound.Errorf("See the files that the session changed with: tm summary",
 				"those steps changed nothing that tm saved in %s", text.Name(path))
 		}

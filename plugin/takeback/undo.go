@@ -14,7 +14,9 @@ import (
 )
 
 // Undo takes back the last turn that changed files and is not yet undone.
-// With Force, just after an undo that left some changes, it takes those instead, unless the next turn needs forcing.
+//
+// Force has a second meaning just after an undo that left some changes: it takes those back instead. That does not
+// apply if undoing the next turn would conflict, since Force is then meant for that turn.
 func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 	left := r.justLeft()
 	if !r.Force || left == nil {
@@ -26,7 +28,8 @@ func (r *Request) Undo(ctx context.Context) (*Proposal, error) {
 		return r.undoLastTurn(ctx)
 	}
 	taken := slices.Concat(left.Steps, left.Partly)
-	chosen := selection{command: "undo", standing: true, has: func(s *timeline.Step) bool { return slices.Contains(taken, s.N) }}
+	has := func(s *timeline.Step) bool { return slices.Contains(taken, s.N) }
+	chosen := selection{command: "undo", skipUndone: true, has: has}
 	rest := *r
 	if len(r.Only) == 0 {
 		rest.Only = left.Left
@@ -65,7 +68,8 @@ func (r *Request) pendingTurns() (turns []int) {
 func (r *Request) undoLastTurn(ctx context.Context) (*Proposal, error) {
 	turns := r.pendingTurns()
 	for i, turn := range turns {
-		chosen := selection{command: "undo", standing: true, has: func(s *timeline.Step) bool { return s.Turn == turn && r.pending(s) }}
+		has := func(s *timeline.Step) bool { return s.Turn == turn && r.pending(s) }
+		chosen := selection{command: "undo", skipUndone: true, has: has}
 		if passOver, err := r.checkPaths(chosen, turn); err != nil {
 			return nil, err
 		} else if passOver {
@@ -75,12 +79,13 @@ func (r *Request) undoLastTurn(ctx context.Context) (*Proposal, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(p.Changes) > 0 || p.Spares {
+		if len(p.Changes) > 0 || p.LeftSome {
 			p.What = r.describeTurn(turn, r.numbers(chosen.has))
 			p.Notes = append(r.describeIncoming(turn), p.Notes...)
 			return p, nil
 		}
-		// A turn that left no trace is passed over. One whose damage cannot be mended is not: the user means that one.
+		// Skip a turn that left no trace. Do not skip one whose damage cannot be undone, since the user means that
+		// one.
 		if err := r.cannotUndo(chosen, p.Skipped, turns[i+1:]); err != nil {
 			return nil, err
 		}
@@ -113,7 +118,8 @@ func (r *Request) checkPaths(chosen selection, turn int) (passOver bool, err err
 		case undone && len(r.Only) == 1:
 			return true, nil
 		case earlier >= 0:
-			next := fmt.Sprintf("Turn %d did. To take that back: tm revert t%d --only %s", earlier, earlier, text.Shell(r.Shown(path)))
+			next := fmt.Sprintf("Turn %d did. To take that back: tm revert t%d --only %s",
+				earlier, earlier, text.Shell(r.Shown(path)))
 			return false, advice.NotFound.Errorf(next, "the last turn did not change %s; nothing was changed", text.Name(path))
 		default:
 			return false, advice.NotFound.Errorf("See the files that the session changed with: tm summary",
@@ -160,7 +166,8 @@ func (r *Request) describeTurn(turn int, steps []int) string {
 func (r *Request) describeIncoming(turn int) (notes []string) {
 	for _, step := range r.Session.Steps {
 		if step.Git != "" && step.Turn >= turn && r.here(step) && !step.Undone {
-			notes = append(notes, fmt.Sprintf("What git %s brought in step %d is not the agent's work, and stays.", text.Line(step.Git), step.N))
+			notes = append(notes, fmt.Sprintf("What git %s brought in step %d is not the agent's work, and stays.",
+				text.Line(step.Git), step.N))
 		}
 	}
 	const most = 3

@@ -14,19 +14,19 @@ import (
 
 // unsavedPaths are what the chosen steps touched while no snapshot held it.
 type unsavedPaths struct {
-	*taker
+	*reverter
 	reasons map[gitexec.Path]snapshot.Reason
 	// before and after are the snapshots around those steps. Either may be nil.
 	before, after *snapshot.Snapshot
-	// revived are the files that the plan has been given, and covered those and their folders.
+	// revived are the files that have been added to the plan. covered has those files and their folders.
 	revived, covered map[gitexec.Path]bool
 }
 
-// takeUnsaved brings back such files where they are gone and some snapshot held them, and returns those.
-// It names the rest.
-func (t *taker) takeUnsaved(ctx context.Context) (revived map[gitexec.Path]bool, err error) {
+// takeUnsaved plans to bring back the unsaved files that are gone and that some snapshot once held, and returns
+// them. It marks the others as skipped.
+func (t *reverter) takeUnsaved(ctx context.Context) (revived map[gitexec.Path]bool, err error) {
 	u := &unsavedPaths{
-		taker: t, reasons: map[gitexec.Path]snapshot.Reason{}, before: t.stateBefore(ctx, t.chosen),
+		reverter: t, reasons: map[gitexec.Path]snapshot.Reason{}, before: t.stateBefore(ctx, t.chosen),
 		revived: map[gitexec.Path]bool{}, covered: map[gitexec.Path]bool{},
 	}
 	var last journal.Mark
@@ -38,7 +38,8 @@ func (t *taker) takeUnsaved(ctx context.Context) (revived map[gitexec.Path]bool,
 			last = step.After
 		}
 		for _, left := range step.Unsaved {
-			if len(t.Only) == 0 || slices.ContainsFunc(t.Only, func(p gitexec.Path) bool { return left.Path.Within(p) || p.Within(left.Path) }) {
+			overlaps := func(p gitexec.Path) bool { return left.Path.Within(p) || p.Within(left.Path) }
+			if len(t.Only) == 0 || slices.ContainsFunc(t.Only, overlaps) {
 				u.reasons[left.Path] = left.Reason
 			}
 		}
@@ -70,7 +71,8 @@ func (u *unsavedPaths) paths(reasons ...snapshot.Reason) (paths []gitexec.Path) 
 func (u *unsavedPaths) revive(from *snapshot.Snapshot, files map[gitexec.Path]snapshot.File) (paths []gitexec.Path) {
 	disk, within := u.Keeper.Repo.Disk(), gitexec.Within(u.Only)
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if _, err := disk.Lstat(path); snapshot.IsAbsent(err) && from.Lacks(path) == "" && within(path) && !u.revived[path] {
+		_, err := disk.Lstat(path)
+		if snapshot.IsAbsent(err) && from.Lacks(path) == "" && within(path) && !u.revived[path] {
 			u.want(snapshot.Change{Path: path, New: files[path]})
 			paths = append(paths, path)
 		}
@@ -114,7 +116,10 @@ func (u *unsavedPaths) takeSavedAtStart(ctx context.Context) error {
 			}
 		}
 	}
-	if named := slices.DeleteFunc(slices.Collect(maps.Keys(u.reasons)), func(p gitexec.Path) bool { return p.Within("..") }); len(named) > 0 {
+	named := slices.DeleteFunc(slices.Collect(maps.Keys(u.reasons)), func(p gitexec.Path) bool {
+		return p.Within("..")
+	})
+	if len(named) > 0 {
 		held, err := u.Keeper.Reader().Files(ctx, u.before, named)
 		if err != nil {
 			return err
@@ -147,7 +152,8 @@ func (u *unsavedPaths) takeIgnoredEarlier(ctx context.Context) error {
 	lastHolder := map[gitexec.Path]int{}
 	versions := map[gitexec.Path]snapshot.File{}
 	err = u.Keeper.Reader().History(ctx, snapshots, paths, func(i int, c snapshot.Change) {
-		if delete(lastHolder, c.Path); snapshot.Deleted(c) {
+		delete(lastHolder, c.Path)
+		if snapshot.Deleted(c) {
 			lastHolder[c.Path], versions[c.Path] = i-1, c.Old
 		}
 	})

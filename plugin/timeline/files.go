@@ -19,7 +19,9 @@ func ByFile(edits []*Edit) (histories []History) {
 	for _, edit := range edits {
 		i, known := index[edit.Path]
 		if !known {
-			i, index[edit.Path], histories = len(histories), len(histories), append(histories, nil)
+			i = len(histories)
+			index[edit.Path] = i
+			histories = append(histories, nil)
 		}
 		histories[i] = append(histories[i], edit)
 	}
@@ -27,7 +29,7 @@ func ByFile(edits []*Edit) (histories []History) {
 	return histories
 }
 
-// Path is the file's.
+// Path is the path of the file.
 func (h History) Path() gitexec.Path { return h[0].Path }
 
 // Net is the change from before the first edit to after the last.
@@ -69,8 +71,8 @@ func (s *Session) Select(keep func(*Step) bool) (edits []*Edit) {
 	return edits
 }
 
-// OwnChanges is what the edits changed, each file once, without what others did to those files between them.
-// Where the two cannot be told apart, it has both.
+// OwnChanges returns what the edits changed, each file once, without what others did to those files in between.
+// Where the two cannot be separated, the result has both.
 func OwnChanges(ctx context.Context, m *snapshot.Manager, edits []*Edit) (changes []snapshot.Change) {
 	for _, history := range ByFile(edits) {
 		runs := history.Runs()
@@ -80,7 +82,8 @@ func OwnChanges(ctx context.Context, m *snapshot.Manager, edits []*Edit) (change
 		change := runs[len(runs)-1].Net()
 		for _, run := range slices.Backward(runs[:len(runs)-1]) {
 			without, clean, _ := m.Builder().Merge(ctx, change.Old, run.Net().Reversed())
-			if change.Old = without; !clean {
+			change.Old = without
+			if !clean {
 				change.Old = run[0].Old
 			}
 		}
@@ -94,7 +97,7 @@ func OwnChanges(ctx context.Context, m *snapshot.Manager, edits []*Edit) (change
 // FileStat is what was done to one file.
 type FileStat struct {
 	snapshot.Change
-	// Lines is nil where git no longer has a version that it would take to count them.
+	// Lines is nil if git no longer has a version that is needed to count them.
 	Lines *gitexec.LineCount
 	Steps []int
 }
@@ -103,7 +106,8 @@ type FileStat struct {
 func (s *Session) Summary(ctx context.Context, m *snapshot.Manager) ([]FileStat, error) {
 	var stats []FileStat
 	var parts [][]snapshot.Change
-	for _, history := range ByFile(s.Select(func(step *Step) bool { return step.Own() && (step.Worktree == m.Store.Worktree || s.Imported) })) {
+	ownHere := func(step *Step) bool { return step.Own() && (step.Worktree == m.Store.Worktree || s.Imported) }
+	for _, history := range ByFile(s.Select(ownHere)) {
 		// What was taken back by a merge leaves runs that cancel out, though no version repeats.
 		if !slices.ContainsFunc(history, func(e *Edit) bool { return !e.Undone && !e.Step.onlyTakesBack() }) {
 			continue

@@ -32,11 +32,16 @@ func (f Filter) Steps(s *Session) []*Step {
 // Touches reports whether the step changed something within the path, saved or not.
 func (s *Step) Touches(path gitexec.Path) bool {
 	return slices.ContainsFunc(s.Edits, func(e *Edit) bool { return e.Path.Within(path) }) ||
-		slices.ContainsFunc(s.Unsaved, func(l snapshot.LeftOut) bool { return l.Path.Within(path) || path.Within(l.Path) })
+		slices.ContainsFunc(s.Unsaved, func(l snapshot.LeftOut) bool {
+			return l.Path.Within(path) || path.Within(l.Path)
+		})
 }
 
 // OnlyRead reports whether the step is a call that only looks at things, and that nothing came of.
 func (s *Step) OnlyRead() bool {
 	eventful := len(s.Edits)+len(s.Unsaved)+len(s.Dropped) > 0 || s.Tests != nil || s.Unprotected || s.Delegates
-	return s.Kind == Tool && s.Status == journal.OK && !eventful && (s.readOnly || s.Command && effect.OnlyReads(s.Text))
+	if s.Kind != Tool || s.Status != journal.OK || eventful {
+		return false
+	}
+	return s.readOnly || s.Command && effect.OnlyReads(s.Text)
 }

@@ -18,8 +18,9 @@ func (s *Session) link() {
 		if i > 0 {
 			step.Parent = s.Steps[i-1]
 			// Reads that came before the baseline saw the same files.
-			if step.After.ID == 0 && step.readOnly && s.Steps[0].Kind == Baseline && s.Steps[0].Worktree == step.Worktree {
-				step.After = s.Steps[0].After
+			first := s.Steps[0]
+			if step.After.ID == 0 && step.readOnly && first.Kind == Baseline && first.Worktree == step.Worktree {
+				step.After = first.After
 			}
 		}
 		if step.Kind == Restore {
@@ -44,7 +45,9 @@ func (s *Step) testKey() string { return string(s.Dir) + "\x00" + testrun.SameCo
 func (s *Session) Branch(name string) (tip *Step) {
 	for _, step := range s.Steps {
 		named := step.Action != nil && step.Action.Branch != ""
-		if named && step.Action.Branch == name || tip != nil && step.Parent == tip && !named && (step.Action == nil || step.Action.To == nil) {
+		jumps := step.Action != nil && step.Action.To != nil
+		follows := tip != nil && step.Parent == tip && !named && !jumps
+		if named && step.Action.Branch == name || follows {
 			tip = step
 		}
 	}
@@ -69,8 +72,9 @@ const anotherName = "Choose a name such as try-2."
 // CheckName refuses a name for a branch or a fork that could not serve as an id.
 func CheckName(name, what string) error {
 	const letters, longest = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 40
+	wellFormed := name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789-_") == ""
 	switch {
-	case name == "" || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" || len(name) > longest:
+	case !wellFormed || len(name) > longest:
 		return advice.Errorf(anotherName, "%s cannot name a %s: start with a letter, and use up to %d letters, digits, - and _", text.Name(name), what, longest)
 	case LooksLikeID(name):
 		return advice.Errorf(anotherName, "%s cannot name a %s: it would be read as an id", name, what)
@@ -81,7 +85,8 @@ func CheckName(name, what string) error {
 // TurnEnds are the baseline and, for each turn that changed files in the working tree, the agent's last step that did.
 func (s *Session) TurnEnds(worktree string) (ends []*Step) {
 	for _, step := range s.Steps {
-		if step.Worktree != worktree || step.After.ID == 0 || step.Kind != Baseline && (len(step.Edits) == 0 || !step.Own() || step.Kind == Restore) {
+		agentEdited := len(step.Edits) > 0 && step.Own() && step.Kind != Restore
+		if step.Worktree != worktree || step.After.ID == 0 || step.Kind != Baseline && !agentEdited {
 			continue
 		}
 		if last := len(ends) - 1; last >= 0 && ends[last].Turn == step.Turn && ends[last].Kind != Baseline {

@@ -15,7 +15,7 @@ import (
 // Info is a session without its steps.
 type Info struct {
 	ID, Agent string
-	// Prompt is the start of its first.
+	// Prompt is the start of its first prompt.
 	Prompt string
 	Steps  int
 	// Branches says that it has a named line.
@@ -59,8 +59,8 @@ func activeHere(sessions []Info) []Info {
 	return sessions
 }
 
-// Candidates are the sessions that a command may mean: the one last active in this working tree and then, if several
-// are running here, the others of those. Where all were imported, it is the newest.
+// Candidates are the sessions that a command may mean. The first is the one last active in this working tree. If
+// several are running here, the others follow. If all sessions were imported, it returns the newest.
 func Candidates(s *store.Store) ([]Info, error) {
 	sessions, err := List(s)
 	if len(sessions) > 0 && !slices.ContainsFunc(sessions, func(info Info) bool { return !info.Imported }) {
@@ -79,8 +79,9 @@ func Candidates(s *store.Store) ([]Info, error) {
 	return append(sessions[:1], running...), err
 }
 
-// Predecessor returns the id of the session in which to look for a turn that this one lacks, or "". That is the one
-// before it in this working tree, if the user cleared that, or if it is not running and this one has changed no file.
+// Predecessor returns the id of the session in which to look for a turn that this one lacks, or "". That is the
+// previous session in this working tree, in two cases: the user cleared it, or it is not running and this one has
+// changed no file.
 func (s *Session) Predecessor() (string, error) {
 	sessions, err := List(s.store)
 	sessions = activeHere(sessions)

@@ -14,13 +14,14 @@ type Maker struct {
 	Step    *Step
 }
 
-// Makers finds the steps that led to these snapshots, as far as a journal has one. A session that only saw a change
-// counts where none made it.
+// Makers finds the steps that led to these snapshots, where a journal has one. If no session made a change, one
+// that only saw it counts.
 func Makers(s *store.Store, snapshots []*snapshot.Snapshot) (map[snapshot.ID]Maker, error) {
 	makers, unsettled := map[snapshot.ID]Maker{}, map[snapshot.ID]bool{}
 	oldest := time.Now()
 	for _, wanted := range snapshots {
-		if unsettled[wanted.ID] = true; wanted.ID.Time().Before(oldest) {
+		unsettled[wanted.ID] = true
+		if wanted.ID.Time().Before(oldest) {
 			oldest = wanted.ID.Time()
 		}
 	}

@@ -11,7 +11,8 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// Patches gives each change its hunks, through one git process. It is "" for a binary file, and where a version is gone.
+// Patches returns the hunks of each change, through one git process. A patch is "" for a binary file, and where a
+// version is gone.
 func Patches(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) ([]string, error) {
 	missing, err := m.Reader().Missing(ctx, changes)
 	if err != nil {
@@ -20,7 +21,8 @@ func Patches(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change
 	// Numbers stand in for the paths, which may repeat and are quoted in a patch.
 	var numbered []snapshot.Change
 	for i, change := range changes {
-		if change.Path = gitexec.Path(strconv.Itoa(i)); !missing(change) {
+		change.Path = gitexec.Path(strconv.Itoa(i))
+		if !missing(change) {
 			numbered = append(numbered, change)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"timemachine/secrets"
 )
 
-// Repeatable returns a step's shell command if it can be run again in another checkout of the project at root.
-// With dropCd, one that only starts by going to its own folder can.
+// Repeatable returns a step's shell command, if it can be run again in another checkout of the project at root.
+// With dropCd, it removes a leading cd to the step's own folder.
 func (s *Session) Repeatable(step *Step, root string, dropCd bool) (string, error) {
 	const next = "Give the command yourself: tm verify --check COMMAND"
 	command := step.Text

@@ -14,7 +14,7 @@ import (
 // Point is what an id stands for: a snapshot, a step of a session, or a span of them.
 type Point struct {
 	Session *Session
-	// Step is the last step of a turn, and nil for a range, which is no one state.
+	// Step is the step, or the last step of a turn. It is nil for a range, which is not a single state.
 	Step *Step
 	// Span is set for a turn and for a range.
 	Span *Span
@@ -23,7 +23,7 @@ type Point struct {
 	catalog  *snapshot.Catalog
 }
 
-// PointAt is the point of a snapshot that is at hand.
+// PointAt is the point of a snapshot that is already loaded.
 func PointAt(s *snapshot.Snapshot) *Point { return &Point{snapshot: s} }
 
 // ID names a point that has a session, within that session.

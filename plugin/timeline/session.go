@@ -72,7 +72,7 @@ type Step struct {
 	readOnly bool
 	outputAt int64
 	ran      [2]int64
-	// flipped and flippedEdits are the steps and edits whose Undone a restore changed.
+	// flipped and flippedEdits are the steps and edits whose Undone this step changed, if it is a restore.
 	flipped      []*Step
 	flippedEdits []*Edit
 }
@@ -96,10 +96,11 @@ type Edit struct {
 // Uncertain reports whether someone other than the step may have made the change.
 func (e *Edit) Uncertain() bool {
 	s := e.Step
-	return e.contested || e.Unexpected || s.During != 0 || s.Kind == Tool && (s.Status == "" || s.Status == journal.Unreported)
+	neverEnded := s.Kind == Tool && (s.Status == "" || s.Status == journal.Unreported)
+	return e.contested || e.Unexpected || s.During != 0 || neverEnded
 }
 
-// Uncertain reports whether any of the step's changes is.
+// Uncertain reports whether any of the step's changes is uncertain.
 func (s *Step) Uncertain() bool { return slices.ContainsFunc(s.Edits, (*Edit).Uncertain) }
 
 // Own reports whether the step's changes are the session's, or may be.
@@ -149,8 +150,8 @@ func Load(s *store.Store, id string) (*Session, error) {
 	return load(s, id, func(visit func(*journal.Stored)) error { return journal.ReadAll(s, journal.KeyOf(id), visit) })
 }
 
-// Foresee is the session as it would be if the log were flushed.
-func Foresee(s *store.Store, log *journal.Log) (*Session, error) {
+// LoadUnflushed is the session as it would be if the log were flushed.
+func LoadUnflushed(s *store.Store, log *journal.Log) (*Session, error) {
 	return load(s, log.Session, log.ReadAll)
 }
 
@@ -186,19 +187,21 @@ func (s *Session) Step(n int) (*Step, error) {
 	return nil, advice.NotFound.Errorf("See its steps with: tm timeline", "session %s has no step %d", Short(s.ID), n)
 }
 
-// step returns the record's step, which a torn line may have left without its start.
+// step returns the record's step. It adds the step if it is new, or if a torn line lost its start.
 func (s *Session) step(r *journal.Stored, kind Kind) *Step {
 	i, ok := s.find(r.Step)
 	if !ok {
 		s.Steps = slices.Insert(s.Steps, i, &Step{
-			N: r.Step, Kind: kind, Time: time.UnixMilli(r.Time), Turn: len(s.Turns), Worktree: r.Worktree, After: s.seen[r.Worktree],
+			N: r.Step, Kind: kind, Time: time.UnixMilli(r.Time), Turn: len(s.Turns),
+			Worktree: r.Worktree, After: s.seen[r.Worktree],
 		})
 	}
 	return s.Steps[i]
 }
 
 func (s *Session) add(r *journal.Stored) {
-	if s.Records = r.Seq; r.ID != 0 {
+	s.Records = r.Seq
+	if r.ID != 0 {
 		s.seen[r.Worktree] = r.Mark
 	}
 	var step *Step
@@ -215,7 +218,8 @@ func (s *Session) add(r *journal.Stored) {
 		if r.Subagent != "" {
 			step.Subagent = cmp.Or(r.SubagentType, "subagent")
 		}
-		step.Call, step.Command, step.Delegates, step.Before, step.Unprotected = r.Call, r.Command, r.Delegates, r.Mark, r.Unprotected
+		step.Call, step.Command, step.Delegates = r.Call, r.Command, r.Delegates
+		step.Before, step.Unprotected = r.Mark, r.Unprotected
 	case journal.Change:
 		step = s.step(r, Tool)
 	case journal.End:
@@ -243,7 +247,9 @@ func (s *Session) addChanges(step *Step, r *journal.Stored) {
 	if step.Ended.IsZero() || r.Status != journal.Unreported {
 		step.Ended = time.UnixMilli(r.Time)
 	}
-	step.Seq, step.Lost, step.Unsaved = r.Seq, step.Lost+r.Lost, append(step.Unsaved, r.Unsaved...)
+	step.Seq = r.Seq
+	step.Lost += r.Lost
+	step.Unsaved = append(step.Unsaved, r.Unsaved...)
 	step.Dropped = append(step.Dropped, r.Dropped...)
 	var movedIn map[gitexec.Path]*journal.MovedIn
 	if len(r.MovedIn) > 0 {

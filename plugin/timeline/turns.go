@@ -126,8 +126,10 @@ func (s *Session) EndOfTurn(n int) (*Step, error) {
 		if step.Turn > n || step.After.ID == 0 {
 			continue
 		}
+		last = step
+		wrote := step.Turn == n && step.ByAgent() && !step.readOnly
 		// Of calls that ran side by side, the last to begin need not be the last to end.
-		if last = step; step.Turn == n && step.ByAgent() && !step.readOnly && (call == nil || step.After.ID >= call.After.ID) {
+		if wrote && (call == nil || step.After.ID >= call.After.ID) {
 			call = step
 		}
 	}
@@ -145,12 +147,12 @@ func (s *Session) AgentEdits(span Span) []*Edit {
 
 // LastChanges returns the last turn in which the agent made changes that have not been taken back, and their edits.
 func (s *Session) LastChanges() (turn int, edits []*Edit) {
-	stands := func(e *Edit) bool {
+	inEffect := func(e *Edit) bool {
 		return e.Step.ByAgent() && !e.Unexpected && !e.Undone && (s.Imported || e.Step.Worktree == s.store.Worktree)
 	}
 	byTurn := map[int][]*Edit{}
 	for _, edit := range s.Edits {
-		if stands(edit) {
+		if inEffect(edit) {
 			byTurn[edit.Step.Turn] = append(byTurn[edit.Step.Turn], edit)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// linkRestore gives the restore at place i its parent, and marks what it took back.
-// Restores has the places of the earlier ones, by the state that each replaced.
+// linkRestore sets the parent of the restore at index i, and marks what it took back. Restores has the indexes of
+// the earlier restores, by the snapshot that each replaced.
 func (s *Session) linkRestore(i int, restores map[snapshot.ID]int) {
 	step := s.Steps[i]
 	var taken []*Step
@@ -52,9 +52,9 @@ func (s *Session) numbered(numbers []int) (steps []*Step) {
 	return steps
 }
 
-// undoneMarker sets Undone for one restore. Taking back an earlier restore turns over all that that one turned over.
+// undoneMarker sets Undone for one restore. Taking back an earlier restore flips again all that it flipped.
 type undoneMarker struct {
-	// steps and edits say whether each has been turned over an odd number of times.
+	// steps and edits say whether each has been flipped an odd number of times.
 	steps map[*Step]bool
 	edits map[*Edit]bool
 	// left are the paths at which the restore did not take back what is unexpected or was moved in.
@@ -83,7 +83,7 @@ func (m undoneMarker) takePart(step *Step, within func(gitexec.Path) bool) {
 	}
 }
 
-// takeEdits returns the steps of the edits that it turned over.
+// takeEdits marks a step's edits as taken back, and returns the steps of those that it flipped.
 func (m undoneMarker) takeEdits(step *Step, within func(gitexec.Path) bool) map[*Step]bool {
 	edits, affected := step.Edits, map[*Step]bool{}
 	if step.Kind == Restore {

@@ -31,7 +31,8 @@ func (s *Session) LastTestRun() (*Step, error) {
 		if step.Tests == nil {
 			continue
 		}
-		if latest = cmp.Or(latest, step); step.Tests.Green() {
+		latest = cmp.Or(latest, step)
+		if step.Tests.Green() {
 			passes = append(passes, step)
 		} else if step.Tests.Red() {
 			for ; len(passes) > 0; passes = passes[1:] {

@@ -13,15 +13,15 @@ import (
 	"timemachine/plugin/timeline"
 )
 
-// taker works out, file by file, the version that is left once some edits are taken back.
-type taker struct {
+// reverter works out, file by file, the version that is left once some edits are taken back.
+type reverter struct {
 	*Request
 	chosen  selection
 	planner *restore.Planner
 
 	// These are the paths that the plan's notes name.
 	uncertain, merged, marked, overwritten, unexpected, movedIn, stale []gitexec.Path
-	// leftSteps made the changes that it leaves on purpose.
+	// leftSteps made the changes that the plan leaves on purpose.
 	leftSteps []int
 	// conflicts are the runs of edits that a later change overlaps.
 	conflicts []timeline.History
@@ -30,7 +30,7 @@ type taker struct {
 	firstSeen map[gitexec.Hash]*timeline.Step
 }
 
-func (t *taker) takeAll(ctx context.Context, histories []timeline.History) error {
+func (t *reverter) takeAll(ctx context.Context, histories []timeline.History) error {
 	if len(histories) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (t *taker) takeAll(ctx context.Context, histories []timeline.History) error
 	return nil
 }
 
-func (t *taker) take(ctx context.Context, history timeline.History, entry snapshot.File, missing func(snapshot.Change) bool) error {
+func (t *reverter) take(ctx context.Context, history timeline.History, entry snapshot.File, missing func(snapshot.Change) bool) error {
 	path, runs, last := history.Path(), history.Runs(), history[len(history)-1]
 	if len(runs) == 0 {
 		return nil
@@ -87,7 +87,8 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 			needed.New = snapshot.File{}
 		}
 		if missing(needed) {
-			return advice.Pruned.Errorf("Take back fewer steps, or look for another version with: tm list "+text.Shell(t.Shown(path)),
+			next := "Take back fewer steps, or look for another version with: tm list " + text.Shell(t.Shown(path))
+			return advice.Pruned.Errorf(next,
 				"the snapshots around step %d have been pruned, and with them a version of %s; nothing was changed",
 				run[0].Step.N, text.Name(path))
 		}
@@ -107,7 +108,7 @@ func (t *taker) take(ctx context.Context, history timeline.History, entry snapsh
 }
 
 // takeRun removes one run of edits from a version, by three-way merge if the file has changed since.
-func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot.File) (_ snapshot.File, ok bool, err error) {
+func (t *reverter) takeRun(ctx context.Context, run timeline.History, from snapshot.File) (_ snapshot.File, ok bool, err error) {
 	net := run.Net()
 	merged, clean, err := t.Keeper.Builder().Merge(ctx, from, net.Reversed())
 	if err != nil || clean {
@@ -118,7 +119,8 @@ func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot
 	}
 	if t.Merge {
 		label := fmt.Sprintf("before step %d", run[0].Step.N)
-		if merged, ok, err = t.Keeper.Builder().MergeWithMarkers(ctx, from, net.Reversed(), "now", label); ok || err != nil {
+		merged, ok, err = t.Keeper.Builder().MergeWithMarkers(ctx, from, net.Reversed(), "now", label)
+		if ok || err != nil {
 			t.marked = append(t.marked, net.Path)
 			return merged, ok, err
 		}
@@ -131,7 +133,7 @@ func (t *taker) takeRun(ctx context.Context, run timeline.History, from snapshot
 	return from, false, nil
 }
 
-func (t *taker) notes() (notes []string) {
+func (t *reverter) notes() (notes []string) {
 	for _, note := range []struct {
 		format string
 		paths  []gitexec.Path

@@ -15,8 +15,8 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// stageAll writes every new version to a temporary file, and checks that it is the version that the plan names.
-func (a *applier) stageAll(ctx context.Context) error {
+// prepareAll writes every new version to a temporary file, and checks that it is the version that the plan names.
+func (a *applier) prepareAll(ctx context.Context) error {
 	disk := a.manager.Repo.Disk()
 	var plain, filtered []int
 	for i, change := range a.changes {
@@ -33,17 +33,17 @@ func (a *applier) stageAll(ctx context.Context) error {
 		if snapshot.Deleted(change) {
 			continue
 		}
-		a.staged[i] = path.Join(string(dir), fmt.Sprintf("%s%d-%d", snapshot.TemporaryPrefix, os.Getpid(), i))
+		a.temporaries[i] = path.Join(string(dir), fmt.Sprintf("%s%d-%d", snapshot.TemporaryPrefix, os.Getpid(), i))
 		if change.New.Filter == "" {
 			plain = append(plain, i)
 		} else {
 			filtered = append(filtered, i)
 		}
 	}
-	if err := a.stageFiltered(ctx, filtered); err != nil {
+	if err := a.prepareFiltered(ctx, filtered); err != nil {
 		return err
 	}
-	return a.stagePlain(ctx, plain)
+	return a.preparePlain(ctx, plain)
 }
 
 func (a *applier) newBlobs(indexes []int) []gitexec.Hash {
@@ -54,7 +54,7 @@ func (a *applier) newBlobs(indexes []int) []gitexec.Hash {
 	return blobs
 }
 
-func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
+func (a *applier) prepareFiltered(ctx context.Context, indexes []int) error {
 	faults, err := a.manager.Repo.Objects().CheckBlobs(ctx, a.manager.Git.ObjectFormat(), a.newBlobs(indexes))
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
 		if fault := faults[change.New.Hash]; fault != nil {
 			return fileError(change.Path, fault)
 		}
-		err := a.stage(i, func(w io.Writer) error { return a.manager.Reader().Copy(ctx, change.Path, change.New, w) })
+		err := a.prepare(i, func(w io.Writer) error { return a.manager.Reader().Copy(ctx, change.Path, change.New, w) })
 		if err != nil {
 			return err
 		}
@@ -72,10 +72,10 @@ func (a *applier) stageFiltered(ctx context.Context, indexes []int) error {
 	return nil
 }
 
-func (a *applier) stagePlain(ctx context.Context, indexes []int) error {
+func (a *applier) preparePlain(ctx context.Context, indexes []int) error {
 	blobs, format := a.newBlobs(indexes), a.manager.Git.ObjectFormat()
 	return a.manager.Repo.Objects().Read(ctx, blobs, func(n int, content *io.LimitedReader) error {
-		return a.stage(indexes[n], func(w io.Writer) error {
+		return a.prepare(indexes[n], func(w io.Writer) error {
 			if content == nil {
 				return gitexec.ErrMissingObject
 			}
@@ -88,16 +88,16 @@ func (a *applier) stagePlain(ctx context.Context, indexes []int) error {
 	})
 }
 
-func (a *applier) stage(i int, write func(io.Writer) error) error {
+func (a *applier) prepare(i int, write func(io.Writer) error) error {
 	change := a.changes[i]
 	var err error
 	if change.New.Mode == gitexec.Symlink {
 		var target strings.Builder
 		if err = write(&target); err == nil {
-			err = a.root.Symlink(target.String(), a.staged[i])
+			err = a.root.Symlink(target.String(), a.temporaries[i])
 		}
 	} else {
-		err = a.stageFile(a.staged[i], change, write)
+		err = a.prepareFile(a.temporaries[i], change, write)
 	}
 	if err != nil {
 		return fileError(change.Path, err)
@@ -105,7 +105,7 @@ func (a *applier) stage(i int, write func(io.Writer) error) error {
 	return nil
 }
 
-func (a *applier) stageFile(name string, change snapshot.Change, write func(io.Writer) error) error {
+func (a *applier) prepareFile(name string, change snapshot.Change, write func(io.Writer) error) error {
 	mode, exact := a.modeFor(change)
 	file, err := a.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
 	if err != nil {
@@ -143,7 +143,7 @@ func (a *applier) modeFor(change snapshot.Change) (mode fs.FileMode, exact bool)
 	return mode, exact
 }
 
-// sweepTemporaries removes the files that a killed apply of these changes had staged.
+// sweepTemporaries removes the temporary files that a killed apply of these changes left.
 func sweepTemporaries(repo *gitexec.Repo, changes []snapshot.Change) {
 	disk, swept := repo.Disk(), map[gitexec.Path]bool{}
 	for _, change := range changes {
@@ -151,7 +151,7 @@ func sweepTemporaries(repo *gitexec.Repo, changes []snapshot.Change) {
 			swept[dir] = true
 			entries, _ := os.ReadDir(repo.Abs(string(dir)))
 			for _, entry := range entries {
-				if snapshot.IsStaged(entry.Name()) && !entry.IsDir() {
+				if snapshot.IsRestoreTemporary(entry.Name()) && !entry.IsDir() {
 					_ = os.Remove(filepath.Join(repo.Abs(string(dir)), entry.Name()))
 				}
 			}

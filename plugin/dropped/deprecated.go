@@ -11,7 +11,7 @@ type Shelf = Versions
 
 // Deprecated: use FindVersions.
 func Shelved(ctx context.Context, k *snapshot.Manager, head gitexec.Hash, paths []gitexec.Path) Shelf {
-	return FindVersions(ctx, k, head, paths)
+	return FindVersions(ctx, k.Repo, head, paths)
 }
 
 // Deprecated: use FindAndKeep.

@@ -30,7 +30,7 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 		return nil, nil
 	}
 	paths := slices.Collect(maps.Keys(now))
-	edits, err := f.manager.Reader().Uncommitted(ctx, f.before, paths)
+	edits, err := f.reader.Uncommitted(ctx, f.before, paths)
 	if err != nil || len(edits) == 0 {
 		return nil, err
 	}
@@ -38,13 +38,13 @@ func (f *finder) discarded(ctx context.Context, changes []snapshot.Change) (*Dis
 	if err != nil {
 		return nil, err
 	}
-	staged := f.old.Worktrees[f.manager.Store.Worktree].Staged
+	staged := f.old.Worktrees[f.reader.Store.Worktree].Staged
 	edits = slices.DeleteFunc(edits, func(edit snapshot.Change) bool {
 		is := now[edit.Path].Hash
 		return is == edit.New.Hash || is != edit.Old.Hash && is != staged[edit.Path].Hash && !checkedOut(edit.Path)
 	})
 	d := &Discard{Last: f.before.ID, Files: map[gitexec.Path]gitexec.Hash{}}
-	inGit := FindVersions(ctx, f.manager, f.after.Head, snapshot.Paths(edits, nil))
+	inGit := FindVersions(ctx, f.reader.Repo, f.after.Head, snapshot.Paths(edits, nil))
 	for _, edit := range edits {
 		if !inGit.Has(edit.Path, edit.New.Hash) {
 			d.Files[edit.Path] = edit.New.Hash
@@ -68,7 +68,7 @@ func (f *finder) checkedOut(ctx context.Context, paths []gitexec.Path) (func(git
 	if made.IsZero() || made.Unix() >= f.before.ID.Time().Unix() {
 		return func(gitexec.Path) bool { return false }, nil
 	}
-	changes, err := f.manager.Reader().Uncommitted(ctx, f.after, paths)
+	changes, err := f.reader.Uncommitted(ctx, f.after, paths)
 	differs := map[gitexec.Path]bool{}
 	for _, change := range changes {
 		differs[change.Path] = true
@@ -92,7 +92,7 @@ func Discards(
 	if err != nil {
 		return nil, err
 	}
-	f := &finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
+	f := &finder{reader: m.Reader(), repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
 	unseen, err := f.discarded(ctx, changes)
 	if unseen != nil {
 		discards = append(discards, unseen)

@@ -15,7 +15,7 @@ const ForkSubject = "Start fork "
 
 // finder works out what was dropped between two states, which go with two snapshots of one working tree.
 type finder struct {
-	manager       *snapshot.Manager
+	reader        snapshot.Reader
 	repo          *gitexec.Repo
 	old, now      state
 	before, after *snapshot.Snapshot
@@ -77,7 +77,7 @@ func (f *finder) commits(ctx context.Context) ([]Item, error) {
 func (f *finder) reworded(ctx context.Context, it Item) bool {
 	tip := f.now.Branches[it.Branch]
 	if it.Branch == "" {
-		tip = f.now.Worktrees[f.manager.Store.Worktree].Head
+		tip = f.now.Worktrees[f.reader.Store.Worktree].Head
 	}
 	// A commit that some branch already had is not a replacement.
 	if tip == "" || slices.Contains(slices.Collect(maps.Values(f.old.Branches)), tip) {
@@ -106,7 +106,7 @@ func countFrom(commits map[gitexec.Hash]gitexec.LogEntry, tip gitexec.Hash) int 
 
 // staged finds content that has left the index and is in no snapshot, commit or stash.
 func (f *finder) staged(ctx context.Context) (items []Item, err error) {
-	was, is := f.old.Worktrees[f.manager.Store.Worktree], f.now.Worktrees[f.manager.Store.Worktree]
+	was, is := f.old.Worktrees[f.reader.Store.Worktree], f.now.Worktrees[f.reader.Store.Worktree]
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(was.Staged)), func(path gitexec.Path) bool {
 		return is.Staged[path].Hash == was.Staged[path].Hash
 	})
@@ -122,9 +122,9 @@ func (f *finder) staged(ctx context.Context) (items []Item, err error) {
 	}
 	committed, worked := versions(f.repo, is.Head), map[gitexec.Path]gitexec.Hash{}
 	if f.before != nil {
-		worked = versions(f.manager.Repo, f.before.Tree)
+		worked = versions(f.reader.Repo, f.before.Tree)
 	}
-	workedAfter := versions(f.manager.Repo, f.after.Tree)
+	workedAfter := versions(f.reader.Repo, f.after.Tree)
 	elsewhere := []map[gitexec.Path]gitexec.Hash{committed, worked, workedAfter}
 	for _, stash := range f.now.Stashes {
 		if !hasStash(f.old.Stashes, stash.Hash) && len(stash.Parents) > 1 {

@@ -72,11 +72,11 @@ func FindAndKeep(
 		return News{}, nil
 	}
 	old := readState(m.Store)
-	now, asked, err := old.refreshed(ctx, m, after.Head)
+	now, asked, err := old.refreshed(ctx, m.Reader(), after.Head)
 	if err != nil || !asked {
 		return News{}, err
 	}
-	f := &finder{manager: m, repo: m.Repo.Project(), old: old, now: now, before: before, after: after}
+	f := &finder{reader: m.Reader(), repo: m.Repo.Project(), old: old, now: now, before: before, after: after}
 	d := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: m.Store.Worktree}
 	if d.Items, err = f.find(ctx); err != nil {
 		return News{}, err
@@ -94,7 +94,7 @@ func FindAndKeep(
 		}
 	}
 	if !m.Repo.Outside() {
-		err = now.guard(ctx, m, after.Head)
+		err = now.guard(ctx, m.Builder(), after.Head)
 	}
 	content, _ := json.Marshal(now)
 	news := News{GitChanged: true, Stirred: true, Dropped: d.Items, Discarded: d.Discard != nil}
@@ -116,7 +116,7 @@ func (d *Drop) keep(ctx context.Context, m *snapshot.Manager) (err error) {
 	}
 	for i, it := range d.Items {
 		if it.Kind == Stash && it.Copy != it.Hash { // While git has the original, apply the current settings to it.
-			if d.Items[i].Cleansed, err = copyWithoutSecrets(ctx, m, it.Hash, it.Subject); err != nil {
+			if d.Items[i].Cleansed, err = copyWithoutSecrets(ctx, m.Builder(), it.Hash, it.Subject); err != nil {
 				return err
 			}
 		}
@@ -127,7 +127,7 @@ func (d *Drop) keep(ctx context.Context, m *snapshot.Manager) (err error) {
 	if m.Repo.Outside() {
 		return d.pack(ctx, m)
 	}
-	return keepInRef(ctx, m, d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
+	return keepInRef(ctx, m.Builder(), d.ref(), "What git commands dropped; tm lost lists it\n", d.Items)
 }
 
 func (d *Drop) pack(ctx context.Context, m *snapshot.Manager) error {
@@ -140,7 +140,7 @@ func (d *Drop) pack(ctx context.Context, m *snapshot.Manager) error {
 }
 
 // keepInRef points a ref at a commit that has the items' commits as parents, and their blobs as files.
-func keepInRef(ctx context.Context, m *snapshot.Manager, ref, message string, items []Item) error {
+func keepInRef(ctx context.Context, builder snapshot.Builder, ref, message string, items []Item) error {
 	request := gitexec.CommitRequest{Message: message, Time: time.Now()}
 	request.Merged = slices.Compact(slices.Sorted(slices.Values(keptHashes(items, Branch, Commits, Stash))))
 	for _, blob := range hashes(items, Staged) {
@@ -148,18 +148,18 @@ func keepInRef(ctx context.Context, m *snapshot.Manager, ref, message string, it
 		entry := gitexec.Entry{Mode: gitexec.Regular, Hash: blob}
 		request.Edits = append(request.Edits, gitexec.Difference{Path: gitexec.Path(blob), New: entry})
 	}
-	writer := m.Builder().NewWriter()
+	writer := builder.NewWriter()
 	defer writer.Close()
 	commit, _, err := writer.Commit(ctx, request)
 	if err != nil {
 		return err
 	}
-	return m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
+	return builder.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: ref, Hash: commit}})
 }
 
 // guard brings the guard ref up to date. It leaves out head, which the snapshot keeps.
-func (s *state) guard(ctx context.Context, m *snapshot.Manager, head gitexec.Hash) error {
-	if err := s.copyStashes(ctx, m); err != nil {
+func (s *state) guard(ctx context.Context, builder snapshot.Builder, head gitexec.Hash) error {
+	if err := s.copyStashes(ctx, builder); err != nil {
 		return err
 	}
 	var items []Item
@@ -183,17 +183,17 @@ func (s *state) guard(ctx context.Context, m *snapshot.Manager, head gitexec.Has
 	if guarded == s.Guarded {
 		return nil
 	}
-	missing, err := m.Repo.Objects().Missing(ctx, hashes(items))
+	missing, err := builder.Repo.Objects().Missing(ctx, hashes(items))
 	if err != nil {
 		return err
 	}
 	items = slices.DeleteFunc(items, func(it Item) bool { return missing[it.Hash] })
 	const message = "The branches, stashes and staged files at tm's last snapshot\n"
 	if len(items) == 0 {
-		if m.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
+		if builder.Repo.RefStore().Update(ctx, gitexec.RefUpdate{Ref: gitexec.Ref{Name: guardRef}}) != nil {
 			return nil // It only keeps too much until the next try.
 		}
-	} else if err := keepInRef(ctx, m, guardRef, message, items); err != nil {
+	} else if err := keepInRef(ctx, builder, guardRef, message, items); err != nil {
 		return err
 	}
 	s.Guarded = guarded

@@ -26,8 +26,8 @@ func Lost(ctx context.Context, m *snapshot.Manager, last, present *snapshot.Snap
 	if !m.Repo.HasGit() {
 		return nil, nil
 	}
-	f := &finder{manager: m, repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
-	if f.now, _, err = f.old.refreshed(ctx, m, present.Head); err != nil {
+	f := &finder{reader: m.Reader(), repo: m.Repo.Project(), old: readState(m.Store), before: last, after: present}
+	if f.now, _, err = f.old.refreshed(ctx, m.Reader(), present.Head); err != nil {
 		return nil, err
 	}
 	unseen := &Drop{ID: snapshot.ID(time.Now().UnixMilli()), Worktree: m.Store.Worktree}
@@ -70,7 +70,7 @@ func (f *finder) regained(
 			paths = append(paths, it.Path)
 		}
 	}
-	here := f.now.Worktrees[f.manager.Store.Worktree]
+	here := f.now.Worktrees[f.reader.Store.Worktree]
 	committed, stranded := map[gitexec.Path]gitexec.Hash{}, map[gitexec.Hash]bool{}
 	if len(paths) > 0 && here.Head != "" { // Where git cannot say, they are listed.
 		_ = f.repo.Objects().ListTree(ctx, here.Head, paths, func(file gitexec.TreeFile) {

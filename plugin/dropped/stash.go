@@ -62,20 +62,20 @@ func readStash(ctx context.Context, repo *gitexec.Repo, stash gitexec.Hash) (par
 
 // copyWithoutSecrets writes the stash's safe copy to the store, if it needs one.
 func copyWithoutSecrets(
-	ctx context.Context, m *snapshot.Manager, stash gitexec.Hash, subject string,
+	ctx context.Context, builder snapshot.Builder, stash gitexec.Hash, subject string,
 ) (c Cleansed, err error) {
-	parts, err := readStash(ctx, m.Repo, stash)
+	parts, err := readStash(ctx, builder.Repo, stash)
 	if err != nil {
 		return c, err
 	}
-	writer := m.Builder().NewWriter()
+	writer := builder.NewWriter()
 	defer writer.Close()
 	for _, part := range []int{untrackedFiles, stagedFiles, workingFiles} {
 		request := gitexec.CommitRequest{
 			Parent: parts.base, Tree: parts.commits[part], Message: subject + "\n", Time: time.Now(),
 		}
 		for _, d := range parts.changes[part] {
-			if _, secret := m.Settings.Secrets.Match(string(d.Path), d.Old.Exists()); secret && d.New.Exists() {
+			if _, secret := builder.Settings.Secrets.Match(string(d.Path), d.Old.Exists()); secret && d.New.Exists() {
 				c.Without = append(c.Without, d.Path)
 				request.Edits = append(request.Edits, gitexec.Difference{Path: d.Path, New: d.Old})
 			}
@@ -100,13 +100,13 @@ func copyWithoutSecrets(
 
 // copyStashes makes the safe copy of each new stash, for the guard ref to keep. It skips a stash that git cannot
 // read.
-func (s *state) copyStashes(ctx context.Context, m *snapshot.Manager) error {
+func (s *state) copyStashes(ctx context.Context, builder snapshot.Builder) error {
 	known := s.Cleansed
 	s.Cleansed = map[gitexec.Hash]Cleansed{}
 	for _, stash := range s.Stashes {
 		if c, ok := known[stash.Hash]; ok {
 			s.Cleansed[stash.Hash] = c
-		} else if c, err := copyWithoutSecrets(ctx, m, stash.Hash, stash.Subject); err == nil {
+		} else if c, err := copyWithoutSecrets(ctx, builder, stash.Hash, stash.Subject); err == nil {
 			s.Cleansed[stash.Hash] = c
 		}
 	}
@@ -141,7 +141,7 @@ func (f *finder) applied(ctx context.Context, stash gitexec.Hash) bool {
 	if err != nil || len(stashed) == 0 {
 		return false
 	}
-	files, err := f.manager.Reader().Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
+	files, err := f.reader.Files(ctx, f.after, slices.Collect(maps.Keys(stashed)))
 	if err != nil {
 		return false
 	}

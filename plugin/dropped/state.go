@@ -59,9 +59,9 @@ func sumOf(paths []string, content []byte) string {
 // refreshed returns the current state. It asks git only about files that have changed, and asked says whether any
 // had.
 func (s state) refreshed(
-	ctx context.Context, m *snapshot.Manager, head gitexec.Hash,
+	ctx context.Context, reader snapshot.Reader, head gitexec.Hash,
 ) (now state, asked bool, err error) {
-	repo, here := m.Repo.Project(), s.Worktrees[m.Store.Worktree]
+	repo, here := reader.Repo.Project(), s.Worktrees[reader.Store.Worktree]
 	if sum := sumOf(repo.RefStore().BranchFiles()); sum == "" || sum != s.Sum {
 		s.Sum, asked = sum, true
 		if err := s.readRefs(ctx, repo); err != nil {
@@ -71,21 +71,21 @@ func (s state) refreshed(
 	if sum := sumOf([]string{repo.Index().Path()}, nil); sum == "" || sum != here.Sum || head != here.Head {
 		here, asked = worktree{Sum: sum, Head: head}, true
 		// If git cannot read the index, whatever was staged counts as lost.
-		here.Staged, _ = repo.Index().Staged(ctx, m.Git.ObjectFormat(), head)
+		here.Staged, _ = repo.Index().Staged(ctx, reader.Git.ObjectFormat(), head)
 		if ctx.Err() != nil {
 			return s, true, context.Cause(ctx)
 		}
 		maps.DeleteFunc(here.Staged, func(path gitexec.Path, entry gitexec.Entry) bool {
-			_, secret := m.Settings.Secrets.Match(string(path), false)
-			_, excluded := m.Settings.Exclude.Match(string(path))
+			_, secret := reader.Settings.Secrets.Match(string(path), false)
+			_, excluded := reader.Settings.Exclude.Match(string(path))
 			return secret || excluded || !path.Storable(entry.Mode)
 		})
 	}
 	if asked {
-		all, alive := map[string]worktree{}, m.Store.Worktrees()
+		all, alive := map[string]worktree{}, reader.Store.Worktrees()
 		maps.Copy(all, s.Worktrees)
 		maps.DeleteFunc(all, func(name string, _ worktree) bool { return !alive[name] })
-		all[m.Store.Worktree], s.Worktrees = here, all
+		all[reader.Store.Worktree], s.Worktrees = here, all
 	}
 	return s, asked, nil
 }

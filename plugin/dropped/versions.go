@@ -31,14 +31,14 @@ func (v Versions) AddSubmodules(ctx context.Context, m *snapshot.Manager, before
 
 // FindVersions looks for the paths in the latest stashes, and at the tips of the latest branches. It leaves out
 // whatever git cannot read.
-func FindVersions(ctx context.Context, m *snapshot.Manager, head gitexec.Hash, paths []gitexec.Path) Versions {
+func FindVersions(ctx context.Context, repo *gitexec.Repo, head gitexec.Hash, paths []gitexec.Path) Versions {
 	const most = 10
-	found, repo := Versions{}, m.Repo.Project()
-	if !m.Repo.HasGit() || len(paths) == 0 {
+	found, project := Versions{}, repo.Project()
+	if !repo.HasGit() || len(paths) == 0 {
 		return found
 	}
-	tips, _ := repo.History().LatestBranches(ctx, most)
-	stashes, _ := repo.History().Stashes(ctx)
+	tips, _ := project.History().LatestBranches(ctx, most)
+	stashes, _ := project.History().Stashes(ctx)
 	for _, stash := range stashes[:min(most, len(stashes))] {
 		tips = append(append(tips, stash.Hash), stash.Parents[min(len(stash.Parents), untrackedFiles):]...)
 	}
@@ -46,7 +46,7 @@ func FindVersions(ctx context.Context, m *snapshot.Manager, head gitexec.Hash, p
 	for _, tip := range tips {
 		names = append(names, string(tip)+"^{tree}")
 	}
-	trees, err := repo.RefStore().Resolve(ctx, names...)
+	trees, err := project.RefStore().Resolve(ctx, names...)
 	if err != nil {
 		return found
 	}
@@ -54,7 +54,7 @@ func FindVersions(ctx context.Context, m *snapshot.Manager, head gitexec.Hash, p
 	for _, tree := range trees[1:] {
 		pairs = append(pairs, gitexec.TreePair{Old: trees[0], New: tree})
 	}
-	_ = repo.Differ().DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) {
+	_ = project.Differ().DiffTrees(ctx, pairs, paths, func(_ int, d gitexec.Difference) {
 		found[d.Path] = append(found[d.Path], d.New.Hash)
 	})
 	return found

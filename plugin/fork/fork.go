@@ -111,7 +111,7 @@ func (f *Fork) Make(
 	}
 	defer func() {
 		if err != nil { // Nobody has worked there yet.
-			_ = f.removeWorktree(context.WithoutCancel(ctx), m)
+			_ = f.removeWorktree(context.WithoutCancel(ctx), m.Store)
 		}
 	}()
 	if err := m.Repo.Worktrees().Add(ctx, f.Dir, f.Branch, f.Commit); err != nil {
@@ -198,7 +198,7 @@ func (f *Fork) Unsaved(ctx context.Context, disposable func(path string) bool) (
 				paths = append(paths, left.Path)
 			}
 		}
-		nested, nestedErr := nestedWithMore(ctx, there, tx.Present())
+		nested, nestedErr := nestedWithMore(ctx, there.Reader(), tx.Present())
 		paths = slices.Concat(paths, ignored, nested)
 		return errors.Join(err, nestedErr)
 	})
@@ -209,21 +209,21 @@ func (f *Fork) Unsaved(ctx context.Context, disposable func(path string) bool) (
 }
 
 // nestedWithMore lists the nested repositories that hold more than the snapshot does: a .git, or ignored files.
-func nestedWithMore(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot) ([]gitexec.Path, error) {
+func nestedWithMore(ctx context.Context, reader snapshot.Reader, s *snapshot.Snapshot) ([]gitexec.Path, error) {
 	roots := slices.Sorted(maps.Keys(s.Nested))
 	if len(roots) == 0 {
 		return nil, nil
 	}
-	saved, err := m.Reader().Files(ctx, s, roots)
+	saved, err := reader.Files(ctx, s, roots)
 	return slices.DeleteFunc(roots, func(root gitexec.Path) bool {
-		return holdsOnly(m, root, func(_, rel string) bool { return saved[gitexec.Path(rel)].Exists() })
+		return holdsOnly(reader.Repo, root, func(_, rel string) bool { return saved[gitexec.Path(rel)].Exists() })
 	}), err
 }
 
 // holdsOnly reports whether every file at or below the path is accepted.
-func holdsOnly(m *snapshot.Manager, path gitexec.Path, accept func(file, rel string) bool) bool {
-	return filepath.WalkDir(m.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
-		if rel, _ := m.Repo.Relative(file); err == nil && !entry.IsDir() && !accept(file, rel) {
+func holdsOnly(repo *gitexec.Repo, path gitexec.Path, accept func(file, rel string) bool) bool {
+	return filepath.WalkDir(repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+		if rel, _ := repo.Relative(file); err == nil && !entry.IsDir() && !accept(file, rel) {
 			return fs.ErrExist
 		}
 		return err
@@ -237,7 +237,7 @@ func LeftBehind(
 ) ([]gitexec.Path, error) {
 	ignored, err := m.Repo.IgnoreRules().IgnoredFiles(ctx)
 	return slices.DeleteFunc(ignored, func(path gitexec.Path) bool {
-		return holdsOnly(m, path, func(file, rel string) bool {
+		return holdsOnly(m.Repo, path, func(file, rel string) bool {
 			_, included := m.Settings.Include.Match(rel)
 			return disposable(file) || included && s.Lacks(gitexec.Path(rel)) == ""
 		})

@@ -89,23 +89,23 @@ func (f *Fork) Remove(ctx context.Context, m *snapshot.Manager) error {
 	if err != nil {
 		return err
 	}
-	if err := f.removeWorktree(ctx, m); err != nil {
+	if err := f.removeWorktree(ctx, m.Store); err != nil {
 		return err
 	}
 	f.Saved, f.Removed = point.Name, time.Now()
 	return f.Keep(m.Store)
 }
 
-func (f *Fork) removeWorktree(ctx context.Context, m *snapshot.Manager) error {
+func (f *Fork) removeWorktree(ctx context.Context, s *store.Store) error {
 	switch {
 	case f.Exists():
-		if err := m.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
+		if err := s.Repo.Worktrees().Remove(ctx, f.Dir); err != nil {
 			return err
 		}
-	case f.ownsWorktree(m.Store) && !store.Exists(f.Dir):
-		_ = m.Repo.Worktrees().Remove(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
+	case f.ownsWorktree(s) && !store.Exists(f.Dir):
+		_ = s.Repo.Worktrees().Remove(ctx, f.Dir) // Only git's entry is left, which git prunes in time anyway.
 	}
-	project, ref := m.Repo.Project(), "refs/heads/"+f.Branch
+	project, ref := s.Repo.Project(), "refs/heads/"+f.Branch
 	tip, err := project.RefStore().Resolve(ctx, ref)
 	if err != nil || tip[0] != f.Commit {
 		return err

@@ -174,7 +174,9 @@ type changeGroup struct {
 }
 
 // group sorts changes, left-out paths and what git dropped by their authors.
-func (attr *attributor) group(changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item) (groups []*changeGroup) {
+func (attr *attributor) group(
+	changes []snapshot.Change, touched []snapshot.LeftOut, drops []dropped.Item,
+) (groups []*changeGroup) {
 	groupOf := func(by author) *changeGroup {
 		if i := slices.IndexFunc(groups, func(g *changeGroup) bool { return g.author == by }); i >= 0 {
 			return groups[i]

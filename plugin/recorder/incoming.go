@@ -15,7 +15,7 @@ import (
 
 // incoming splits a snapshot's changes into what git brought from other commits, and the rest.
 type incoming struct {
-	manager *snapshot.Manager
+	builder snapshot.Builder
 	draft   *snapshot.Draft
 	// command is the git command that brought the first of them.
 	command string
@@ -30,14 +30,17 @@ type incoming struct {
 
 // findIncoming looks at the project's repository and at the nested ones. Where no HEAD has moved and no merge has
 // begun or ended, it starts no process.
-func findIncoming(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, call journal.Call) (*incoming, error) {
-	in := &incoming{manager: m, draft: d}
+func findIncoming(
+	ctx context.Context, builder snapshot.Builder, d *snapshot.Draft, call journal.Call,
+) (*incoming, error) {
+	in := &incoming{builder: builder, draft: d}
 	if d.Before == nil || d.Now == d.Before {
 		return in, nil
 	}
-	if m.Repo.HasGit() {
-		repo := m.Repo.Project()
-		if err := in.splitRepo(ctx, repo, "", foreignMoves(ctx, repo, d.Before.Head, d.Now.Head, call)); err != nil {
+	if builder.Repo.HasGit() {
+		repo := builder.Repo.Project()
+		moves := foreignMoves(ctx, repo.History(), d.Before.Head, d.Now.Head, call)
+		if err := in.splitRepo(ctx, repo, "", moves); err != nil {
 			return in, err
 		}
 	}
@@ -46,8 +49,8 @@ func findIncoming(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, c
 		if !known || before == d.Now.Nested[root] {
 			continue
 		}
-		if repo := m.Repo.NestedAt(root); repo != nil {
-			moves := headMoves(ctx, repo, before, d.Now.Nested[root], journal.Call{Command: call.Command})
+		if repo := builder.Repo.NestedAt(root); repo != nil {
+			moves := headMoves(ctx, repo.History(), before, d.Now.Nested[root], journal.Call{Command: call.Command})
 			if err := in.splitRepo(ctx, repo, root+"/", moves); err != nil {
 				return in, err
 			}
@@ -104,7 +107,7 @@ func (in *incoming) splitRepo(ctx context.Context, repo *gitexec.Repo, prefix gi
 	if err != nil {
 		return err
 	}
-	converted := in.convertedByCheckout(ctx, repo, prefix, byPath)
+	converted := in.convertedByCheckout(ctx, repo.Filters(), prefix, byPath)
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		change, changed := in.rest[path]
 		if !changed {
@@ -113,7 +116,7 @@ func (in *incoming) splitRepo(ctx context.Context, repo *gitexec.Repo, prefix gi
 		byGit := change.New
 		// While git is stopped at a conflict, all changes to the files that it was working on count as git's.
 		if len(unmerged) == 0 && !converted[path] {
-			byGit = in.replay(ctx, repo, change, byPath[path])
+			byGit = in.replay(ctx, repo.Objects(), change, byPath[path])
 		}
 		delete(in.rest, path)
 		if !change.Old.Same(byGit) {
@@ -127,7 +130,9 @@ func (in *incoming) splitRepo(ctx context.Context, repo *gitexec.Repo, prefix gi
 	return context.Cause(ctx)
 }
 
-func (in *incoming) commitChanges(ctx context.Context, repo *gitexec.Repo, prefix gitexec.Path, moves []move) (map[gitexec.Path][]commitChange, error) {
+func (in *incoming) commitChanges(
+	ctx context.Context, repo *gitexec.Repo, prefix gitexec.Path, moves []move,
+) (map[gitexec.Path][]commitChange, error) {
 	if in.rest == nil {
 		in.fromGit, in.rest = map[gitexec.Path]snapshot.Change{}, map[gitexec.Path]snapshot.Change{}
 		in.mixed, in.moved = map[gitexec.Path]bool{}, map[gitexec.Path]bool{}
@@ -168,14 +173,14 @@ func (in *incoming) addUnchanged(ctx context.Context, byPath map[gitexec.Path][]
 	if len(paths) == 0 {
 		return nil
 	}
-	files, err := in.manager.Reader().Files(ctx, in.draft.Now, paths)
+	files, err := in.builder.Files(ctx, in.draft.Now, paths)
 	for _, path := range paths {
 		file := files[path]
 		if file.Entry != byPath[path][0].Old {
 			continue
 		}
 		// A file that is on disk and not in the snapshot is an ignored one.
-		if file.Exists() || !store.Exists(in.manager.Repo.Abs(string(path))) {
+		if file.Exists() || !store.Exists(in.builder.Repo.Abs(string(path))) {
 			in.rest[path] = snapshot.Change{Path: path, Old: file, New: file}
 		}
 	}
@@ -183,7 +188,9 @@ func (in *incoming) addUnchanged(ctx context.Context, byPath map[gitexec.Path][]
 }
 
 // convertedByCheckout returns the files that differ from the last commit's version only by line endings or a filter.
-func (in *incoming) convertedByCheckout(ctx context.Context, repo *gitexec.Repo, prefix gitexec.Path, byPath map[gitexec.Path][]commitChange) map[gitexec.Path]bool {
+func (in *incoming) convertedByCheckout(
+	ctx context.Context, filters gitexec.Filters, prefix gitexec.Path, byPath map[gitexec.Path][]commitChange,
+) map[gitexec.Path]bool {
 	var paths []gitexec.Path
 	var committed []gitexec.Hash
 	for path, changes := range byPath {
@@ -193,7 +200,7 @@ func (in *incoming) convertedByCheckout(ctx context.Context, repo *gitexec.Repo,
 		}
 	}
 	converted := map[gitexec.Path]bool{}
-	hashes, _ := repo.Filters().HashFiles(ctx, paths) // Where git cannot say, they are replayed.
+	hashes, _ := filters.HashFiles(ctx, paths) // Where git cannot say, they are replayed.
 	for i, hash := range hashes {
 		converted[prefix+paths[i]] = hash == committed[i]
 	}
@@ -202,7 +209,9 @@ func (in *incoming) convertedByCheckout(ctx context.Context, repo *gitexec.Repo,
 
 // replay returns the version that git alone would have made of the change's old side.
 // Where that cannot be worked out it returns the old side, and marks the path as mixed.
-func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snapshot.Change, changes []commitChange) snapshot.File {
+func (in *incoming) replay(
+	ctx context.Context, objects gitexec.Objects, change snapshot.Change, changes []commitChange,
+) snapshot.File {
 	const mostMerges = 40
 	file, filter := change.Old, cmp.Or(change.Old.Filter, change.New.Filter)
 	for _, c := range changes {
@@ -216,9 +225,9 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 		}
 		clean := false
 		in.merges++
-		if in.merges <= mostMerges && in.copyBlobs(ctx, repo.Objects(), from, to) {
+		if in.merges <= mostMerges && in.copyBlobs(ctx, objects, from, to) {
 			byGit := snapshot.Change{Path: change.Path, Old: from, New: to}
-			file, clean, _ = in.manager.Builder().Merge(ctx, file, byGit)
+			file, clean, _ = in.builder.Merge(ctx, file, byGit)
 		}
 		if !clean {
 			in.mixed[change.Path] = c.move.kind != reset // What a reset discards is the call's doing.
@@ -232,7 +241,7 @@ func (in *incoming) replay(ctx context.Context, repo *gitexec.Repo, change snaps
 		return change.Old
 	case !file.Exists():
 		return snapshot.File{}
-	case !in.copyBlobs(ctx, repo.Objects(), file):
+	case !in.copyBlobs(ctx, objects, file):
 		in.mixed[change.Path] = true
 		return change.Old
 	case file.Mode == change.New.Mode:
@@ -249,15 +258,15 @@ func (in *incoming) copyBlobs(ctx context.Context, from gitexec.Objects, files .
 			blobs = append(blobs, file.Hash)
 		}
 	}
-	missing, err := in.manager.Repo.Objects().Missing(ctx, blobs)
+	missing, err := in.builder.Repo.Objects().Missing(ctx, blobs)
 	if err != nil {
 		return false
 	}
 	err = from.Read(ctx, slices.Collect(maps.Keys(missing)), func(_ int, content *io.LimitedReader) (err error) {
-		if content == nil || content.N > in.manager.Settings.MaxFileSize {
+		if content == nil || content.N > in.builder.Settings.MaxFileSize {
 			return gitexec.ErrMissingObject
 		}
-		_, err = in.manager.Repo.Objects().WriteBlob(ctx, content)
+		_, err = in.builder.Repo.Objects().WriteBlob(ctx, content)
 		return err
 	})
 	return err == nil

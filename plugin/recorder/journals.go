@@ -91,13 +91,13 @@ func (js *journalSet) unsubscribe(key journal.Key) {
 }
 
 // leave unsubscribes the session, and pins its last state.
-func (js *journalSet) leave(ctx context.Context, m *snapshot.Manager) error {
+func (js *journalSet) leave(ctx context.Context, pinner snapshot.Pinner) error {
 	last, seen := js.own.Seen[js.store.Worktree]
 	if !seen {
 		return nil
 	}
 	js.unsubscribe(js.own.Key)
-	return m.Pinner().PinID(ctx, last.ID)
+	return pinner.PinID(ctx, last.ID)
 }
 
 // openSubscribers opens the subscribers' journals. It unsubscribes the sessions that have gone quiet, and pins the

@@ -57,11 +57,12 @@ type ageCheck struct {
 
 // classifyOldFiles finds the group's files whose content is older than the call. It removes those that only stopped
 // being ignored, and notes those that were moved in.
-func (g *changeGroup) classifyOldFiles(m *snapshot.Manager, call journal.Call) {
+func (g *changeGroup) classifyOldFiles(reader snapshot.Reader, call journal.Call) {
 	if call.Began == 0 {
 		return
 	}
-	check := ageCheck{repo: m.Repo, call: call, saved: map[gitexec.Hash]bool{m.Git.ObjectFormat().EmptyBlob(): true}}
+	empty := reader.Git.ObjectFormat().EmptyBlob()
+	check := ageCheck{repo: reader.Repo, call: call, saved: map[gitexec.Hash]bool{empty: true}}
 	for _, change := range g.files {
 		check.saved[change.Old.Hash] = true
 		if snapshot.Deleted(change) { // It was saved, so whatever came from it has another copy.

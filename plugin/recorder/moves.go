@@ -51,28 +51,30 @@ func noteGit(ctx context.Context, repo *gitexec.Repo, call *journal.Call) {
 }
 
 // foreignMoves lists the moves of a call, oldest first, with a merge that it began or gave up.
-func foreignMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash, call journal.Call) []move {
-	moves := headMoves(ctx, repo, before, now, call)
+func foreignMoves(ctx context.Context, history gitexec.History, before, now gitexec.Hash, call journal.Call) []move {
+	moves := headMoves(ctx, history, before, now, call)
 	if checkoutCommand(call.Command) == "" && call.Merging == "" {
 		return moves
 	}
-	switch merging := repo.History().MergeHead(); {
+	switch merging := history.MergeHead(); {
 	case merging != "" && merging != call.Merging:
-		moves = append(moves, move{from: repo.History().MergeBase(ctx, now, merging), to: merging, command: "merge"})
+		moves = append(moves, move{from: history.MergeBase(ctx, now, merging), to: merging, command: "merge"})
 	case merging == "" && call.Merging != "" && before == now:
-		base := repo.History().MergeBase(ctx, now, call.Merging)
+		base := history.MergeBase(ctx, now, call.Merging)
 		moves = append(moves, move{from: call.Merging, to: base, command: "merge", kind: abort})
 	}
 	return moves
 }
 
 // headMoves reads the moves from HEAD's reflog. Without a reflog, it goes by the call's command.
-func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash, call journal.Call) (moves []move) {
+func headMoves(
+	ctx context.Context, history gitexec.History, before, now gitexec.Hash, call journal.Call,
+) (moves []move) {
 	const mostEntries = 500
 	if before == now || now == "" {
 		return nil
 	}
-	entries, found := entriesSince(repo.History().HeadReflog(ctx, mostEntries), before, call.Reflog)
+	entries, found := entriesSince(history.HeadReflog(ctx, mostEntries), before, call.Reflog)
 	if !found {
 		if command := checkoutCommand(call.Command); command != "" {
 			return []move{{from: before, to: now, command: command}}
@@ -91,7 +93,7 @@ func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash
 			moves = append(moves, move{from: at, to: entry.To, command: command})
 		case strings.HasPrefix(entry.Message, "reset:"):
 			// The commits that it drops are the call's doing, and those that it gains are not.
-			if base := repo.History().MergeBase(ctx, at, entry.To); base != entry.To {
+			if base := history.MergeBase(ctx, at, entry.To); base != entry.To {
 				moves = append(moves, move{from: base, to: entry.To, command: "reset", kind: reset})
 			}
 		}
@@ -102,7 +104,9 @@ func headMoves(ctx context.Context, repo *gitexec.Repo, before, now gitexec.Hash
 
 // entriesSince returns the reflog's entries since HEAD was at before, newest first. Ended, if set, is how the
 // reflog ended then.
-func entriesSince(entries []gitexec.ReflogEntry, before gitexec.Hash, ended []gitexec.ReflogEntry) (_ []gitexec.ReflogEntry, found bool) {
+func entriesSince(
+	entries []gitexec.ReflogEntry, before gitexec.Hash, ended []gitexec.ReflogEntry,
+) (_ []gitexec.ReflogEntry, found bool) {
 	if before == "" {
 		return entries, len(entries) > 0
 	}

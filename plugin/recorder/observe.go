@@ -16,12 +16,12 @@ func (js *journalSet) observe(ctx context.Context, m *snapshot.Manager, d *snaps
 	js.openSubscribers(d.Before)
 	attr := js.newAttributor(m)
 	git := js.keepDropped(ctx, m, d)
-	groups, err := js.attribute(ctx, m, d, attr, git.Dropped)
+	groups, err := js.attribute(ctx, m.Builder(), d, attr, git.Dropped)
 	if err != nil {
 		return err
 	}
 	js.now = journal.MarkOf(d.Now)
-	if err := js.addIgnoredChanges(ctx, m, d); err != nil {
+	if err := js.addIgnoredChanges(ctx, m.Reader(), d); err != nil {
 		return err
 	}
 	lost, err := js.pinLosses(ctx, m, d, git.GitChanged)
@@ -39,7 +39,7 @@ func (js *journalSet) observe(ctx context.Context, m *snapshot.Manager, d *snaps
 			views[i] = groups
 			continue
 		case known:
-			if views[i], err = js.catchUp(ctx, m, attr, log, d.Now); err != nil {
+			if views[i], err = js.catchUp(ctx, m.Reader(), attr, log, d.Now); err != nil {
 				return err
 			}
 		}
@@ -66,21 +66,25 @@ func (js *journalSet) observe(ctx context.Context, m *snapshot.Manager, d *snaps
 }
 
 // attribute groups the draft's changes by author. What git brought from other commits comes first.
-func (js *journalSet) attribute(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, attr *attributor, drops []dropped.Item) ([]*changeGroup, error) {
+func (js *journalSet) attribute(
+	ctx context.Context, builder snapshot.Builder, d *snapshot.Draft, attr *attributor, drops []dropped.Item,
+) ([]*changeGroup, error) {
 	call, running := attr.gitCall()
 	if !running || js.restored != nil {
 		return attr.group(d.Changes, d.Touched, drops), nil
 	}
-	in, err := findIncoming(ctx, m, d, call)
+	in, err := findIncoming(ctx, builder, d, call)
 	if err != nil {
 		return nil, err
 	}
 	attr.mixed = in.mixed
-	touched := slices.DeleteFunc(slices.Clone(d.Touched), func(left snapshot.LeftOut) bool { return in.moved[left.Path] })
+	touched := slices.DeleteFunc(slices.Clone(d.Touched), func(left snapshot.LeftOut) bool {
+		return in.moved[left.Path]
+	})
 	groups := attr.group(in.others(), touched, drops)
 	for _, g := range groups {
 		if call, ok := attr.callOf(g.author); ok {
-			g.classifyOldFiles(m, call)
+			g.classifyOldFiles(builder.Reader, call)
 		}
 	}
 	if len(in.fromGit) == 0 {
@@ -112,12 +116,12 @@ func (js *journalSet) keepDropped(ctx context.Context, m *snapshot.Manager, d *s
 	return news
 }
 
-func (js *journalSet) addIgnoredChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft) (err error) {
+func (js *journalSet) addIgnoredChanges(ctx context.Context, reader snapshot.Reader, d *snapshot.Draft) (err error) {
 	for _, end := range js.ending {
 		if end.Worktree != js.store.Worktree {
 			continue
 		}
-		if end.Unsaved, err = unsavedChanges(ctx, m, d, *js.own.Call(end.Step)); err != nil {
+		if end.Unsaved, err = unsavedChanges(ctx, reader, d, *js.own.Call(end.Step)); err != nil {
 			return err
 		}
 	}
@@ -126,8 +130,10 @@ func (js *journalSet) addIgnoredChanges(ctx context.Context, m *snapshot.Manager
 
 // catchUp works out what changed since a session last saw the working tree. Only that session's own open calls can
 // be the authors, and none of them for certain.
-func (js *journalSet) catchUp(ctx context.Context, m *snapshot.Manager, attr *attributor, log *journal.Log, now *snapshot.Snapshot) ([]*changeGroup, error) {
-	catalog, err := m.Reader().Catalog(ctx)
+func (js *journalSet) catchUp(
+	ctx context.Context, reader snapshot.Reader, attr *attributor, log *journal.Log, now *snapshot.Snapshot,
+) ([]*changeGroup, error) {
+	catalog, err := reader.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +141,8 @@ func (js *journalSet) catchUp(ctx context.Context, m *snapshot.Manager, attr *at
 	if err != nil || len(then) == 0 {
 		return nil, err
 	}
-	changes, err := m.Reader().Diff(ctx, then[0], now, nil)
-	if err != nil && ctx.Err() == nil && m.Reader().CheckIntact(ctx, then[0]) != nil {
+	changes, err := reader.Diff(ctx, then[0], now, nil)
+	if err != nil && ctx.Err() == nil && reader.CheckIntact(ctx, then[0]) != nil {
 		return nil, nil // It is damaged, so nothing is known to have changed. Recording goes on.
 	}
 	js.pins = append(js.pins, then[0].Pin())
@@ -178,7 +184,8 @@ func (js *journalSet) addChanges(log *journal.Log, groups []*changeGroup, lost m
 		}
 	}
 	if js.restored != nil && log != js.own {
-		js.addOutside(log, author{log: js.own}, journal.Record{Worktree: worktree, Mark: js.now, Files: js.restored.Files})
+		record := journal.Record{Worktree: worktree, Mark: js.now, Files: js.restored.Files}
+		js.addOutside(log, author{log: js.own}, record)
 	}
 	// A command may print an outside step's number. Close that step, so that the number keeps its meaning.
 	seals := js.byCommand && log.LastOutside != nil

@@ -13,7 +13,9 @@ import (
 
 // pinLosses pins the last version of files that git never had and that no snapshot
 // holds from now on. It returns those that were deleted, and not just moved or stashed.
-func (js *journalSet) pinLosses(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, gitChanged bool) (lost map[gitexec.Path]bool, err error) {
+func (js *journalSet) pinLosses(
+	ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, gitChanged bool,
+) (lost map[gitexec.Path]bool, err error) {
 	gone := snapshot.Paths(d.Changes, snapshot.Deleted)
 	for _, left := range d.Touched {
 		if d.Before.Lacks(left.Path) == "" {
@@ -34,7 +36,7 @@ func (js *journalSet) pinLosses(ctx context.Context, m *snapshot.Manager, d *sna
 	lost = map[gitexec.Path]bool{}
 	inGit := dropped.Versions{}
 	if gitChanged && len(uncommitted) > 0 {
-		inGit = dropped.FindVersions(ctx, m, d.Now.Head, gone)
+		inGit = dropped.FindVersions(ctx, m.Repo, d.Now.Head, gone)
 	}
 	inGit.AddSubmodules(ctx, m, d.Before)
 	for path, blob := range uncommitted {

@@ -60,7 +60,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 	if log != nil {
 		r.addEventRecords(ctx, js, start, draft != nil && failed == nil, failed != nil)
 		if e.Kind == SessionEnd {
-			err = errors.Join(err, js.leave(ctx, r.manager))
+			err = errors.Join(err, js.leave(ctx, r.manager.Pinner()))
 		}
 	}
 	return errors.Join(err, js.flush())

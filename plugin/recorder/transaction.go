@@ -114,7 +114,9 @@ func (tx *Transaction) lockJournals(ctx context.Context) (js *journalSet, unlock
 }
 
 // observe enters a draft in the journals, with tm's own step if it has one. It returns that step's number.
-func (tx *Transaction) observe(ctx context.Context, d *snapshot.Draft, restored *journal.Record, tell string) (step int, err error) {
+func (tx *Transaction) observe(
+	ctx context.Context, d *snapshot.Draft, restored *journal.Record, tell string,
+) (step int, err error) {
 	js, unlock, err := tx.lockJournals(ctx)
 	if err != nil {
 		return 0, err
@@ -214,7 +216,8 @@ func (tx *Transaction) recordStep(ctx context.Context, plan *restore.Plan, inten
 			tx.command, text.Count(len(plan.Changes), "file"), text.Names(snapshot.Paths(plan.Changes, nil)))
 	}
 	record := &journal.Record{
-		Type: journal.Restore, Worktree: m.Store.Worktree, Text: tx.command, Files: plan.Changes, Action: &intent.Action,
+		Type: journal.Restore, Worktree: m.Store.Worktree, Text: tx.command,
+		Files: plan.Changes, Action: &intent.Action,
 	}
 	applied.Step, err = tx.observe(ctx, after, record, tell)
 	if len(after.Unignored) > 0 {

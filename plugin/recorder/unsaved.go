@@ -54,7 +54,9 @@ func (r *recording) warnOfUnsaved(ctx context.Context, d *snapshot.Draft, ignore
 	}
 }
 
-func (r *recording) whyUnsaved(ctx context.Context, now *snapshot.Snapshot, path gitexec.Path, ignored bool) snapshot.Reason {
+func (r *recording) whyUnsaved(
+	ctx context.Context, now *snapshot.Snapshot, path gitexec.Path, ignored bool,
+) snapshot.Reason {
 	settings := r.manager.Settings
 	committed := func() bool {
 		files, err := r.manager.Reader().Files(ctx, now, []gitexec.Path{path})

@@ -108,19 +108,21 @@ func isScratch(repo *gitexec.Repo, path string) bool {
 }
 
 // unsavedChanges returns those of a call's watched paths that have changed, and that are ignored or outside.
-func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft, call journal.Call) ([]snapshot.LeftOut, error) {
-	changed := changedUnseen(m, d, call)
+func unsavedChanges(
+	ctx context.Context, reader snapshot.Reader, d *snapshot.Draft, call journal.Call,
+) ([]snapshot.LeftOut, error) {
+	changed := changedUnseen(reader.Repo, d, call)
 	if len(changed) == 0 || d.Before == nil {
 		return nil, nil
 	}
 	reasons, asked := map[gitexec.Path]snapshot.Reason{}, map[gitexec.Path]gitexec.Path{}
 	for path, before := range changed {
-		switch exists := store.Exists(m.Repo.Abs(string(path))); {
+		switch exists := store.Exists(reader.Repo.Abs(string(path))); {
 		case isOutside(path):
 			reasons[path] = snapshot.Outside
 		case before > isFolder && !exists && call.Before == d.Before.ID:
 			reasons[path] = snapshot.Ignored // Or its deletion would be among the changes.
-		case before == isFolder || store.StampOf(m.Repo.Abs(string(path))).Mode.IsDir():
+		case before == isFolder || store.StampOf(reader.Repo.Abs(string(path))).Mode.IsDir():
 			// Ask about a path inside it: the folder may be gone, and then a rule for folders matches only that.
 			asked[path] = path + "/_"
 		default:
@@ -129,13 +131,13 @@ func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft,
 	}
 	if len(asked) > 0 {
 		paths := slices.Collect(maps.Values(asked))
-		then, err := m.Reader().IgnoredAt(ctx, d.Before, paths)
+		then, err := reader.IgnoredAt(ctx, d.Before, paths)
 		if err != nil {
 			return nil, err
 		}
 		// A .gitignore that ignores itself is in no snapshot. Git cannot answer for a path in a nested repository.
-		now, _ := m.Repo.IgnoreRules().Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
-			_, included := m.Settings.Include.Match(string(path))
+		now, _ := reader.Repo.IgnoreRules().Ignored(ctx, slices.DeleteFunc(paths, func(path gitexec.Path) bool {
+			_, included := reader.Settings.Include.Match(string(path))
 			return included || then[path] || d.Now.NestedRoot(path) != ""
 		}))
 		for path, question := range asked {
@@ -145,7 +147,7 @@ func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft,
 		}
 	}
 	for path, reason := range reasons {
-		if _, secret := m.Settings.Secrets.Match(string(path), false); secret && reason == snapshot.Ignored {
+		if _, secret := reader.Settings.Secrets.Match(string(path), false); secret && reason == snapshot.Ignored {
 			reasons[path] = snapshot.Secret
 		}
 	}
@@ -154,11 +156,11 @@ func unsavedChanges(ctx context.Context, m *snapshot.Manager, d *snapshot.Draft,
 
 // changedUnseen returns the watched paths that the call changed and the draft does not show, with their old
 // fingerprints.
-func changedUnseen(m *snapshot.Manager, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
+func changedUnseen(repo *gitexec.Repo, d *snapshot.Draft, call journal.Call) map[gitexec.Path]uint32 {
 	changed := map[gitexec.Path]uint32{}
 	for path, before := range call.Watched {
 		leftOut := d.Now.Lacks(path) != "" || d.Before != nil && d.Before.Lacks(path) != ""
-		if !leftOut && fingerprint(m.Repo.Abs(string(path))) != before {
+		if !leftOut && fingerprint(repo.Abs(string(path))) != before {
 			changed[path] = before
 		}
 	}
@@ -168,8 +170,10 @@ func changedUnseen(m *snapshot.Manager, d *snapshot.Draft, call journal.Call) ma
 		}
 	}
 	if len(changed) > 0 && call.Class == journal.Shell {
-		scope := scopeOf(m.Repo, call)
-		maps.DeleteFunc(changed, func(path gitexec.Path, _ uint32) bool { return !scope.Includes(m.Repo.Abs(string(path)), true) })
+		scope := scopeOf(repo, call)
+		maps.DeleteFunc(changed, func(path gitexec.Path, _ uint32) bool {
+			return !scope.Includes(repo.Abs(string(path)), true)
+		})
 	}
 	return changed
 }

@@ -60,7 +60,7 @@ func operationNumbers(s *store.Store) (numbers []int) {
 // earlier operation, both leave the history, so that the next redo reaches the one before.
 func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, takesBack *Operation) error {
 	s := m.Store
-	if err := checkObjects(ctx, m, plan.Changes); err != nil {
+	if err := checkObjects(ctx, m.Reader(), plan.Changes); err != nil {
 		return err
 	}
 	if store.Exists(s.WorktreePath(unfinishedFile)) {
@@ -84,7 +84,7 @@ func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, t
 		return advice.Errorf("Put back the state from before with: tm redo", "%w", err)
 	}
 	if err != nil {
-		return errors.Join(explainFailure(ctx, m, plan, err), finish(s, &op))
+		return errors.Join(explainFailure(ctx, m.Taker(), plan, err), finish(s, &op))
 	}
 	if takesBack != nil {
 		return finish(s, &op, takesBack)
@@ -93,12 +93,12 @@ func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, t
 }
 
 // explainFailure words an error of apply that left every file as it was.
-func explainFailure(ctx context.Context, m *snapshot.Manager, plan *Plan, err error) error {
+func explainFailure(ctx context.Context, taker snapshot.Taker, plan *Plan, err error) error {
 	const format = "cannot write %w; nothing was changed"
 	switch {
 	case errors.Is(err, ErrChanged):
 		stale := advice.StalePlan.Errorf("Run this again.", format, err)
-		return errors.Join(stale, m.Taker().RereadStale(ctx, plan.Changes))
+		return errors.Join(stale, taker.RereadStale(ctx, plan.Changes))
 	case errors.Is(err, errDamagedCopy),
 		errors.Is(err, gitexec.ErrDamagedObject), errors.Is(err, gitexec.ErrMissingObject):
 		return advice.Corrupt.Errorf(advice.Damaged, format, err)
@@ -118,8 +118,8 @@ func finish(s *store.Store, void ...*Operation) error {
 }
 
 // checkObjects makes sure that git has what is to be written.
-func checkObjects(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) error {
-	missing, err := m.Reader().Missing(ctx, changes)
+func checkObjects(ctx context.Context, reader snapshot.Reader, changes []snapshot.Change) error {
+	missing, err := reader.Missing(ctx, changes)
 	paths := snapshot.Paths(changes, func(c snapshot.Change) bool { return missing(snapshot.Change{New: c.New}) })
 	if err != nil || len(paths) == 0 {
 		return err
@@ -141,7 +141,8 @@ func (op *Operation) write(w io.Writer) error {
 func Last(s *store.Store) (*Operation, error) {
 	numbers := operationNumbers(s)
 	if len(numbers) == 0 {
-		return nil, advice.NothingToDo.Errorf("To take back the agent's work, use: tm undo", "there is nothing to redo: no change that tm made here is left to take back")
+		return nil, advice.NothingToDo.Errorf("To take back the agent's work, use: tm undo",
+			"there is nothing to redo: no change that tm made here is left to take back")
 	}
 	return readOperation(s, numbers[len(numbers)-1])
 }
@@ -159,7 +160,8 @@ func readOperation(s *store.Store, number int) (*Operation, error) {
 		err = decoder.Decode(&op.changes[len(op.changes)-1])
 	}
 	if err != nil {
-		return nil, advice.Corrupt.Errorf("Find the state from before it with: tm list", "%s is damaged: %w", text.Name(file.Name()), err)
+		return nil, advice.Corrupt.Errorf("Find the state from before it with: tm list",
+			"%s is damaged: %w", text.Name(file.Name()), err)
 	}
 	return op, nil
 }

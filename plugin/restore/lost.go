@@ -48,13 +48,13 @@ func Lost(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot) 
 	if err != nil {
 		return nil, err
 	}
-	abandoned, err := lostElsewhere(ctx, m, catalog, removed, present)
+	abandoned, err := lostElsewhere(ctx, m.Reader(), catalog, removed, present)
 	losses = append(losses, abandoned...)
 	paths, holders := make([]gitexec.Path, len(losses)), map[*snapshot.Snapshot]bool{}
 	for i, loss := range losses {
 		paths[i], holders[loss.Last] = loss.Path, true
 	}
-	inGit := dropped.FindVersions(ctx, m, present.Head, paths)
+	inGit := dropped.FindVersions(ctx, m.Repo, present.Head, paths)
 	for holder := range holders {
 		inGit.AddSubmodules(ctx, m, holder)
 	}
@@ -82,13 +82,13 @@ type past struct {
 	created  map[int]map[gitexec.Hash]bool
 }
 
-func readPast(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) (*past, error) {
+func readPast(ctx context.Context, reader snapshot.Reader, snapshots []*snapshot.Snapshot) (*past, error) {
 	p := &past{
 		snapshots: snapshots, deleted: map[int][]version{},
 		appeared: map[version]int{}, created: map[int]map[gitexec.Hash]bool{},
 	}
 	deletedAt, blobs := map[gitexec.Path]int{}, map[gitexec.Path]gitexec.Hash{}
-	err := m.Reader().History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
+	err := reader.History(ctx, snapshots, nil, func(i int, c snapshot.Change) {
 		switch {
 		case i == 0:
 		case c.New.Exists():
@@ -109,7 +109,9 @@ func readPast(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Sn
 }
 
 // lostHere lists deleted files and discarded edits.
-func lostHere(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) ([]Loss, error) {
+func lostHere(
+	ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot,
+) ([]Loss, error) {
 	if len(snapshots) == 0 {
 		return nil, nil
 	}
@@ -117,11 +119,11 @@ func lostHere(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Sn
 	if err != nil {
 		return nil, err
 	}
-	p, err := readPast(ctx, m, append(snapshots, present))
+	p, err := readPast(ctx, m.Reader(), append(snapshots, present))
 	if err != nil {
 		return nil, err
 	}
-	losses, err := p.deletedFiles(ctx, m)
+	losses, err := p.deletedFiles(ctx, m.Reader())
 	for _, discard := range discards {
 		at := slices.IndexFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.ID == discard.Last })
 		for path, blob := range discard.Files {
@@ -135,8 +137,8 @@ func lostHere(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Sn
 
 // deletedFiles lists the deleted files that are still gone. It skips a committed file that went when HEAD moved,
 // since git has it.
-func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []Loss, err error) {
-	disk, empty := m.Repo.Disk(), m.Git.ObjectFormat().EmptyBlob()
+func (p *past) deletedFiles(ctx context.Context, reader snapshot.Reader) (losses []Loss, err error) {
+	disk, empty := reader.Repo.Disk(), reader.Git.ObjectFormat().EmptyBlob()
 	for i, versions := range p.deleted {
 		blobs := map[gitexec.Path]gitexec.Hash{}
 		for _, v := range versions {
@@ -147,7 +149,7 @@ func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []
 		}
 		last := p.snapshots[i-1]
 		if last.Head != p.snapshots[i].Head && len(blobs) > 0 {
-			unsafe, err := m.Reader().UncommittedBlobs(ctx, last, slices.Collect(maps.Keys(blobs)))
+			unsafe, err := reader.UncommittedBlobs(ctx, last, slices.Collect(maps.Keys(blobs)))
 			if err != nil {
 				return nil, err
 			}
@@ -162,25 +164,31 @@ func (p *past) deletedFiles(ctx context.Context, m *snapshot.Manager) (losses []
 
 // lostElsewhere lists what removed working trees last had, and that neither this one nor a commit has. It skips a
 // working tree that ended in a save point, which was removed on purpose.
-func lostElsewhere(ctx context.Context, m *snapshot.Manager, catalog *snapshot.Catalog, snapshots []*snapshot.Snapshot, present *snapshot.Snapshot) (losses []Loss, _ error) {
+func lostElsewhere(
+	ctx context.Context,
+	reader snapshot.Reader,
+	catalog *snapshot.Catalog,
+	snapshots []*snapshot.Snapshot,
+	present *snapshot.Snapshot,
+) (losses []Loss, _ error) {
 	last := map[string]*snapshot.Snapshot{}
 	for _, s := range snapshots {
 		last[s.Worktree] = s
 	}
 	for _, s := range last {
-		blobs, err := m.Reader().UncommittedBlobs(ctx, s, nil)
+		blobs, err := reader.UncommittedBlobs(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		} else if len(blobs) == 0 || catalog.SavedAs(s.ID) != "" {
 			continue
 		}
 		paths := slices.Collect(maps.Keys(blobs))
-		here, err := m.Reader().Files(ctx, present, paths)
+		here, err := reader.Files(ctx, present, paths)
 		if err != nil {
 			return nil, err
 		}
 		// If git cannot tell, the files are listed.
-		committed, _ := m.Repo.History().CommittedSince(ctx, s.ID.Time(), paths)
+		committed, _ := reader.Repo.History().CommittedSince(ctx, s.ID.Time(), paths)
 		for path, blob := range blobs {
 			if here[path].Hash != blob && !committed[blob] {
 				losses = append(losses, Loss{Kind: Abandoned, Path: path, Last: s, blob: blob})

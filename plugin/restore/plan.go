@@ -34,7 +34,7 @@ type Plan struct {
 
 // Planner turns wanted versions into a Plan that loses nothing.
 type Planner struct {
-	manager *snapshot.Manager
+	reader  snapshot.Reader
 	present *snapshot.Snapshot
 	// clear allows the removal of saved files that are in the way of a wanted one.
 	clear   bool
@@ -51,7 +51,7 @@ type Planner struct {
 // NewPlanner plans changes to the working tree, which the present snapshot holds.
 func NewPlanner(m *snapshot.Manager, present *snapshot.Snapshot) *Planner {
 	return &Planner{
-		manager: m, present: present, disk: m.Repo.Disk(),
+		reader: m.Reader(), present: present, disk: m.Repo.Disk(),
 		changes: map[gitexec.Path]snapshot.Change{}, skipped: map[gitexec.Path]snapshot.Reason{},
 		takenBack: map[gitexec.Path][]gitexec.Entry{},
 	}
@@ -68,7 +68,9 @@ func (p *Planner) UseFolders(snapshots ...*snapshot.Snapshot) {
 // Current returns the version that is on disk at the path, given the present snapshot's entry for it. If that
 // snapshot does not hold the file, Current compares it with the known versions. If it matches none, unsaved says
 // why no snapshot holds it.
-func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot.File, known ...snapshot.File) (current snapshot.File, unsaved snapshot.Reason, err error) {
+func (p *Planner) Current(
+	ctx context.Context, path gitexec.Path, entry snapshot.File, known ...snapshot.File,
+) (current snapshot.File, unsaved snapshot.Reason, err error) {
 	reason := p.present.Lacks(path)
 	if reason == snapshot.Nested || reason == snapshot.Unreadable {
 		return snapshot.File{}, reason, nil
@@ -85,7 +87,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 		if !version.Exists() {
 			continue
 		}
-		if same, err := p.manager.Reader().MatchesDisk(ctx, path, version); same || err != nil {
+		if same, err := p.reader.MatchesDisk(ctx, path, version); same || err != nil {
 			return version, "", err
 		}
 	}
@@ -94,7 +96,7 @@ func (p *Planner) Current(ctx context.Context, path gitexec.Path, entry snapshot
 
 // Want asks for a change whose Old is what Current gave.
 func (p *Planner) Want(change snapshot.Change) {
-	_, secret := p.manager.Settings.Secrets.Match(string(change.Path), true)
+	_, secret := p.reader.Settings.Secrets.Match(string(change.Path), true)
 	switch {
 	case change.Old.Same(change.New) && change.Old.Filter == change.New.Filter:
 	case change.Old.Mode == gitexec.Gitlink || change.New.Mode == gitexec.Gitlink: // A submodule's folder is no file.
@@ -124,7 +126,7 @@ func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
 		}
 	}
 	if len(all) > 0 {
-		saved, err := p.manager.Reader().Files(ctx, p.present, all)
+		saved, err := p.reader.Files(ctx, p.present, all)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +136,9 @@ func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
 			}
 		}
 	}
-	changes := slices.SortedFunc(maps.Values(p.changes), func(a, b snapshot.Change) int { return cmp.Compare(a.Path, b.Path) })
+	changes := slices.SortedFunc(maps.Values(p.changes), func(a, b snapshot.Change) int {
+		return cmp.Compare(a.Path, b.Path)
+	})
 	return &Plan{
 		Changes: changes, Skipped: snapshot.SortedLeftOut(p.skipped),
 		Staged: p.stillStaged(ctx, changes), folders: p.folderModes(changes),
@@ -175,9 +179,9 @@ func (p *Planner) obstacles(path gitexec.Path) (found []gitexec.Path, err error)
 	if info, err := p.disk.Lstat(path); err != nil || !info.IsDir() {
 		return nil, nil
 	}
-	err = filepath.WalkDir(p.manager.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(p.reader.Repo.Abs(string(path)), func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			rel, _ := p.manager.Repo.Relative(file)
+			rel, _ := p.reader.Repo.Relative(file)
 			add(gitexec.Path(rel))
 		}
 		return err

@@ -13,7 +13,9 @@ import (
 
 // Reverse plans to take the operation back. Later edits stay, by three-way merge. Where that fails it refuses or,
 // with force, overwrites them.
-func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, force bool) (*Plan, error) {
+func (op *Operation) Reverse(
+	ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, force bool,
+) (*Plan, error) {
 	entries, err := m.Reader().Files(ctx, present, snapshot.Paths(op.changes, nil))
 	if err != nil {
 		return nil, err
@@ -27,7 +29,7 @@ func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *
 		}
 		wanted, clean := change.Old, false
 		switch untouched := current.Entry == change.New.Entry || current.Entry == change.Old.Entry; {
-		case (unsaved != "" || !untouched) && matchesAny(ctx, m, change.Path, change.New, change.Old):
+		case (unsaved != "" || !untouched) && matchesAny(ctx, m.Reader(), change.Path, change.New, change.Old):
 			clean = true
 		case unsaved == "":
 			if wanted, clean, err = m.Builder().Merge(ctx, current, change.Reversed()); err != nil {
@@ -65,9 +67,9 @@ func (op *Operation) Reverse(ctx context.Context, m *snapshot.Manager, present *
 
 // matchesAny reports whether the file on disk is one of the versions. It compares contents, since under a filter
 // one file can have several blobs.
-func matchesAny(ctx context.Context, m *snapshot.Manager, path gitexec.Path, versions ...snapshot.File) bool {
+func matchesAny(ctx context.Context, reader snapshot.Reader, path gitexec.Path, versions ...snapshot.File) bool {
 	return slices.ContainsFunc(versions, func(file snapshot.File) bool {
-		same, err := m.Reader().MatchesDisk(ctx, path, file)
+		same, err := reader.MatchesDisk(ctx, path, file)
 		return same && err == nil
 	})
 }

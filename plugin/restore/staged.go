@@ -16,11 +16,11 @@ func (p *Planner) TakesBack(path gitexec.Path, version snapshot.File) {
 // stillStaged returns the changed paths at which the next commit would have a version that was taken back.
 // A failure costs only the warning.
 func (p *Planner) stillStaged(ctx context.Context, changes []snapshot.Change) (paths []gitexec.Path) {
-	if len(changes) == 0 || !p.manager.Repo.HasGit() {
+	if len(changes) == 0 || !p.reader.Repo.HasGit() {
 		return nil
 	}
-	repo := p.manager.Repo.Project()
-	staged, _ := repo.Index().StagedChanges(ctx, p.manager.Git.ObjectFormat(), p.present.Head)
+	repo := p.reader.Repo.Project()
+	staged, _ := repo.Index().StagedChanges(ctx, p.reader.Git.ObjectFormat(), p.present.Head)
 	var converted []gitexec.Path
 	for _, change := range changes {
 		switch entry, isStaged := staged[change.Path]; {

@@ -24,7 +24,9 @@ type Source struct {
 }
 
 // ToSnapshots plans to bring files back from the sources.
-func ToSnapshots(ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, sources ...Source) (*Plan, error) {
+func ToSnapshots(
+	ctx context.Context, m *snapshot.Manager, present *snapshot.Snapshot, sources ...Source,
+) (*Plan, error) {
 	p := NewPlanner(m, present)
 	p.clear = true
 	for _, source := range sources {
@@ -58,15 +60,15 @@ func ToSnapshots(ctx context.Context, m *snapshot.Manager, present *snapshot.Sna
 }
 
 func (p *Planner) wantFrom(ctx context.Context, target *snapshot.Snapshot, paths []gitexec.Path) error {
-	named, err := Lookup(ctx, p.manager, target, paths)
+	named, err := lookup(ctx, p.reader.Repo.Objects(), target, paths)
 	if err != nil {
 		return err
 	}
-	wanted, err := differences(ctx, p.manager, p.present, target, paths, named)
+	wanted, err := differences(ctx, p.reader, p.present, target, paths, named)
 	if err != nil {
 		return err
 	}
-	neverFetched, err := p.manager.Reader().NeverFetched(ctx, target, wanted)
+	neverFetched, err := p.reader.NeverFetched(ctx, target, wanted)
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (p *Planner) withoutOlderFiles(target *snapshot.Snapshot, wanted []snapshot
 		if !snapshot.Deleted(change) || returning[change.Old.Hash] {
 			return false
 		}
-		abs := p.manager.Repo.Abs(string(change.Path))
+		abs := p.reader.Repo.Abs(string(change.Path))
 		born := store.Born(abs)
 		if born == 0 || !older(born) || !older(store.StampOf(abs).Modified) {
 			return false
@@ -134,7 +136,15 @@ func HeadMoved(then, now gitexec.Hash) string {
 
 // Lookup returns the snapshot's version of each path that is a file there, and
 // refuses a path that is neither a file nor a folder there.
-func Lookup(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, paths []gitexec.Path) (map[gitexec.Path]snapshot.File, error) {
+func Lookup(
+	ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, paths []gitexec.Path,
+) (map[gitexec.Path]snapshot.File, error) {
+	return lookup(ctx, m.Repo.Objects(), s, paths)
+}
+
+func lookup(
+	ctx context.Context, objects gitexec.Objects, s *snapshot.Snapshot, paths []gitexec.Path,
+) (map[gitexec.Path]snapshot.File, error) {
 	files := map[gitexec.Path]snapshot.File{}
 	if len(paths) == 0 {
 		return files, nil
@@ -143,7 +153,7 @@ func Lookup(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, path
 	for _, path := range paths {
 		found[path] = path == ""
 	}
-	err := m.Repo.Objects().ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
+	err := objects.ListTree(ctx, s.Tree, paths, func(file gitexec.TreeFile) {
 		if _, named := found[file.Path]; named {
 			files[file.Path] = s.File(file.Path, file.Entry)
 		}
@@ -177,10 +187,16 @@ func Lookup(ctx context.Context, m *snapshot.Manager, s *snapshot.Snapshot, path
 }
 
 // differences lists the target's version of every path that may need it, beside the present entry.
-func differences(ctx context.Context, m *snapshot.Manager, present, target *snapshot.Snapshot, paths []gitexec.Path, named map[gitexec.Path]snapshot.File) ([]snapshot.Change, error) {
+func differences(
+	ctx context.Context,
+	reader snapshot.Reader,
+	present, target *snapshot.Snapshot,
+	paths []gitexec.Path,
+	named map[gitexec.Path]snapshot.File,
+) ([]snapshot.Change, error) {
 	var changes []snapshot.Change
 	differing := map[gitexec.Path]bool{}
-	found, err := m.Reader().Differences(ctx, present, target, paths)
+	found, err := reader.Differences(ctx, present, target, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +224,7 @@ func differences(ctx context.Context, m *snapshot.Manager, present, target *snap
 		}
 	}
 	if len(doubtful) > 0 {
-		if same, err = m.Reader().Files(ctx, target, doubtful); err != nil {
+		if same, err = reader.Files(ctx, target, doubtful); err != nil {
 			return nil, err
 		}
 	}
@@ -221,7 +237,7 @@ func differences(ctx context.Context, m *snapshot.Manager, present, target *snap
 			changes = append(changes, snapshot.Change{Path: path, Old: present.File(path, file.Entry), New: file})
 		}
 	}
-	ignoredThen, err := m.Reader().IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
+	ignoredThen, err := reader.IgnoredAt(ctx, target, snapshot.Paths(changes, snapshot.Deleted))
 	return slices.DeleteFunc(changes, func(c snapshot.Change) bool {
 		return ignoredThen[c.Path] || target.Lacks(c.Path) != ""
 	}), err
@@ -238,7 +254,7 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 	case unsaved != "":
 		p.Skip(change.Path, unsaved)
 	case current.Same(change.New) && current.Filter != change.New.Filter &&
-		matchesAny(ctx, p.manager, change.Path, change.New):
+		matchesAny(ctx, p.reader, change.Path, change.New):
 	case named || !outsideSparseCheckout:
 		p.Want(snapshot.Change{Path: change.Path, Old: current, New: change.New})
 	}
@@ -248,5 +264,5 @@ func (p *Planner) wantUnlessUnsaved(ctx context.Context, change snapshot.Change,
 // renamesCase reports whether the path finds a file only because the file system ignores case. Such a file is
 // checked under its own name when it is removed.
 func (p *Planner) renamesCase(path gitexec.Path) bool {
-	return p.manager.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
+	return p.reader.Git.IsTrue("core.ignorecase") && !p.disk.SpelledExactly(path)
 }

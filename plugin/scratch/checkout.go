@@ -24,7 +24,7 @@ type Checkout struct {
 	// Copied are the files that timemachine.verifyCopy has brought in.
 	Copied []gitexec.Path
 
-	manager *snapshot.Manager
+	reader  snapshot.Reader
 	tempDir *tempDir
 	git     *gitexec.Checkout
 	tree    gitexec.Hash
@@ -41,8 +41,8 @@ func New(ctx context.Context, m *snapshot.Manager) (*Checkout, error) {
 	}
 	// Tools often take a project's name from its folder.
 	root := filepath.Join(dir.dir, "in", filepath.Base(m.Repo.Root))
-	c := &Checkout{manager: m, tempDir: dir, Root: root, Temp: filepath.Join(dir.dir, "tmp")}
-	c.written, c.wanted = map[gitexec.Path]store.Stamp{}, filesToCopy(m)
+	c := &Checkout{reader: m.Reader(), tempDir: dir, Root: root, Temp: filepath.Join(dir.dir, "tmp")}
+	c.written, c.wanted = map[gitexec.Path]store.Stamp{}, filesToCopy(m.Reader())
 	if err = os.MkdirAll(c.Root, 0o777); err == nil {
 		c.git, err = m.Repo.NewCheckout(ctx, m.Git, filepath.Join(dir.dir, "git"), c.Root)
 	}
@@ -74,7 +74,7 @@ func (c *Checkout) Switch(ctx context.Context, s *snapshot.Snapshot) error {
 	}
 	switched := time.Now()
 	pairs := []gitexec.TreePair{{Old: c.tree, New: s.Tree}}
-	err = c.manager.Repo.Differ().DiffTrees(ctx, pairs, nil, func(_ int, d gitexec.Difference) {
+	err = c.reader.Repo.Differ().DiffTrees(ctx, pairs, nil, func(_ int, d gitexec.Difference) {
 		for path := d.Path; path != ""; path = path.Dir() {
 			stale[path] = store.Stamp{}
 		}
@@ -126,9 +126,9 @@ func (c *Checkout) addFilteredAndCopied(ctx context.Context, s *snapshot.Snapsho
 	}
 	defer func() { _ = root.Close() }()
 	if len(s.Filtered) > 0 {
-		files, err := c.manager.Reader().Files(ctx, s, slices.Collect(maps.Keys(s.Filtered)))
+		files, err := c.reader.Files(ctx, s, slices.Collect(maps.Keys(s.Filtered)))
 		for path, file := range files {
-			err = errors.Join(err, c.manager.Reader().WriteInto(ctx, root, path, file))
+			err = errors.Join(err, c.reader.WriteInto(ctx, root, path, file))
 		}
 		if err != nil {
 			return err
@@ -139,7 +139,7 @@ func (c *Checkout) addFilteredAndCopied(ctx context.Context, s *snapshot.Snapsho
 		return c.written[path] != store.Stamp{} && s.Lacks(path) == ""
 	})
 	for _, path := range c.Copied {
-		if err := c.manager.Reader().CopyInto(root, path); err != nil {
+		if err := c.reader.CopyInto(root, path); err != nil {
 			return err
 		}
 	}
@@ -147,11 +147,11 @@ func (c *Checkout) addFilteredAndCopied(ctx context.Context, s *snapshot.Snapsho
 }
 
 // filesToCopy lists the working files that timemachine.verifyCopy names.
-func filesToCopy(m *snapshot.Manager) (paths []gitexec.Path) {
-	globs := m.Settings.VerifyCopy
+func filesToCopy(reader snapshot.Reader) (paths []gitexec.Path) {
+	globs := reader.Settings.VerifyCopy
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(globs.Roots()))) {
-		_ = filepath.WalkDir(m.Repo.Abs(root), func(file string, entry fs.DirEntry, err error) error {
-			rel, inside := m.Repo.Relative(file)
+		_ = filepath.WalkDir(reader.Repo.Abs(root), func(file string, entry fs.DirEntry, err error) error {
+			rel, inside := reader.Repo.Relative(file)
 			if err != nil || !inside || entry.Name() == ".git" && entry.IsDir() {
 				return filepath.SkipDir
 			}

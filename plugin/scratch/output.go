@@ -54,10 +54,10 @@ func (c *Checkout) Redact(output string, variables []string) string {
 		values = append(values, os.Getenv(name))
 	}
 	for _, path := range c.Copied {
-		if _, secret := c.manager.Settings.Secrets.Match(string(path), true); !secret {
+		if _, secret := c.reader.Settings.Secrets.Match(string(path), true); !secret {
 			continue
 		}
-		content, _ := regular.Read(c.manager.Repo.Abs(string(path)), regular.MiB)
+		content, _ := regular.Read(c.reader.Repo.Abs(string(path)), regular.MiB)
 		for line := range strings.Lines(string(content)) {
 			value := strings.Trim(line[strings.IndexAny(line, "=:")+1:], " \t\r\n\"',")
 			values = append(values, strings.TrimSpace(line), value)

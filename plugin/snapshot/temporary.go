@@ -9,7 +9,8 @@ const digits, hexDigits = "0123456789", "0123456789abcdef"
 
 func consistsOf(s, characters string) bool { return s != "" && strings.Trim(s, characters) == "" }
 
-// IsRestoreTemporary reports whether a restore could have given a file that name: TemporaryPrefix, a process id and a number.
+// IsRestoreTemporary reports whether a restore could have given a file that name: TemporaryPrefix, a process id and a
+// number.
 func IsRestoreTemporary(name string) bool {
 	rest, ours := strings.CutPrefix(name, TemporaryPrefix)
 	pid, number, _ := strings.Cut(rest, "-")

@@ -33,7 +33,8 @@ func (t *reverter) refusal(ctx context.Context) error {
 	} else if before := run[0].Step.Parent; before != nil {
 		next += fmt.Sprintf("\nTo put the whole file back as it was: tm restore %d %s", before.N, path)
 	}
-	return advice.Conflict.Errorf(next, "taking back step %d would overwrite a later change%s to %s; nothing was changed",
+	return advice.Conflict.Errorf(next,
+		"taking back step %d would overwrite a later change%s to %s; nothing was changed",
 		mine.Step.N, author(t.conflicting(ctx, run)), text.Names(paths))
 }
 

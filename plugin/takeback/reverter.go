@@ -58,7 +58,9 @@ func (t *reverter) takeAll(ctx context.Context, histories []timeline.History) er
 	return nil
 }
 
-func (t *reverter) take(ctx context.Context, history timeline.History, entry snapshot.File, missing func(snapshot.Change) bool) error {
+func (t *reverter) take(
+	ctx context.Context, history timeline.History, entry snapshot.File, missing func(snapshot.Change) bool,
+) error {
 	path, runs, last := history.Path(), history.Runs(), history[len(history)-1]
 	if len(runs) == 0 {
 		return nil
@@ -108,7 +110,9 @@ func (t *reverter) take(ctx context.Context, history timeline.History, entry sna
 }
 
 // takeRun removes one run of edits from a version, by three-way merge if the file has changed since.
-func (t *reverter) takeRun(ctx context.Context, run timeline.History, from snapshot.File) (_ snapshot.File, ok bool, err error) {
+func (t *reverter) takeRun(
+	ctx context.Context, run timeline.History, from snapshot.File,
+) (_ snapshot.File, ok bool, err error) {
 	net := run.Net()
 	merged, clean, err := t.Keeper.Builder().Merge(ctx, from, net.Reversed())
 	if err != nil || clean {

@@ -110,7 +110,9 @@ func (r *Request) checkPaths(chosen selection, turn int) (passOver bool, err err
 				earlier = step.Turn
 			case step.Turn >= turn:
 				changed = changed || chosen.has(step)
-				undone = undone || slices.ContainsFunc(step.Edits, func(e *timeline.Edit) bool { return e.Undone && e.Path.Within(path) })
+				undone = undone || slices.ContainsFunc(step.Edits, func(e *timeline.Edit) bool {
+					return e.Undone && e.Path.Within(path)
+				})
 			}
 		}
 		switch {
@@ -120,7 +122,8 @@ func (r *Request) checkPaths(chosen selection, turn int) (passOver bool, err err
 		case earlier >= 0:
 			next := fmt.Sprintf("Turn %d did. To take that back: tm revert t%d --only %s",
 				earlier, earlier, text.Shell(r.Shown(path)))
-			return false, advice.NotFound.Errorf(next, "the last turn did not change %s; nothing was changed", text.Name(path))
+			return false, advice.NotFound.Errorf(next,
+				"the last turn did not change %s; nothing was changed", text.Name(path))
 		default:
 			return false, advice.NotFound.Errorf("See the files that the session changed with: tm summary",
 				"the last turn did not change %s; nothing was changed", text.Name(path))
@@ -148,7 +151,8 @@ func (r *Request) cannotUndo(chosen selection, unsaved []snapshot.LeftOut, earli
 		return advice.NotSaved.Errorf(next, "there is nothing to undo in the last turn: no snapshot holds %s (%s)%s",
 			text.Name(unsaved[0].Path), unsaved[0].Reason.Explain(), more)
 	case len(dropped) > 0:
-		return advice.NotSaved.Errorf(next, "there is nothing to undo in the last turn: it changed git's history, and no file")
+		return advice.NotSaved.Errorf(next,
+			"there is nothing to undo in the last turn: it changed git's history, and no file")
 	}
 	return nil
 }

@@ -124,7 +124,9 @@ func (u *unsavedPaths) takeSavedAtStart(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		maps.DeleteFunc(held, func(path gitexec.Path, _ snapshot.File) bool { return u.reasons[path] == "" && deleted[path] })
+		maps.DeleteFunc(held, func(path gitexec.Path, _ snapshot.File) bool {
+			return u.reasons[path] == "" && deleted[path]
+		})
 		maps.Copy(files, held)
 	}
 	u.revive(u.before, files)

@@ -120,7 +120,7 @@ func (s *Session) Summary(ctx context.Context, m *snapshot.Manager) ([]FileStat,
 			stats, parts = append(stats, FileStat{Change: net, Steps: history.Steps()}), append(parts, runs)
 		}
 	}
-	return stats, count(ctx, m, stats, parts)
+	return stats, count(ctx, m.Reader(), stats, parts)
 }
 
 func (s *Step) onlyTakesBack() bool {
@@ -133,12 +133,12 @@ func Stat(ctx context.Context, m *snapshot.Manager, changes []snapshot.Change) (
 	for i, change := range changes {
 		stats[i], parts[i] = FileStat{Change: change}, changes[i:i+1]
 	}
-	return stats, count(ctx, m, stats, parts)
+	return stats, count(ctx, m.Reader(), stats, parts)
 }
 
 // count gives each file the sum of the lines of its parts.
-func count(ctx context.Context, m *snapshot.Manager, stats []FileStat, parts [][]snapshot.Change) error {
-	missing, err := m.Reader().Missing(ctx, slices.Concat(parts...))
+func count(ctx context.Context, reader snapshot.Reader, stats []FileStat, parts [][]snapshot.Change) error {
+	missing, err := reader.Missing(ctx, slices.Concat(parts...))
 	if err != nil || len(stats) == 0 {
 		return err
 	}
@@ -155,7 +155,7 @@ func count(ctx context.Context, m *snapshot.Manager, stats []FileStat, parts [][
 			numbered, owners = append(numbered, change), append(owners, i)
 		}
 	}
-	counts, err := m.Reader().CountLines(ctx, numbered)
+	counts, err := reader.CountLines(ctx, numbered)
 	for n, change := range numbered {
 		sum, part := stats[owners[n]].Lines, counts[change.Path]
 		sum.Added, sum.Removed, sum.Binary = sum.Added+part.Added, sum.Removed+part.Removed, sum.Binary || part.Binary

@@ -21,7 +21,9 @@ type Filter struct {
 func (f Filter) Steps(s *Session) []*Step {
 	steps := s.Steps
 	if len(f.Paths) > 0 {
-		steps = slices.DeleteFunc(slices.Clone(steps), func(step *Step) bool { return !slices.ContainsFunc(f.Paths, step.Touches) })
+		steps = slices.DeleteFunc(slices.Clone(steps), func(step *Step) bool {
+			return !slices.ContainsFunc(f.Paths, step.Touches)
+		})
 	}
 	if f.Last > 0 {
 		steps = steps[max(0, len(steps)-f.Last):]

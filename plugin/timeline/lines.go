@@ -75,7 +75,9 @@ func CheckName(name, what string) error {
 	wellFormed := name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789-_") == ""
 	switch {
 	case !wellFormed || len(name) > longest:
-		return advice.Errorf(anotherName, "%s cannot name a %s: start with a letter, and use up to %d letters, digits, - and _", text.Name(name), what, longest)
+		return advice.Errorf(anotherName,
+			"%s cannot name a %s: start with a letter, and use up to %d letters, digits, - and _",
+			text.Name(name), what, longest)
 	case LooksLikeID(name):
 		return advice.Errorf(anotherName, "%s cannot name a %s: it would be read as an id", name, what)
 	}

@@ -114,9 +114,11 @@ func Find(s *store.Store, name string) (string, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return "", advice.NotFound.Errorf("See them all with: tm sessions", "no session here is called %s", text.Name(name))
+		return "", advice.NotFound.Errorf("See them all with: tm sessions",
+			"no session here is called %s", text.Name(name))
 	case 1:
 		return matches[0], nil
 	}
-	return "", advice.Ambiguous.Errorf("Give more of the id; tm sessions shows them.", "%s is ambiguous: it starts sessions %s", text.Name(name), text.Names(matches))
+	return "", advice.Ambiguous.Errorf("Give more of the id; tm sessions shows them.",
+		"%s is ambiguous: it starts sessions %s", text.Name(name), text.Names(matches))
 }

@@ -27,7 +27,8 @@ func (s *Session) Repeatable(step *Step, root string, dropCd bool) (string, erro
 	case strings.Contains(command, secrets.Redacted) || strings.Contains(command, "…"):
 		return "", advice.Errorf(next, "the command of step %d was redacted or cut when it was recorded", step.N)
 	case strings.Contains(command, root):
-		return "", advice.Errorf(next, "the command of step %d names %s, so it would reach your own files", step.N, text.Name(root))
+		return "", advice.Errorf(next,
+			"the command of step %d names %s, so it would reach your own files", step.N, text.Name(root))
 	}
 	return command, nil
 }

@@ -107,12 +107,15 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*Point, error) {
 		return &Point{snapshot: found}, err
 	}
 	if name == "latest" {
-		return nil, advice.NotFound.Errorf("See whether recording works with: tm status", "there is no snapshot of this working tree yet")
+		return nil, advice.NotFound.Errorf("See whether recording works with: tm status",
+			"there is no snapshot of this working tree yet")
 	}
 	if strings.HasPrefix(name, "cp-") {
-		return nil, advice.NotFound.Errorf("See them with: tm save --list", "there is no save point called %s", text.Name(name))
+		return nil, advice.NotFound.Errorf("See them with: tm save --list",
+			"there is no save point called %s", text.Name(name))
 	}
-	return nil, advice.NotFound.Errorf("See the snapshots with: tm list", "there is no snapshot or step called %s", text.Name(name))
+	return nil, advice.NotFound.Errorf("See the snapshots with: tm list",
+		"there is no snapshot or step called %s", text.Name(name))
 }
 
 func (r *Resolver) span(name string, span Span) (_ *Point, err error) {
@@ -168,7 +171,8 @@ func (r *Resolver) session(name string) (*Session, error) {
 // Snapshot returns the state at the point, and refuses a step whose snapshot is gone.
 func (p *Point) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	if p.Step == nil && p.Span != nil {
-		return nil, advice.Errorf("Give one of its ends, such as "+p.Span.last.String()+".", "%s is a range, and this needs one state", p.Span)
+		return nil, advice.Errorf("Give one of its ends, such as "+p.Span.last.String()+".",
+			"%s is a range, and this needs one state", p.Span)
 	} else if p.Step == nil {
 		return p.snapshot, nil
 	}
@@ -183,7 +187,8 @@ func (s *Step) Pruned(catalog *snapshot.Catalog) bool {
 // StateAfter returns a step's snapshot.
 func (s *Session) StateAfter(ctx context.Context, catalog *snapshot.Catalog, step *Step) (*snapshot.Snapshot, error) {
 	if step.After.ID == 0 {
-		return nil, advice.NotFound.Errorf("Pick another step from: tm timeline", "no snapshot was taken for step %d", step.N)
+		return nil, advice.NotFound.Errorf("Pick another step from: tm timeline",
+			"no snapshot was taken for step %d", step.N)
 	}
 	return catalog.GetMarked(ctx, step.After.ID, step.After.Tree, strconv.Itoa(step.N))
 }

@@ -182,7 +182,8 @@ func (s *Session) Step(n int) (*Step, error) {
 		return s.Steps[i], nil
 	}
 	if n == 0 {
-		return nil, advice.NotFound.Errorf("See its steps with: tm timeline", "session %s has no baseline: no tool that can change files has run", Short(s.ID))
+		return nil, advice.NotFound.Errorf("See its steps with: tm timeline",
+			"session %s has no baseline: no tool that can change files has run", Short(s.ID))
 	}
 	return nil, advice.NotFound.Errorf("See its steps with: tm timeline", "session %s has no step %d", Short(s.ID), n)
 }

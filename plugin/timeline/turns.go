@@ -99,7 +99,8 @@ func (s *Session) check(span Span) error {
 	backwards := span.first.turn == span.last.turn && span.first.n > span.last.n
 	for _, end := range []bound{span.first, span.last} {
 		if end.turn && end.n > len(s.Turns) {
-			return advice.NotFound.Errorf("See its turns with: tm timeline", "session %s has no turn %d", Short(s.ID), end.n)
+			return advice.NotFound.Errorf("See its turns with: tm timeline",
+				"session %s has no turn %d", Short(s.ID), end.n)
 		} else if end.turn {
 			continue
 		}
@@ -110,7 +111,8 @@ func (s *Session) check(span Span) error {
 		backwards = backwards || !span.Has(step)
 	}
 	if backwards {
-		return advice.Errorf("Give the earlier end first: "+Span{span.last, span.first}.String(), "the range %s runs backwards", span)
+		return advice.Errorf("Give the earlier end first: "+Span{span.last, span.first}.String(),
+			"the range %s runs backwards", span)
 	}
 	return nil
 }

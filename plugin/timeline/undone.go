@@ -15,7 +15,9 @@ func (s *Session) linkRestore(i int, restores map[snapshot.ID]int) {
 	if to := step.Action.To; to != nil {
 		if at, ok := s.find(*to); ok && at < i {
 			step.Parent = s.Steps[at]
-			taken = slices.DeleteFunc(slices.Clone(s.Steps[at+1:i]), func(t *Step) bool { return step.Action.Keeps && !t.Own() })
+			taken = slices.DeleteFunc(slices.Clone(s.Steps[at+1:i]), func(t *Step) bool {
+				return step.Action.Keeps && !t.Own()
+			})
 		}
 	}
 	taken = append(taken, s.numbered(step.Action.Steps)...)

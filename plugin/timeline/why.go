@@ -53,7 +53,8 @@ func (s *Session) LastTestRun() (*Step, error) {
 // Why ranks the files that changed between the last pass of a failed step's command and that step.
 func (s *Session) Why(failed *Step) (*Explanation, error) {
 	if failed.Tests == nil || !failed.Tests.Red() {
-		return nil, advice.Errorf("Give a step that tm timeline shows with failed tests.", "step %d has no failed tests to explain", failed.N)
+		return nil, advice.Errorf("Give a step that tm timeline shows with failed tests.",
+			"step %d has no failed tests to explain", failed.N)
 	}
 	e := &Explanation{Failed: failed}
 	since, key := 0, failed.testKey()

@@ -8,6 +8,7 @@ import (
 	"timemachine/gitexec"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/snapshot"
+	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 	"timemachine/plugin/timeline"
 	"timemachine/plugin/verdict"
@@ -53,7 +54,7 @@ func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 		}
 	}
 	for _, key := range journal.Keys(m.Store) {
-		if err := r.checkSession(m, key, trees); err != nil {
+		if err := r.checkSession(m.Store, key, trees); err != nil {
 			return nil, err
 		}
 	}
@@ -66,16 +67,16 @@ func Check(ctx context.Context, m *snapshot.Manager) (*Report, error) {
 		r.problem("line %d of %s does not match its signature, and does not count",
 			line, text.Name(verdict.Path(m.Store)))
 	}
-	return r, r.checkObjects(ctx, m, snapshots)
+	return r, r.checkObjects(ctx, m.Reader(), snapshots)
 }
 
-func (r *Report) checkSession(m *snapshot.Manager, key journal.Key, trees map[snapshot.ID]gitexec.Hash) error {
-	log, err := journal.Open(m.Store, key)
+func (r *Report) checkSession(s *store.Store, key journal.Key, trees map[snapshot.ID]gitexec.Hash) error {
+	log, err := journal.Open(s, key)
 	if err != nil {
 		return err
 	}
 	name := "session " + text.Name(timeline.Short(log.Session))
-	records, findings, err := journal.Verify(m.Store, key)
+	records, findings, err := journal.Verify(s, key)
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func (r *Report) checkSession(m *snapshot.Manager, key journal.Key, trees map[sn
 		}
 	}
 	moved := map[snapshot.ID]bool{}
-	return journal.ReadAll(m.Store, key, func(record *journal.Stored) {
+	return journal.ReadAll(s, key, func(record *journal.Stored) {
 		if tree := trees[record.ID]; tree != "" && tree != record.Tree && !moved[record.ID] {
 			moved[record.ID] = true
 			r.problem("%s: snapshot %s holds other files than record %d says", name, record.ID, record.Seq)
@@ -103,17 +104,17 @@ type version struct {
 	blob     gitexec.Hash
 }
 
-func (r *Report) checkObjects(ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot) error {
-	versions, err := versionsIn(ctx, m, snapshots)
+func (r *Report) checkObjects(ctx context.Context, reader snapshot.Reader, snapshots []*snapshot.Snapshot) error {
+	versions, err := versionsIn(ctx, reader, snapshots)
 	if err != nil && ctx.Err() == nil {
 		snapshots = slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool {
-			err := m.Repo.Objects().ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
+			err := reader.Repo.Objects().ListTree(ctx, s.Tree, nil, func(gitexec.TreeFile) {})
 			if err != nil {
 				r.problem("snapshot %s: one of its folders is a missing object: %s", s.ID, text.Line(err.Error()))
 			}
 			return err != nil
 		})
-		versions, err = versionsIn(ctx, m, snapshots)
+		versions, err = versionsIn(ctx, reader, snapshots)
 	}
 	if err != nil {
 		return err
@@ -122,7 +123,7 @@ func (r *Report) checkObjects(ctx context.Context, m *snapshot.Manager, snapshot
 	for i, v := range versions {
 		blobs[i] = v.blob
 	}
-	faults, err := m.Repo.Objects().CheckBlobs(ctx, m.Git.ObjectFormat(), blobs)
+	faults, err := reader.Repo.Objects().CheckBlobs(ctx, reader.Git.ObjectFormat(), blobs)
 	for _, v := range versions {
 		if fault := faults[v.blob]; fault != nil {
 			r.problem("snapshot %s: %s is a %s (%s)", v.snapshot.ID, text.Name(v.path), fault, v.blob)
@@ -132,7 +133,7 @@ func (r *Report) checkObjects(ctx context.Context, m *snapshot.Manager, snapshot
 }
 
 func versionsIn(
-	ctx context.Context, m *snapshot.Manager, snapshots []*snapshot.Snapshot,
+	ctx context.Context, reader snapshot.Reader, snapshots []*snapshot.Snapshot,
 ) (versions []version, err error) {
 	seen := map[gitexec.Hash]bool{"": true}
 	add := func(s *snapshot.Snapshot, c snapshot.Change) {
@@ -141,13 +142,13 @@ func versionsIn(
 			versions = append(versions, version{snapshot: s, path: c.Path, blob: c.New.Hash})
 		}
 	}
-	if !m.Repo.Objects().IsPartial(m.Git) {
-		err = m.Reader().History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
+	if !reader.Repo.Objects().IsPartial(reader.Git) {
+		err = reader.History(ctx, snapshots, nil, func(i int, c snapshot.Change) { add(snapshots[i], c) })
 		return versions, err
 	}
 	// A partial clone lacks committed blobs on purpose.
 	for _, s := range snapshots {
-		changes, err := m.Reader().BeyondHead(ctx, s, nil)
+		changes, err := reader.BeyondHead(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		}

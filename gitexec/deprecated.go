@@ -151,7 +151,7 @@ func (r *Repo) ListAll(ctx context.Context, ignoredWithin []Path, keep func(Path
 }
 
 // Deprecated: use History().Stashes.
-func (r *Repo) Stashes(ctx context.Context) ([]Logged, error) { return r.History().Stashes(ctx) }
+func (r *Repo) Stashes(ctx context.Context) ([]LogEntry, error) { return r.History().Stashes(ctx) }
 
 // Deprecated: use History().LatestBranches.
 func (r *Repo) LatestBranches(ctx context.Context, n int) ([]Hash, error) {
@@ -164,7 +164,7 @@ func (r *Repo) CommittedSince(ctx context.Context, then time.Time, paths []Path)
 }
 
 // Deprecated: use History().Unreachable.
-func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]Logged, error) {
+func (r *Repo) Stranded(ctx context.Context, tips []Hash, remotes bool) ([]LogEntry, error) {
 	return r.History().Unreachable(ctx, tips, remotes)
 }
 

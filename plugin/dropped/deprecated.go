@@ -2,6 +2,7 @@ package dropped
 
 import (
 	"context"
+
 	"timemachine/gitexec"
 	"timemachine/plugin/snapshot"
 )
@@ -10,13 +11,13 @@ import (
 type Shelf = Versions
 
 // Deprecated: use FindVersions.
-func Shelved(ctx context.Context, k *snapshot.Manager, head gitexec.Hash, paths []gitexec.Path) Shelf {
-	return FindVersions(ctx, k.Repo, head, paths)
+func Shelved(ctx context.Context, m *snapshot.Manager, head gitexec.Hash, paths []gitexec.Path) Versions {
+	return FindVersions(ctx, m.Repo, head, paths)
 }
 
 // Deprecated: use FindAndKeep.
 func Notice(
-	ctx context.Context, k *snapshot.Manager, before, after *snapshot.Snapshot, changes []snapshot.Change,
+	ctx context.Context, m *snapshot.Manager, before, after *snapshot.Snapshot, changes []snapshot.Change,
 ) (News, error) {
-	return FindAndKeep(ctx, k, before, after, changes)
+	return FindAndKeep(ctx, m, before, after, changes)
 }

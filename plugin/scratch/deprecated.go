@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"context"
+
 	"timemachine/plugin/snapshot"
 )
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"time"
+
 	"timemachine/gitexec"
 )
 
@@ -12,7 +13,7 @@ import (
 type Keeper = Manager
 
 // Deprecated: use WithRepo.
-func (m *Manager) In(repo *gitexec.Repo) *Keeper { return m.WithRepo(repo) }
+func (m *Manager) In(repo *gitexec.Repo) *Manager { return m.WithRepo(repo) }
 
 // Deprecated: use Taker().Draft.
 func (m *Manager) Draft(ctx context.Context, subject string) (*Draft, error) {
@@ -151,11 +152,6 @@ func (m *Manager) IgnoredAt(ctx context.Context, s *Snapshot, paths []gitexec.Pa
 // Deprecated: use Reader().ReadDetached.
 func (m *Manager) ReadDetached(ctx context.Context, commits map[ID]gitexec.Hash) (map[ID]*Snapshot, error) {
 	return m.Reader().ReadDetached(ctx, commits)
-}
-
-// Deprecated: use Builder().Merge.
-func (m *Manager) Merge(ctx context.Context, onto File, change Change) (merged File, clean bool, err error) {
-	return m.Builder().Merge(ctx, onto, change)
 }
 
 // Deprecated: use Builder().Compose.

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"context"
+
 	"timemachine/plugin/check"
 	"timemachine/plugin/snapshot"
 )
@@ -10,7 +11,7 @@ import (
 type Judge = Checker
 
 // Deprecated: use NewChecker.
-func NewJudge(k *snapshot.Manager, c check.Check) *Judge { return NewChecker(k, c) }
+func NewJudge(m *snapshot.Manager, c check.Check) *Checker { return NewChecker(m, c) }
 
 // Deprecated: use NotRun.
 func Unable(c check.Check, name string, err error) *Record { return NotRun(c, name, err) }

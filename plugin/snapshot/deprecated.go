@@ -9,9 +9,6 @@ import (
 	"timemachine/gitexec"
 )
 
-// Deprecated: use Manager.
-type Keeper = Manager
-
 // Deprecated: use WithRepo.
 func (m *Manager) In(repo *gitexec.Repo) *Manager { return m.WithRepo(repo) }
 

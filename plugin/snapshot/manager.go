@@ -16,7 +16,13 @@ import (
 
 // Manager is the entry to the snapshots of one working tree. Its parts do the work: Taker, Reader, Builder, Pinner,
 // Pruner and Maintainer. For anything that writes, the caller must hold store.SnapshotLock.
-type Manager struct {
+type Manager = Keeper
+
+// Keeper is Manager under its released name. The struct keeps that name because apidiff compares the types of other
+// packages by name, and would take every signature that has a Manager for a changed one.
+//
+// Deprecated: use Manager.
+type Keeper struct {
 	Store    *store.Store
 	Repo     *gitexec.Repo
 	Git      gitexec.Config

@@ -21,7 +21,13 @@ import (
 )
 
 // Checker runs one check on one snapshot after another. The caller must Close.
-type Checker struct {
+type Checker = Judge
+
+// Judge is Checker under its released name. The struct keeps that name because apidiff compares the types of other
+// packages by name, and would take every signature that has a Checker for a changed one.
+//
+// Deprecated: use Checker.
+type Judge struct {
 	*Ledger
 	// Again checks files even if they already have a verdict.
 	Again bool

@@ -7,9 +7,6 @@ import (
 	"timemachine/plugin/snapshot"
 )
 
-// Deprecated: use Checker.
-type Judge = Checker
-
 // Deprecated: use NewChecker.
 func NewJudge(m *snapshot.Manager, c check.Check) *Checker { return NewChecker(m, c) }
 

@@ -142,11 +142,11 @@ type Project struct {
 
 // Project finds the App's working tree.
 func (a *App) Project(ctx context.Context) (*Project, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := ProjectOf(k.Store)
+	p := ProjectOf(m.Store)
 	if a.options.Session != "" {
 		if p.Session, err = a.sessionID(ctx, false); err != nil {
 			return nil, err

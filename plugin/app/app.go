@@ -40,7 +40,7 @@ type App struct {
 	// warnings are those that no result has carried yet.
 	warnings []string
 
-	keeper  *snapshot.Keeper
+	manager *snapshot.Manager
 	catalog *snapshot.Catalog
 	loaded  *timeline.Session
 	ledger  *verdict.Ledger
@@ -55,21 +55,21 @@ func New(options Options) *App {
 }
 
 // open finds the repository, and warns of what every user of it should know.
-func (a *App) open(ctx context.Context) (*snapshot.Keeper, error) {
-	if a.keeper != nil {
-		return a.keeper, nil
+func (a *App) open(ctx context.Context) (*snapshot.Manager, error) {
+	if a.manager != nil {
+		return a.manager, nil
 	}
 	s, err := a.findStore()
 	if err != nil {
 		return nil, err
 	}
-	if a.keeper, err = snapshot.Open(ctx, s); err != nil {
+	if a.manager, err = snapshot.Open(ctx, s); err != nil {
 		return nil, err
 	}
 	if warning := restore.Unfinished(s); warning != "" {
 		a.warn(warning)
 	}
-	return a.keeper, nil
+	return a.manager, nil
 }
 
 // findStore finds the record that covers the folder.
@@ -84,9 +84,9 @@ func (a *App) findStore() (*store.Store, error) {
 
 // snapshots opens the repository and reads its refs, once.
 func (a *App) snapshots(ctx context.Context) (*snapshot.Catalog, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err == nil && a.catalog == nil {
-		a.catalog, err = k.Catalog(ctx)
+		a.catalog, err = m.Reader().Catalog(ctx)
 	}
 	return a.catalog, err
 }
@@ -94,7 +94,7 @@ func (a *App) snapshots(ctx context.Context) (*snapshot.Catalog, error) {
 // verdicts reads those of the present check, once. The repository must be open.
 func (a *App) verdicts() *verdict.Ledger {
 	if a.ledger == nil {
-		a.ledger = verdict.Present(a.keeper.Store)
+		a.ledger = verdict.Present(a.manager.Store)
 	}
 	return a.ledger
 }
@@ -104,7 +104,7 @@ func (a *App) hasCheck() bool { return a.verdicts().Check.Command != "" }
 
 // present is the working tree as a snapshot, which is not kept. The repository must be open.
 func (a *App) present(ctx context.Context) (*snapshot.Snapshot, error) {
-	w, err := recorder.Begin(ctx, a.keeper, "", "")
+	w, err := recorder.Begin(ctx, a.manager, "", "")
 	if err != nil {
 		return nil, err
 	}
@@ -114,13 +114,13 @@ func (a *App) present(ctx context.Context) (*snapshot.Snapshot, error) {
 
 // recordPresent saves the working tree as a snapshot for a command, and then runs more, if set, under the same lock.
 func (a *App) recordPresent(
-	ctx context.Context, command string, more func(*recorder.Workbench) error,
+	ctx context.Context, command string, more func(*recorder.Transaction) error,
 ) (*snapshot.Snapshot, error) {
 	session, err := a.sessionID(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	w, err := recorder.Begin(ctx, a.keeper, session, command)
+	w, err := recorder.Begin(ctx, a.manager, session, command)
 	if err != nil {
 		return nil, err
 	}

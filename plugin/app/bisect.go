@@ -22,12 +22,12 @@ type LastGood struct {
 // FindGood walks back through the save points and the ends of turns, or with all through every snapshot.
 // If none passes, it returns the verdicts and an error.
 func (a *App) FindGood(ctx context.Context, all bool, options CheckOptions) (*LastGood, error) {
-	judge, err := a.judge(ctx, options)
+	checker, err := a.checker(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	defer judge.Close()
-	s, err := a.newSearch(ctx, judge, options)
+	defer checker.Close()
+	s, err := a.newSearch(ctx, checker, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (a *App) FindGood(ctx context.Context, all bool, options CheckOptions) (*La
 	if err != nil {
 		return nil, cutShort(err)
 	}
-	found := &LastGood{Checked: s.checked, Runs: judge.Runs, Advice: a.advise()}
+	found := &LastGood{Checked: s.checked, Runs: checker.Runs, Advice: a.advise()}
 	switch {
 	case len(s.checked) == 0:
 		return found, advice.Errorf("Make a save point with: tm save",
@@ -87,16 +87,16 @@ type Breakage struct {
 
 // Bisect finds the turn that broke the check, and then the step. A flaky result comes with an error.
 func (a *App) Bisect(ctx context.Context, request BisectRequest) (*Breakage, error) {
-	judge, err := a.judge(ctx, request.CheckOptions)
+	checker, err := a.checker(ctx, request.CheckOptions)
 	if err != nil {
 		return nil, err
 	}
-	defer judge.Close()
+	defer checker.Close()
 	good, bad, err := a.bisectEnds(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	s, err := a.newSearch(ctx, judge, request.CheckOptions)
+	s, err := a.newSearch(ctx, checker, request.CheckOptions)
 	if err != nil {
 		return nil, err
 	}

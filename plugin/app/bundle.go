@@ -53,7 +53,7 @@ func (a *App) PlanBundle(ctx context.Context, out Output) (*Planned[*Bundle, *Bu
 	if err != nil {
 		return nil, err
 	}
-	draft, err := bundle.Prepare(ctx, a.keeper, session.ID)
+	draft, err := bundle.Prepare(ctx, a.manager, session.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +84,11 @@ type Imported struct {
 
 // PlanImport checks every hash of a bundle, and plans to add its session.
 func (a *App) PlanImport(ctx context.Context, file string) (*Planned[*Plan, *Imported], error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	checked, err := bundle.Open(ctx, k, a.abs(file))
+	checked, err := bundle.Open(ctx, m, a.abs(file))
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ type FileOperation struct {
 	ChangeOptions
 	// command is how the timeline shows it, and session the id of the timeline that does.
 	command, session string
-	propose          func(ctx context.Context, w *recorder.Workbench, dry bool) (*proposal, error)
+	propose          func(ctx context.Context, w *recorder.Transaction, dry bool) (*proposal, error)
 	// lookFurther, if set, is called when there is nothing to do. It reports whether another try could find something.
 	lookFurther func(context.Context) (bool, error)
 	chat        *chatRewind
@@ -124,7 +124,7 @@ func (o *FileOperation) run(ctx context.Context, dry bool, approval Approval) (*
 }
 
 func (o *FileOperation) attempt(ctx context.Context, dry bool, approval Approval) (*Change, error) {
-	w, err := recorder.Begin(ctx, o.app.keeper, o.session, o.command)
+	w, err := recorder.Begin(ctx, o.app.manager, o.session, o.command)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func (o *FileOperation) describe(ctx context.Context, p *proposal, present *snap
 }
 
 // apply carries out the proposal, and completes its description.
-func (o *FileOperation) apply(ctx context.Context, w *recorder.Workbench, p *proposal, change *Change) error {
+func (o *FileOperation) apply(ctx context.Context, w *recorder.Transaction, p *proposal, change *Change) error {
 	p.intent.Tell = o.Tell
 	applied, err := w.Apply(ctx, p.Plan, p.intent)
 	if err == nil && o.chat != nil {

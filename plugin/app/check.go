@@ -62,7 +62,7 @@ func (e *CheckError) Unwrap() error { return e.cause }
 
 // notRun reports a check that could not start as the verdict that it is.
 func (a *App) notRun(c Check, name string, err error) error {
-	r := verdict.Unable(c, name, err)
+	r := verdict.NotRun(c, name, err)
 	cause := advice.Errorf(cmp.Or(r.Next, "See: tm verify --help"), "%w", err)
 	return &CheckError{Verdict: r.Verdict, Run: a.describeRun(r, false), cause: cause}
 }
@@ -77,15 +77,15 @@ func cutShort(err error) error {
 
 func (a *App) describeRun(r *CheckRecord, reused bool) *CheckRun {
 	run := &CheckRun{CheckRecord: r, Reused: reused}
-	if a.keeper != nil {
-		run.Log = r.LogPath(a.keeper.Store)
+	if a.manager != nil {
+		run.Log = r.LogPath(a.manager.Store)
 	}
 	return run
 }
 
 // readCheck returns the check that the options and the present settings make. The repository must be open.
 func (a *App) readCheck(options CheckOptions) (Check, error) {
-	c, warnings, err := check.Read(a.keeper.Repo.Root)
+	c, warnings, err := check.Read(a.manager.Repo.Root)
 	for _, warning := range warnings {
 		if !slices.Contains(a.warnings, warning) {
 			a.warn(warning)
@@ -98,32 +98,32 @@ func (a *App) readCheck(options CheckOptions) (Check, error) {
 	return c, err
 }
 
-// judge returns one that is ready to run, which the caller must Close.
-func (a *App) judge(ctx context.Context, options CheckOptions) (*verdict.Judge, error) {
-	k, err := a.open(ctx)
+// checker returns one that is ready to run, which the caller must Close.
+func (a *App) checker(ctx context.Context, options CheckOptions) (*verdict.Checker, error) {
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, a.notRun(Check{}, "", err)
 	}
 	c, err := a.readCheck(options)
-	judge := verdict.NewJudge(k, c)
-	judge.Again, judge.Progress = options.Again, a.options.Progress
+	checker := verdict.NewChecker(m, c)
+	checker.Again, checker.Progress = options.Again, a.options.Progress
 	if err == nil {
-		err = judge.Ready(ctx)
+		err = checker.Ready(ctx)
 	}
 	if err != nil {
 		return nil, a.notRun(c, "", err)
 	}
-	return judge, nil
+	return checker, nil
 }
 
 // search checks several states, and keeps their verdicts.
 type search struct {
-	*bisect.Record
+	*bisect.Searcher
 	checked []*CheckRun
 }
 
-func (a *App) newSearch(ctx context.Context, judge *verdict.Judge, options CheckOptions) (_ *search, err error) {
-	s := &search{Record: &bisect.Record{Keeper: a.keeper, Judge: judge}, checked: []*CheckRun{}}
+func (a *App) newSearch(ctx context.Context, checker *verdict.Checker, options CheckOptions) (_ *search, err error) {
+	s := &search{Searcher: &bisect.Searcher{Keeper: a.manager, Judge: checker}, checked: []*CheckRun{}}
 	s.Heard = func(state *bisect.State, r *CheckRecord, reused bool) {
 		named, original := *r, *r
 		named.Name, original.Name = state.Name, s.Shorten(r.Name)

@@ -46,22 +46,22 @@ func (a *App) Compare(ctx context.Context, request CompareRequest) (*Comparison,
 	if err != nil {
 		return nil, err
 	}
-	var judge *verdict.Judge
+	var checker *verdict.Checker
 	configured, err := a.readCheck(request.CheckOptions)
 	if !request.NoCheck && (err != nil || configured.Command != "") {
-		if judge, err = a.judge(ctx, request.CheckOptions); err != nil {
+		if checker, err = a.checker(ctx, request.CheckOptions); err != nil {
 			return nil, err
 		}
-		defer judge.Close()
-		c.Conditions = verdict.Unable(judge.Check, "", nil)
+		defer checker.Close()
+		c.Conditions = verdict.NotRun(checker.Check, "", nil)
 	}
-	if err := fork.Compare(ctx, a.keeper, c.Runs, judge); err != nil {
+	if err := fork.Compare(ctx, a.manager, c.Runs, checker); err != nil {
 		return nil, err
 	}
 	c.Advice = a.advise()
 	if best := bestRun(c.Runs); best != nil {
 		id := best.Name
-		if fork.Find(a.keeper.Store, id) == nil {
+		if fork.Find(a.manager.Store, id) == nil {
 			id = best.Snapshot.String()
 		}
 		c.Hints = []Hint{{"Adopt " + text.Line(best.Name), "tm restore " + id}}
@@ -83,8 +83,8 @@ func bestRun(runs []*Run) *Run {
 
 // findRun reads a name as a fork, an id, or else a session.
 func (a *App) findRun(ctx context.Context, name string) (*Run, error) {
-	if f := fork.Find(a.keeper.Store, name); f != nil {
-		return f.Run(ctx, a.keeper)
+	if f := fork.Find(a.manager.Store, name); f != nil {
+		return f.Run(ctx, a.manager)
 	}
 	point, err := a.resolve(ctx, name)
 	if err == nil && point.Step != nil {
@@ -97,12 +97,12 @@ func (a *App) findRun(ctx context.Context, name string) (*Run, error) {
 		}
 		return fork.RunOf(name, s), nil
 	}
-	id, err := timeline.Find(a.keeper.Store, name)
+	id, err := timeline.Find(a.manager.Store, name)
 	if err != nil {
 		return nil, advice.NotFound.Errorf("See them with: tm sessions, tm fork, tm timeline",
 			"no session, branch, fork or step is called %s", text.Name(name))
 	}
-	session, err := timeline.Load(a.keeper.Store, id)
+	session, err := timeline.Load(a.manager.Store, id)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (a *App) findRun(ctx context.Context, name string) (*Run, error) {
 
 // DiffRuns lists the files that differ between the ends of two runs.
 func (a *App) DiffRuns(ctx context.Context, from, to *Run) ([]File, error) {
-	changes, err := a.keeper.Diff(ctx, from.End, to.End, nil)
+	changes, err := a.manager.Reader().Diff(ctx, from.End, to.End, nil)
 	return FilesOf(changes), err
 }
 
@@ -147,9 +147,9 @@ func (a *App) PlanRerun(ctx context.Context, id string) (*Planned[*RerunPlan, *R
 		return nil, err
 	}
 	session, step := point.Session, point.Step
-	command, err := session.Repeatable(step, a.keeper.Repo.Home(), false)
+	command, err := session.Repeatable(step, a.manager.Repo.Home(), false)
 	if err == nil {
-		_, err = session.Repeatable(step, a.keeper.Repo.Root, false)
+		_, err = session.Repeatable(step, a.manager.Repo.Root, false)
 	}
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func (a *App) PlanRerun(ctx context.Context, id string) (*Planned[*RerunPlan, *R
 	}
 	p := planned(a, "This would run: "+command, before.Commit, func(ctx context.Context) (*Rerun, error) {
 		a.options.Progress(command)
-		now, err := fork.Rerun(ctx, a.keeper, before, settings)
+		now, err := fork.Rerun(ctx, a.manager, before, settings)
 		a.options.Progress("")
 		if err != nil {
 			return nil, err

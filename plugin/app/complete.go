@@ -24,12 +24,12 @@ type Offer struct{ Word, About string }
 
 // peek opens the repository for reading alone. Opening it as usual would write the hook's cache of settings.
 func (a *App) peek(ctx context.Context) (*snapshot.Catalog, bool) {
-	if a.keeper == nil {
+	if a.manager == nil {
 		s, err := a.findStore()
 		if err != nil {
 			return nil, false
 		}
-		a.keeper = &snapshot.Keeper{Store: s, Repo: s.Repo}
+		a.manager = &snapshot.Manager{Store: s, Repo: s.Repo}
 	}
 	catalog, err := a.snapshots(ctx)
 	return catalog, err == nil
@@ -54,7 +54,7 @@ func sessionName(id, word string) string {
 // OfferSessions offers the recorded sessions.
 func (a *App) OfferSessions(ctx context.Context, word string) (found []Offer) {
 	if _, ok := a.peek(ctx); ok {
-		sessions, _ := timeline.List(a.keeper.Store)
+		sessions, _ := timeline.List(a.manager.Store)
 		for _, info := range sessions {
 			found = append(found, Offer{sessionName(info.ID, word), text.Age(info.Active) + ": " + info.Prompt})
 		}
@@ -115,7 +115,7 @@ func (a *App) OfferSavePoints(ctx context.Context) (found []Offer) {
 // OfferForks offers the forks.
 func (a *App) OfferForks(ctx context.Context) (found []Offer) {
 	if _, ok := a.peek(ctx); ok {
-		for _, f := range fork.List(a.keeper.Store) {
+		for _, f := range fork.List(a.manager.Store) {
 			found = append(found, Offer{f.Name, "fork"})
 		}
 	}
@@ -185,7 +185,7 @@ func (a *App) OfferPaths(ctx context.Context, word, id string) []Offer {
 	} else {
 		snapshots, _ = catalog.Own(ctx, catalog.All())
 	}
-	_ = a.keeper.History(ctx, snapshots, within, func(_ int, c snapshot.Change) {
+	_ = a.manager.Reader().History(ctx, snapshots, within, func(_ int, c snapshot.Change) {
 		rest, below := strings.CutPrefix(string(c.Path), strings.TrimPrefix(string(within[0])+"/", "/"))
 		name := strings.SplitAfterN(rest, "/", 2)[0]
 		if _, there := present[name]; there {

@@ -39,13 +39,13 @@ func (a *App) Demo(ctx context.Context, request DemoRequest) (*Demo, error) {
 	for name, value := range settings {
 		_ = os.Setenv(name, value)
 	}
-	stage, err := rehearsal.New(ctx, dir)
+	scripted, err := rehearsal.New(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	project := stage.Repo.Root
+	project := scripted.Repo.Root
 	run := func(args ...string) error { return request.Run(project, args...) }
-	if err := stage.PlayDemo(ctx, request.Say, run); err != nil {
+	if err := scripted.PlayDemo(ctx, request.Say, run); err != nil {
 		return nil, fmt.Errorf("the demo failed in %s: %w", text.Name(dir), err)
 	}
 	mend := fmt.Sprintf("tm revert %d && tm verify", rehearsal.BreakingStep)

@@ -106,7 +106,7 @@ func (a *App) diffOfSteps(ctx context.Context, ids []string, paths []Path) (_ []
 		changes = slices.DeleteFunc(point.Step.Files(), notChosen)
 		_, err = point.Session.StateAfter(ctx, a.catalog, point.Step)
 	} else {
-		changes = slices.DeleteFunc(timeline.OwnChanges(ctx, a.keeper, edits), notChosen)
+		changes = slices.DeleteFunc(timeline.OwnChanges(ctx, a.manager, edits), notChosen)
 		err = a.checkVersions(ctx, changes, point.Words())
 	}
 	revert := "revert " + point.ID()
@@ -118,7 +118,7 @@ func (a *App) diffOfSteps(ctx context.Context, ids []string, paths []Path) (_ []
 
 // checkVersions refuses changes whose versions went with the snapshots in the middle of a turn.
 func (a *App) checkVersions(ctx context.Context, changes []snapshot.Change, what string) error {
-	missing, err := a.keeper.Missing(ctx, changes)
+	missing, err := a.manager.Reader().Missing(ctx, changes)
 	if gone := snapshot.Paths(changes, missing); err == nil && len(gone) > 0 {
 		return advice.Pruned.Errorf("Give whole turns, from: tm timeline",
 			"the snapshots of %s have been pruned, and with them a version of %s", what, text.Names(gone))
@@ -137,7 +137,7 @@ func (a *App) sideOf(ctx context.Context, id string) (side, error) {
 	state, err := a.state(ctx, id)
 	isSteps := timeline.LooksLikeSpan(id) || timeline.LooksLikeID(id) && len(id) < shortestHash
 	if advice.CodeOf(err) == advice.NotFound && !isSteps {
-		if commit := a.keeper.FindCommit(ctx, id); commit != "" {
+		if commit := a.manager.Reader().FindCommit(ctx, id); commit != "" {
 			return side{commit: commit}, nil
 		}
 	}
@@ -162,16 +162,16 @@ func (a *App) diffOfStates(ctx context.Context, ids []string, paths []Path) ([]s
 		return nil, nil, advice.Errorf("Compare them with: git diff "+text.Shell(ids[0])+" "+text.Shell(ids[1]),
 			"both are commits, and neither is a snapshot")
 	case from.commit != "":
-		changes, err := a.keeper.SinceCommit(ctx, from.commit, to.state, paths)
+		changes, err := a.manager.Reader().SinceCommit(ctx, from.commit, to.state, paths)
 		return changes, nil, err
 	case to.commit != "":
-		changes, err := a.keeper.SinceCommit(ctx, to.commit, from.state, paths)
+		changes, err := a.manager.Reader().SinceCommit(ctx, to.commit, from.state, paths)
 		for i, change := range changes {
 			changes[i] = change.Reversed()
 		}
 		return changes, nil, err
 	}
-	changes, err := a.keeper.Diff(ctx, from.state, to.state, paths)
+	changes, err := a.manager.Reader().Diff(ctx, from.state, to.state, paths)
 	if len(changes) == 0 {
 		return nil, nil, err
 	}

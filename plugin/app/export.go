@@ -81,13 +81,13 @@ func (a *App) recordOf(ctx context.Context, session *timeline.Session, hunks boo
 	if err != nil {
 		return nil, err
 	}
-	infos, err := timeline.List(a.keeper.Store)
+	infos, err := timeline.List(a.manager.Store)
 	if err != nil {
 		return nil, err
 	}
 	infos = slices.DeleteFunc(infos, func(info timeline.Info) bool { return info.ID != session.ID })
 	record := &SessionRecord{
-		Project: filepath.Base(a.keeper.Repo.Root), Sessions: &Sessions{Sessions: describeSessions(infos, session.ID)},
+		Project: filepath.Base(a.manager.Repo.Root), Sessions: &Sessions{Sessions: describeSessions(infos, session.ID)},
 		Timeline: TimelineOf(session, a.catalog, a.verdicts()),
 		Steps:    map[int]StepContents{}, Explanations: map[int]*Explanation{},
 	}
@@ -116,7 +116,7 @@ func (a *App) redactedFiles(ctx context.Context, session *timeline.Session, hunk
 	}
 	files, err := a.countFiles(ctx, changes, hunks)
 	for i, file := range files {
-		if _, secret := a.keeper.Settings.Secrets.Match(string(file.Path), true); secret {
+		if _, secret := a.manager.Settings.Secrets.Match(string(file.Path), true); secret {
 			files[i].Patch = nil
 		} else if file.Patch != nil {
 			files[i].Patch = new(secrets.RedactPatch(*file.Patch))

@@ -65,12 +65,12 @@ func CountedFilesOf(stats []timeline.FileStat) []File {
 
 // countFiles counts each change's lines and, with hunks, gives those too.
 func (a *App) countFiles(ctx context.Context, changes []snapshot.Change, hunks bool) ([]File, error) {
-	stats, err := timeline.Stat(ctx, a.keeper, changes)
+	stats, err := timeline.Stat(ctx, a.manager, changes)
 	files := CountedFilesOf(stats)
 	if err != nil || !hunks || len(changes) == 0 {
 		return files, err
 	}
-	patches, err := timeline.Patches(ctx, a.keeper, changes)
+	patches, err := timeline.Patches(ctx, a.manager, changes)
 	for i := range patches {
 		files[i].Patch = &patches[i]
 	}
@@ -84,7 +84,7 @@ func (a *App) WritePatch(ctx context.Context, w io.Writer, files []File, binarie
 		changes[i] = file.change
 	}
 	if binaries {
-		return a.keeper.BinaryPatch(ctx, changes, w)
+		return a.manager.Reader().BinaryPatch(ctx, changes, w)
 	}
-	return a.keeper.Patch(ctx, changes, w)
+	return a.manager.Reader().Patch(ctx, changes, w)
 }

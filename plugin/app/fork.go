@@ -27,11 +27,11 @@ type Forks struct {
 
 // Forks lists the repository's, removed ones too.
 func (a *App) Forks(ctx context.Context) (*Forks, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Forks{Forks: fork.List(k.Store), Advice: a.advise(Hint{"Make one", "tm fork <step> --name <name>"})}, nil
+	return &Forks{Forks: fork.List(m.Store), Advice: a.advise(Hint{"Make one", "tm fork <step> --name <name>"})}, nil
 }
 
 // ForkRequest asks for worktrees that go on from a step.
@@ -84,7 +84,7 @@ func (f *NewForks) LeftBehind() []LeftOut {
 
 // PlanFork plans to make a worktree on a new branch, with a step's files and a copy of the conversation up to it.
 func (a *App) PlanFork(ctx context.Context, request ForkRequest) (*Planned[*Plan, *NewForks], error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -105,12 +105,12 @@ func (a *App) PlanFork(ctx context.Context, request ForkRequest) (*Planned[*Plan
 		text.Count(len(forks), "fork"), request.ID, text.Name(first.Dir))
 	return planned(a, about, from.Commit, func(ctx context.Context) (*NewForks, error) {
 		for _, f := range forks {
-			if err := f.Make(ctx, k, from, func() error { return f.addHooks(k, point) }); err != nil {
+			if err := f.Make(ctx, m, from, func() error { return f.addHooks(m, point) }); err != nil {
 				return nil, err
 			}
 			f.copyConversation(point)
 		}
-		ignored, err := fork.LeftBehind(ctx, k, from, isHookFile(k.Repo.Root))
+		ignored, err := fork.LeftBehind(ctx, m, from, isHookFile(m.Repo.Root))
 		if err != nil {
 			return nil, err
 		}
@@ -146,7 +146,7 @@ func (a *App) nameForks(ctx context.Context, request ForkRequest) (forks []*NewF
 		if request.Dir != "" {
 			dir = a.abs(request.Dir) + suffix
 		}
-		if f.Fork, err = fork.Plan(ctx, a.keeper, request.Name+suffix, dir); err != nil {
+		if f.Fork, err = fork.Plan(ctx, a.manager, request.Name+suffix, dir); err != nil {
 			return nil, err
 		}
 		forks = append(forks, f)
@@ -163,9 +163,9 @@ func isHookFile(root string) func(path string) bool {
 }
 
 // addHooks gives the fork the hooks that the project has, and those of the agents that will work there.
-func (f *NewFork) addHooks(k *snapshot.Keeper, point *timeline.Point) error {
+func (f *NewFork) addHooks(m *snapshot.Manager, point *timeline.Point) error {
 	wanted := map[string]bool{}
-	for _, hook := range (wire.Site{Root: k.Repo.Root}).Hooks() {
+	for _, hook := range (wire.Site{Root: m.Repo.Root}).Hooks() {
 		wanted[hook.Agent.Name] = true
 	}
 	if f.agent != nil {
@@ -187,7 +187,7 @@ func (f *NewFork) addHooks(k *snapshot.Keeper, point *timeline.Point) error {
 		}
 		items = append(items, item)
 	}
-	return site.Exclude(filepath.Join(k.Repo.CommonDir, "info", "exclude"), items, false)
+	return site.Exclude(filepath.Join(m.Repo.CommonDir, "info", "exclude"), items, false)
 }
 
 func (f *NewFork) copyConversation(point *timeline.Point) {
@@ -229,18 +229,18 @@ type RemovedFork struct {
 
 // PlanRemoveFork plans to save a fork's state and delete its folder. Without discard, it refuses over unsaved files.
 func (a *App) PlanRemoveFork(ctx context.Context, name string, discard bool) (*Planned[*Plan, *RemovedFork], error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := fork.Find(k.Store, name)
+	f := fork.Find(m.Store, name)
 	if f == nil || f.Saved != "" {
 		return nil, advice.NotFound.Errorf("See them with: tm fork",
 			"there is no fork called %s to remove", text.Name(name))
 	}
-	inPlace := f.Stands()
-	if f.Dir == k.Repo.Root && inPlace {
-		return nil, advice.Errorf("Run this in "+text.Name(k.Repo.Home())+".", "this is fork %s's own folder", f.Name)
+	inPlace := f.Exists()
+	if f.Dir == m.Repo.Root && inPlace {
+		return nil, advice.Errorf("Run this in "+text.Name(m.Repo.Home())+".", "this is fork %s's own folder", f.Name)
 	}
 	unsaved, err := f.Unsaved(ctx, isHookFile(f.Dir))
 	if err != nil {
@@ -255,7 +255,7 @@ func (a *App) PlanRemoveFork(ctx context.Context, name string, discard bool) (*P
 	}
 	about = fmt.Sprintf(about, f.Name, text.Name(f.Dir))
 	return planned(a, about, unsaved, func(ctx context.Context) (*RemovedFork, error) {
-		if err := f.Remove(ctx, k); err != nil {
+		if err := f.Remove(ctx, m); err != nil {
 			return nil, err
 		}
 		return &RemovedFork{

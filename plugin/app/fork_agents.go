@@ -81,9 +81,9 @@ func (a *App) RunAgents(ctx context.Context, made *NewForks, task AgentTask) err
 	}
 	compare := "tm compare " + text.Shell(original)
 	for _, f := range forks {
-		run, err := f.Run(ctx, a.keeper)
+		run, err := f.Run(ctx, a.manager)
 		if err == nil {
-			err = fork.Compare(ctx, a.keeper, []*fork.Run{run}, nil)
+			err = fork.Compare(ctx, a.manager, []*fork.Run{run}, nil)
 		}
 		if err != nil {
 			return err
@@ -113,11 +113,11 @@ func (a *App) runAgent(ctx context.Context, f *NewFork, point *timeline.Point, t
 		Limit: task.Timeout, Output: &output,
 	}.Run(ctx)
 	f.Agent, f.Seconds, f.Exit = f.agent.Name, time.Since(started).Seconds(), &code
-	f.Log = filepath.Join(verdict.LogDir(a.keeper.Store), fmt.Sprintf("%d-%s.log", started.UnixMilli(), f.Name))
+	f.Log = filepath.Join(verdict.LogDir(a.manager.Store), fmt.Sprintf("%d-%s.log", started.UnixMilli(), f.Name))
 	if runErr != nil {
 		runErr = fmt.Errorf("%s in fork %s: %w", f.agent.Title, f.Name, runErr)
 	} else if code != 0 {
 		runErr = fmt.Errorf("%s exited with %d in fork %s", f.agent.Title, code, f.Name)
 	}
-	return errors.Join(runErr, f.Keep(a.keeper.Store), store.WriteFile(f.Log, []byte(secrets.Redact(output.String()))))
+	return errors.Join(runErr, f.Keep(a.manager.Store), store.WriteFile(f.Log, []byte(secrets.Redact(output.String()))))
 }

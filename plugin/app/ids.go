@@ -16,7 +16,7 @@ func (a *App) resolver(ctx context.Context) (*timeline.Resolver, error) {
 		return nil, err
 	}
 	current := func() (*timeline.Session, error) { return a.session(ctx) }
-	return &timeline.Resolver{Store: a.keeper.Store, Catalog: catalog, Current: current}, nil
+	return &timeline.Resolver{Store: a.manager.Store, Catalog: catalog, Current: current}, nil
 }
 
 // resolve reads an id.
@@ -25,8 +25,8 @@ func (a *App) resolve(ctx context.Context, id string) (*timeline.Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f := fork.Find(a.keeper.Store, id); f != nil {
-		s, err := f.State(ctx, a.keeper)
+	if f := fork.Find(a.manager.Store, id); f != nil {
+		s, err := f.State(ctx, a.manager)
 		return timeline.PointAt(s), err
 	}
 	return resolver.Resolve(ctx, id)
@@ -42,7 +42,7 @@ func (a *App) isID(ctx context.Context, word string) (bool, error) {
 	if branch, err := resolver.Branch(word); branch != nil || err != nil {
 		return true, err
 	}
-	if timeline.LooksLikeID(word) || fork.Find(a.keeper.Store, word) != nil {
+	if timeline.LooksLikeID(word) || fork.Find(a.manager.Store, word) != nil {
 		return true, nil
 	}
 	_, isNote, _ := a.catalog.SavePointByNote(word)
@@ -56,7 +56,7 @@ func (a *App) isKnownPath(ctx context.Context, arg string) bool {
 		return err == nil
 	}
 	snapshots, _ := a.catalog.Own(ctx, a.catalog.All())
-	versions, _ := a.keeper.Versions(ctx, snapshots, paths[0])
+	versions, _ := a.manager.Reader().Versions(ctx, snapshots, paths[0])
 	return len(versions) > 0
 }
 

@@ -116,7 +116,7 @@ func (p *setupPlan) locate(ctx context.Context, dir string, outside bool) error 
 	found, err := store.Open(dir)
 	if err == nil && (!outside || found.CheckRecordable() == nil) {
 		p.site.Root, p.repo = found.Repo.Root, found.Repo
-		p.site.Tracked = func(path string) bool { return found.Repo.Tracks(ctx, path) }
+		p.site.Tracked = func(path string) bool { return found.Repo.Index().Tracks(ctx, path) }
 		if outside && !found.Repo.Outside() {
 			p.Store = store.OutsidePath(found.Repo.Home())
 		}

@@ -71,7 +71,7 @@ func (a *App) List(ctx context.Context, request ListRequest) (*Snapshots, error)
 		return nil, err
 	}
 	slices.Reverse(snapshots)
-	makers, err := timeline.Makers(a.keeper.Store, snapshots)
+	makers, err := timeline.Makers(a.manager.Store, snapshots)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (a *App) List(ctx context.Context, request ListRequest) (*Snapshots, error)
 	}
 	for i, s := range snapshots {
 		listed := ListedSnapshot{Snapshot: a.describeSnapshot(s), Change: changes[s.ID]}
-		listed.Elsewhere = s.Worktree != "" && s.Worktree != a.keeper.Store.Worktree
+		listed.Elsewhere = s.Worktree != "" && s.Worktree != a.manager.Store.Worktree
 		if m, known := makers[s.ID]; known {
 			listed.Session, listed.Step, listed.Turn = m.Session.ID, &m.Step.N, m.Step.Turn
 			listed.Prompt, listed.StepID = m.Session.Prompt(m.Step), stepID(m.Session, m.Step, current)
@@ -127,6 +127,6 @@ func (a *App) findSnapshots(
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := a.keeper.Versions(ctx, snapshots, paths[0])
+	changes, err := a.manager.Reader().Versions(ctx, snapshots, paths[0])
 	return slices.DeleteFunc(snapshots, func(s *snapshot.Snapshot) bool { return changes[s.ID] == "" }), changes, err
 }

@@ -103,7 +103,7 @@ func (a *App) bringBack(from *snapshot.Snapshot, path Path) string {
 // group describes losses of one kind and moment. With byFolder, a large folder that is gone whole gets one command.
 func (a *App) group(losses []restore.Loss, byFolder bool) LossGroup {
 	const many = 20
-	last, disk := losses[0].Last, a.keeper.Repo.Disk()
+	last, disk := losses[0].Last, a.manager.Repo.Disk()
 	tops, counts := make([]Path, len(losses)), map[Path]int{}
 	for i, loss := range losses {
 		for tops[i] = loss.Path; !disk.IsFolder(tops[i].Dir()); {
@@ -139,11 +139,11 @@ func (a *App) findLosses(ctx context.Context) ([]restore.Loss, []dropped.Loss, e
 	if err != nil {
 		return nil, nil, err
 	}
-	drops, err := dropped.Lost(ctx, a.keeper, last, present)
+	drops, err := dropped.Lost(ctx, a.manager, last, present)
 	if err != nil {
 		a.warn("what git dropped cannot be listed: " + err.Error())
 	}
-	losses, err := restore.Lost(ctx, a.keeper, present)
+	losses, err := restore.Lost(ctx, a.manager, present)
 	return losses, drops, err
 }
 

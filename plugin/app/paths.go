@@ -31,17 +31,17 @@ func (a *App) Expand(word string) string {
 
 // paths turns arguments into paths from the root. They are literal, and no link inside the tree is followed.
 func (a *App) paths(ctx context.Context, args []string) (paths []Path, err error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, arg := range args {
 		abs := a.abs(arg)
-		rel, inside := k.Repo.Relative(abs)
+		rel, inside := m.Repo.Relative(abs)
 		if dir, err := gitexec.RealPath(filepath.Dir(abs)); !inside && err == nil {
-			rel, inside = k.Repo.Relative(filepath.Join(dir, filepath.Base(abs)))
+			rel, inside = m.Repo.Relative(filepath.Join(dir, filepath.Base(abs)))
 		}
-		next := "Give a path inside " + text.Name(k.Repo.Root) + "."
+		next := "Give a path inside " + text.Name(m.Repo.Root) + "."
 		switch {
 		case arg == "":
 			return nil, advice.Usage.Errorf(next, "a path is empty")
@@ -58,7 +58,7 @@ func (a *App) paths(ctx context.Context, args []string) (paths []Path, err error
 
 // shown is a path as the user would type it here.
 func (a *App) shown(path Path) string {
-	abs := a.keeper.Repo.Abs(string(path))
+	abs := a.manager.Repo.Abs(string(path))
 	rel, err := filepath.Rel(a.options.Dir, abs)
 	if err != nil {
 		return abs

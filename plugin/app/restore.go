@@ -59,7 +59,7 @@ func (a *App) Branch(ctx context.Context, id, name string, options ChangeOptions
 		return nil, err
 	}
 	session, step := point.Session, point.Step
-	if step.Worktree != a.keeper.Store.Worktree {
+	if step.Worktree != a.manager.Store.Worktree {
 		return nil, advice.Errorf("Run this in that worktree.", "step %d was made in another worktree", step.N)
 	}
 	if name, err = session.BranchName(name); err != nil {
@@ -96,12 +96,12 @@ func (a *App) restoreFrom(
 	} else if wholeTree {
 		described.heading = "Make the whole tree match " + source
 	}
-	if wholeTree && point.Step != nil && point.Step.Worktree == a.keeper.Store.Worktree {
+	if wholeTree && point.Step != nil && point.Step.Worktree == a.manager.Store.Worktree {
 		o.session, described.intent.To, described.intent.Branch = point.Session.ID, &point.Step.N, branch
 	}
-	o.propose = func(ctx context.Context, w *recorder.Workbench, _ bool) (_ *proposal, err error) {
+	o.propose = func(ctx context.Context, w *recorder.Transaction, _ bool) (_ *proposal, err error) {
 		p := described
-		p.Plan, err = restore.ToSnapshots(ctx, a.keeper, w.Present(), restore.Source{Snapshot: target, Paths: paths})
+		p.Plan, err = restore.ToSnapshots(ctx, a.manager, w.Present(), restore.Source{Snapshot: target, Paths: paths})
 		if err == nil && wholeTree && len(p.Changes) > 0 {
 			p.question = "Go ahead? The present state is saved first."
 		}
@@ -120,10 +120,10 @@ func (a *App) restoreNewest(
 		return nil, err
 	}
 	o := &FileOperation{app: a, ChangeOptions: options, command: "restore " + strings.Join(args, " ")}
-	o.propose = func(ctx context.Context, w *recorder.Workbench, _ bool) (_ *proposal, err error) {
+	o.propose = func(ctx context.Context, w *recorder.Transaction, _ bool) (_ *proposal, err error) {
 		sources := make([]restore.Source, len(paths))
 		for i, path := range paths {
-			from, err := restore.Newest(ctx, a.keeper, w.Present(), path)
+			from, err := restore.Newest(ctx, a.manager, w.Present(), path)
 			if i == 0 && mayBeID && errors.Is(err, restore.ErrNeverSaved) {
 				const next = "See the snapshots with: tm list\nSee the deleted files with: tm lost"
 				return nil, advice.NotFound.Errorf(next,
@@ -137,7 +137,7 @@ func (a *App) restoreNewest(
 		if id := sources[0].Snapshot.ID; len(paths) == 1 {
 			p.heading = fmt.Sprintf("Restore from snapshot %s, taken %s", id, text.Age(id.Time()))
 		}
-		p.Plan, err = restore.ToSnapshots(ctx, a.keeper, w.Present(), sources...)
+		p.Plan, err = restore.ToSnapshots(ctx, a.manager, w.Present(), sources...)
 		return p, err
 	}
 	o.session, err = a.sessionID(ctx, false)

@@ -32,7 +32,7 @@ type Saved struct {
 // Save makes a save point of the present files.
 func (a *App) Save(ctx context.Context, note string) (*Saved, error) {
 	var point snapshot.SavePoint
-	s, err := a.recordPresent(ctx, "save", func(w *recorder.Workbench) (err error) {
+	s, err := a.recordPresent(ctx, "save", func(w *recorder.Transaction) (err error) {
 		point, err = w.Save(ctx, note)
 		return err
 	})
@@ -104,7 +104,7 @@ func (a *App) PlanDeleteSavePoint(ctx context.Context, name string) (*Planned[*P
 	}
 	about := "This would delete " + point.Name + "."
 	return planned(a, about, point.Tree, func(ctx context.Context) (*DeletedSavePoint, error) {
-		if err := catalog.Release(ctx, point); err != nil {
+		if err := catalog.DeleteSavePoint(ctx, point); err != nil {
 			return nil, err
 		}
 		return &DeletedSavePoint{Deleted: point.Name, Snapshot: point.Snapshot}, nil
@@ -140,7 +140,7 @@ func (a *App) PlanRecover(ctx context.Context, id string) (*Planned[*Plan, *Reco
 	}
 	about := fmt.Sprintf("This would save the present files, and put %s on a new branch.", name)
 	return planned(a, about, s.Commit, func(ctx context.Context) (*Recovery, error) {
-		commit, err := a.keeper.CommitAsUser(ctx, s, "Recover "+name+"\n")
+		commit, err := a.manager.Builder().CommitAsUser(ctx, s, "Recover "+name+"\n")
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +148,7 @@ func (a *App) PlanRecover(ctx context.Context, id string) (*Planned[*Plan, *Reco
 		if err != nil {
 			return nil, err
 		}
-		branch, err := a.keeper.Repo.FreeBranch(ctx, "tm/recover/"+name, commit)
+		branch, err := a.manager.Repo.RefStore().CreateBranch(ctx, "tm/recover/"+name, commit)
 		if err != nil {
 			return nil, err
 		}

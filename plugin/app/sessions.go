@@ -47,7 +47,7 @@ func (a *App) Sessions(ctx context.Context) (*Sessions, error) {
 	if err != nil {
 		return nil, err
 	}
-	infos, err := timeline.List(a.keeper.Store)
+	infos, err := timeline.List(a.manager.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -83,18 +83,18 @@ func (a *App) namesSession() bool {
 // sessionID is the session that the request is about, or "" if there is none.
 // With ask, a choice between sessions is left to the user.
 func (a *App) sessionID(ctx context.Context, ask bool) (string, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return "", err
 	}
 	if a.options.Session != "" {
-		id, err := timeline.Find(k.Store, a.options.Session)
+		id, err := timeline.Find(m.Store, a.options.Session)
 		if err != nil && !a.namesSession() { // It has not had a prompt yet.
 			return a.options.Session, nil
 		}
 		return id, err
 	}
-	candidates, err := timeline.Candidates(k.Store)
+	candidates, err := timeline.Candidates(m.Store)
 	if err != nil || len(candidates) == 0 {
 		return "", err
 	}
@@ -132,7 +132,7 @@ func (a *App) session(ctx context.Context) (*timeline.Session, error) {
 		return nil, advice.NotFound.Errorf("See whether recording works with: tm status",
 			"no session has been recorded in this working tree")
 	}
-	a.loaded, err = timeline.Load(a.keeper.Store, id)
+	a.loaded, err = timeline.Load(a.manager.Store, id)
 	return a.loaded, err
 }
 
@@ -152,7 +152,7 @@ func (a *App) sessionAndSnapshots(ctx context.Context) (*timeline.Session, error
 
 // keepTo has the commands in later advice name a session, unless they would mean that one anyway.
 func (a *App) keepTo(session string) {
-	usual, _ := timeline.Candidates(a.keeper.Store)
+	usual, _ := timeline.Candidates(a.manager.Store)
 	meantAnyway := len(usual) > 0 && usual[0].ID == session && (len(usual) == 1 || !a.changing)
 	if a.options.Session != "" || !meantAnyway {
 		a.options.Session = session

@@ -126,7 +126,7 @@ func (a *App) showStep(
 }
 
 func (a *App) plainGitHint(ref, path string) Hint {
-	return Hint{"Read a file with plain git", a.keeper.Store.PlainGit() + " show " + ref + ":" + path}
+	return Hint{"Read a file with plain git", a.manager.Store.PlainGit() + " show " + ref + ":" + path}
 }
 
 // SpanDetail is a turn or a range: its steps, and what the agent changed in them.
@@ -165,7 +165,7 @@ func (a *App) showSpan(ctx context.Context, point *timeline.Point, edits []*time
 		d.Turn, d.Prompt = turn, session.Turns[turn-1].Prompt
 	}
 	var err error
-	if d.Files, err = a.countFiles(ctx, timeline.OwnChanges(ctx, a.keeper, edits), hunks); err != nil {
+	if d.Files, err = a.countFiles(ctx, timeline.OwnChanges(ctx, a.manager, edits), hunks); err != nil {
 		return nil, err
 	}
 	d.Advice = a.advise()
@@ -189,7 +189,7 @@ type SnapshotDetail struct {
 }
 
 func (a *App) showSnapshot(ctx context.Context, s *snapshot.Snapshot) (Result, error) {
-	changes, err := a.keeper.Uncommitted(ctx, s, nil)
+	changes, err := a.manager.Reader().Uncommitted(ctx, s, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -232,14 +232,14 @@ func (a *App) showPath(ctx context.Context, s *snapshot.Snapshot, arg string) (R
 	if err != nil {
 		return nil, err
 	}
-	files, err := restore.Lookup(ctx, a.keeper, s, paths)
+	files, err := restore.Lookup(ctx, a.manager, s, paths)
 	if err != nil {
 		return nil, err
 	}
 	d := &PathDetail{ID: s.ID, Files: []SavedFile{}}
 	if file, isFile := files[paths[0]]; isFile {
-		d.WriteContent = func(w io.Writer) error { return a.keeper.Copy(ctx, paths[0], file, w) }
-	} else if files, err = a.keeper.Files(ctx, s, paths); err != nil {
+		d.WriteContent = func(w io.Writer) error { return a.manager.Reader().Copy(ctx, paths[0], file, w) }
+	} else if files, err = a.manager.Reader().Files(ctx, s, paths); err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {

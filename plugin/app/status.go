@@ -71,11 +71,11 @@ type NoStatus struct {
 // Status plays one call through the hook in a scratch folder, and tries each agent's hook. It returns a *Status, or
 // a *NoStatus and an error.
 func (a *App) Status(ctx context.Context) (Result, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return &NoStatus{Cause: err.Error(), Fix: advice.Next(err)}, err
 	}
-	h, err := upkeep.Examine(ctx, k, rehearsal.SelfTest)
+	h, err := upkeep.Examine(ctx, m, rehearsal.SelfTest)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,8 @@ func (a *App) Status(ctx context.Context) (Result, error) {
 	}
 	s := &Status{
 		Recording: h.Off == nil, Snapshots: h.Snapshots, Pins: h.Pins, Sessions: h.Sessions, Bytes: h.Bytes,
-		Location: k.Store.Dir, Git: k.Store.PlainGit(), NotCovered: orEmpty(h.NotCovered), Watch: h.Watching,
-		Agents: a.tryAgents(ctx), Remedies: map[Path]string{}, Keep: k.Settings.Keep, ErrorLog: k.Store.ErrorLog(),
+		Location: m.Store.Dir, Git: m.Store.PlainGit(), NotCovered: orEmpty(h.NotCovered), Watch: h.Watching,
+		Agents: a.tryAgents(ctx), Remedies: map[Path]string{}, Keep: m.Settings.Keep, ErrorLog: m.Store.ErrorLog(),
 		Check: a.checkStatus(), Advice: a.advise(),
 	}
 	s.AllWarnings = append([]string{}, s.Warnings...)
@@ -94,7 +94,7 @@ func (a *App) Status(ctx context.Context) (Result, error) {
 		s.Problems = append(s.Problems, Problem{warning.Error(), advice.Next(warning)})
 	}
 	for _, left := range h.NotCovered {
-		s.Remedies[left.Path] = recorder.Cover(left.Path, left.Reason)
+		s.Remedies[left.Path] = recorder.HowToSave(left.Path, left.Reason)
 	}
 	if h.Off != nil {
 		s.Cause, s.Fix = h.Off.Error(), new(advice.Next(h.Off))
@@ -102,8 +102,8 @@ func (a *App) Status(ctx context.Context) (Result, error) {
 	if h.Last != nil {
 		s.Last = new(a.describeSnapshot(h.Last))
 	}
-	if k.Repo.Outside() {
-		s.OutsideStore = k.Repo.Vault
+	if m.Repo.Outside() {
+		s.OutsideStore = m.Repo.StoreGitDir
 	}
 	if h.Sessions > 0 {
 		s.Hints = []Hint{{"See what the agent did", "tm timeline"}}
@@ -114,8 +114,8 @@ func (a *App) Status(ctx context.Context) (Result, error) {
 }
 
 func (a *App) checkStatus() CheckStatus {
-	c, _, err := check.Read(a.keeper.Repo.Root)
-	auto, autoErr := verdict.Auto(a.keeper.Store)
+	c, _, err := check.Read(a.manager.Repo.Root)
+	auto, autoErr := verdict.Auto(a.manager.Store)
 	if err = cmp.Or(err, autoErr); err != nil {
 		return CheckStatus{Problem: err.Error()}
 	}
@@ -138,9 +138,9 @@ type AgentStatus struct {
 
 // tryAgents runs each installed hook. An agent with none is listed if it is in use, or has recorded.
 func (a *App) tryAgents(ctx context.Context) []AgentStatus {
-	site := wire.Site{Root: a.keeper.Repo.Root}
+	site := wire.Site{Root: a.manager.Repo.Root}
 	installed := site.Hooks()
-	sessions, _ := timeline.List(a.keeper.Store) // What is wrong with them, fsck says.
+	sessions, _ := timeline.List(a.manager.Store) // What is wrong with them, fsck says.
 	list := []AgentStatus{}
 	for _, agent := range hooks.Agents() {
 		status, hooked := AgentStatus{Agent: agent.Name, Title: agent.Title, Trust: agent.Trust}, false

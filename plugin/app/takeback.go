@@ -121,15 +121,15 @@ func (a *App) takeBack(
 	}
 	a.loaded = nil
 	o := &FileOperation{app: a, ChangeOptions: options.ChangeOptions, command: command, session: session.ID}
-	o.propose = func(ctx context.Context, w *recorder.Workbench, dry bool) (_ *proposal, err error) {
+	o.propose = func(ctx context.Context, w *recorder.Transaction, dry bool) (_ *proposal, err error) {
 		request := &takeback.Request{
-			Keeper: a.keeper, Present: w.Present(), Only: only, Force: options.Force,
+			Keeper: a.manager, Present: w.Present(), Only: only, Force: options.Force,
 			Merge: options.Merge, Shown: a.shown,
 		}
 		if request.Session, err = w.Timeline(ctx, dry); err != nil {
 			return nil, err
 		}
-		if request.Catalog, err = a.keeper.Catalog(ctx); err != nil {
+		if request.Catalog, err = a.manager.Reader().Catalog(ctx); err != nil {
 			return nil, err
 		}
 		taken, err := plan(ctx, request)
@@ -154,23 +154,23 @@ func (a *App) takeBack(
 // Redo takes back the last of tm's own commands that changed files. With force, it overwrites what does not merge.
 func (a *App) Redo(ctx context.Context, force bool, options ChangeOptions) (*FileOperation, error) {
 	a.changing = true
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	last, err := restore.Last(k.Store)
+	last, err := restore.Last(m.Store)
 	if err != nil {
 		return nil, err
 	}
 	if last.Session != "" {
 		a.keepTo(last.Session)
 	}
-	propose := func(ctx context.Context, w *recorder.Workbench, _ bool) (*proposal, error) {
-		op, err := restore.Last(k.Store) // Again, now that no other tm can be at work.
+	propose := func(ctx context.Context, w *recorder.Transaction, _ bool) (*proposal, error) {
+		op, err := restore.Last(m.Store) // Again, now that no other tm can be at work.
 		if err != nil {
 			return nil, err
 		}
-		plan, err := op.Reverse(ctx, k, w.Present(), force)
+		plan, err := op.Reverse(ctx, m, w.Present(), force)
 		return &proposal{
 			Plan: plan, heading: "Take back `tm " + op.Command + "`", evenIfEmpty: true,
 			intent: recorder.Intent{TakesBack: op, Action: journal.Action{Redo: op.Before}},

@@ -151,7 +151,7 @@ func (a *App) Summary(ctx context.Context) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats, err := session.Summary(ctx, a.keeper)
+	stats, err := session.Summary(ctx, a.manager)
 	if err != nil {
 		return nil, err
 	}

@@ -20,11 +20,11 @@ type Integrity struct {
 
 // Fsck checks the journals and snapshots, and changes nothing. If it finds problems, it returns them and an error.
 func (a *App) Fsck(ctx context.Context) (*Integrity, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	report, err := upkeep.Check(ctx, k)
+	report, err := upkeep.Check(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -61,18 +61,18 @@ func plannedDeletion(plan Deletion, remove func(context.Context) error, hints ..
 // PlanGC plans to delete the sessions and pins that have expired, and the snapshots of removed worktrees.
 // Hooks wait until it is closed.
 func (a *App) PlanGC(ctx context.Context) (*Planned[*Deletion, *Deletion], error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if problems := k.Settings.Problems; len(problems) > 0 {
+	if problems := m.Settings.Problems; len(problems) > 0 {
 		return nil, advice.Errorf(advice.Next(problems[0]), "%w", problems[0])
 	}
-	unlock, err := k.Store.Lock(ctx, store.SnapshotLock)
+	unlock, err := m.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return nil, err
 	}
-	g, err := upkeep.FindGarbage(ctx, k)
+	g, err := upkeep.FindGarbage(ctx, m)
 	if err != nil {
 		unlock()
 		return nil, err
@@ -83,9 +83,9 @@ func (a *App) PlanGC(ctx context.Context) (*Planned[*Deletion, *Deletion], error
 	}
 	var hints []Hint
 	if plan.Pins+plan.Snapshots > 0 {
-		hints = []Hint{{"Git frees the space in time, or with", k.Store.PlainGit() + " gc"}}
+		hints = []Hint{{"Git frees the space in time, or with", m.Store.PlainGit() + " gc"}}
 	}
-	p := plannedDeletion(plan, func(ctx context.Context) error { return upkeep.Collect(ctx, k, g) }, hints...)
+	p := plannedDeletion(plan, func(ctx context.Context) error { return upkeep.Collect(ctx, m, g) }, hints...)
 	p.release = unlock
 	return p, nil
 }
@@ -96,7 +96,7 @@ func (a *App) PlanWipe(ctx context.Context) (*Planned[*Deletion, *Deletion], err
 	if err != nil {
 		return nil, err
 	}
-	s := a.keeper.Store
+	s := a.manager.Store
 	sessions, basis := journal.Keys(s), []any{catalog.All(), catalog.SavePoints()}
 	for _, key := range sessions {
 		basis = append(basis, key, store.StampOf(journal.Path(s, key)).Size)
@@ -106,7 +106,7 @@ func (a *App) PlanWipe(ctx context.Context) (*Planned[*Deletion, *Deletion], err
 		Snapshots: len(catalog.Listed()), Pins: len(catalog.Pinned()) + len(catalog.SavePoints()),
 		Sessions: len(sessions),
 	}
-	wipe := func(ctx context.Context) error { return upkeep.Wipe(ctx, a.keeper) }
+	wipe := func(ctx context.Context) error { return upkeep.Wipe(ctx, a.manager) }
 	free := Hint{"Git frees the space in time, or at once with", s.PlainGit() + " gc --prune=now"}
 	return plannedDeletion(plan, wipe, free), nil
 }
@@ -122,20 +122,20 @@ type Watcher struct {
 
 // StartWatcher starts the watcher, at any size of repository.
 func (a *App) StartWatcher(ctx context.Context) (*Watcher, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return nil, err
-	} else if !k.Settings.Watch {
+	} else if !m.Settings.Watch {
 		return nil, advice.Errorf("Turn it on with: git config timemachine.watch true", "timemachine.watch is false")
 	}
 	// The watcher reads the private index, which the first look at the files makes.
 	if _, err := a.present(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := watch.Resume(ctx, k.Store); err != nil {
+	if _, err := watch.Resume(ctx, m.Store); err != nil {
 		return nil, err
 	}
-	watching := k.Watching(ctx)
+	watching := m.Taker().Watching(ctx)
 	if watching.Source == "" {
 		return nil, advice.Errorf("Recording goes on, with a scan for each snapshot.", "%s", watching.Why)
 	}
@@ -144,21 +144,21 @@ func (a *App) StartWatcher(ctx context.Context) (*Watcher, error) {
 
 // StopWatcher ends the watcher. None starts here until StartWatcher.
 func (a *App) StopWatcher(ctx context.Context) (*Watcher, error) {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err == nil {
-		err = watch.Stop(ctx, k.Store)
+		err = watch.Stop(ctx, m.Store)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Watcher{Watching: k.Watching(ctx), Advice: a.advise()}, nil
+	return &Watcher{Watching: m.Taker().Watching(ctx), Advice: a.advise()}, nil
 }
 
 // ServeWatcher makes this process the watcher, until that ends.
 func (a *App) ServeWatcher(ctx context.Context) error {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
-	return k.Serve(ctx)
+	return m.Taker().Serve(ctx)
 }

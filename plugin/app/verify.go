@@ -15,32 +15,32 @@ import (
 
 // planCheck plans something that runs the check. The plan's id is the check's own.
 func planCheck[R any](
-	ctx context.Context, a *App, options CheckOptions, apply func(context.Context, *verdict.Judge) (R, error),
+	ctx context.Context, a *App, options CheckOptions, apply func(context.Context, *verdict.Checker) (R, error),
 ) (*Planned[*Plan, R], error) {
-	judge, err := a.judge(ctx, options)
+	checker, err := a.checker(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	plan := &Plan{
 		About: "This would run as you, in a separate checkout. Your files stay as they are.",
-		Check: &judge.Check, ID: judge.Check.Sum(), Advice: a.advise(),
+		Check: &checker.Check, ID: checker.Check.Sum(), Advice: a.advise(),
 	}
-	run := func(ctx context.Context) (R, error) { return apply(ctx, judge) }
-	return &Planned[*Plan, R]{Plan: plan, id: plan.ID, apply: run, release: judge.Close}, nil
+	run := func(ctx context.Context) (R, error) { return apply(ctx, checker) }
+	return &Planned[*Plan, R]{Plan: plan, id: plan.ID, apply: run, release: checker.Close}, nil
 }
 
 // PlanVerify plans to run the check on the state with that id, or on the present files. A FAIL is no error.
 func (a *App) PlanVerify(ctx context.Context, id string, options CheckOptions) (*Planned[*Plan, *CheckRun], error) {
-	return planCheck(ctx, a, options, func(ctx context.Context, judge *verdict.Judge) (*CheckRun, error) {
+	return planCheck(ctx, a, options, func(ctx context.Context, checker *verdict.Checker) (*CheckRun, error) {
 		state, err := a.stateOrPresent(ctx, id, "verify")
 		var s *search
 		if err == nil {
-			s, err = a.newSearch(ctx, judge, options)
+			s, err = a.newSearch(ctx, checker, options)
 		}
 		if err != nil {
-			return nil, a.notRun(judge.Check, id, err)
+			return nil, a.notRun(checker.Check, id, err)
 		}
-		r, err := judge.Run(ctx, state, s.Label(ctx, state.ID))
+		r, err := checker.Run(ctx, state, s.Label(ctx, state.ID))
 		if err != nil {
 			return nil, cutShort(err)
 		}
@@ -86,14 +86,14 @@ type CheckedSavePoints struct {
 
 // PlanVerifyAll plans to run the check on every save point.
 func (a *App) PlanVerifyAll(ctx context.Context, options CheckOptions) (*Planned[*Plan, *CheckedSavePoints], error) {
-	return planCheck(ctx, a, options, func(ctx context.Context, judge *verdict.Judge) (*CheckedSavePoints, error) {
-		s, err := a.newSearch(ctx, judge, options)
+	return planCheck(ctx, a, options, func(ctx context.Context, checker *verdict.Checker) (*CheckedSavePoints, error) {
+		s, err := a.newSearch(ctx, checker, options)
 		if err != nil {
 			return nil, cutShort(err)
 		}
 		points := s.Catalog.SavePoints()
 		if len(points) == 0 {
-			return nil, a.notRun(judge.Check, "", advice.Errorf("Make one with: tm save", "there are no save points"))
+			return nil, a.notRun(checker.Check, "", advice.Errorf("Make one with: tm save", "there are no save points"))
 		}
 		worst := Pass
 		for _, point := range points {
@@ -118,9 +118,9 @@ type AutoVerify struct {
 // PlanAutoVerify plans to turn that on, for exactly the present check, or off.
 func (a *App) PlanAutoVerify(ctx context.Context, on bool) (*Planned[*Plan, *AutoVerify], error) {
 	set := func(ctx context.Context, c *Check, hints ...Hint) (*AutoVerify, error) {
-		k, err := a.open(ctx)
+		m, err := a.open(ctx)
 		if err == nil {
-			err = verdict.SetAuto(k.Store, c)
+			err = verdict.SetAuto(m.Store, c)
 		}
 		if err != nil {
 			return nil, err
@@ -131,16 +131,16 @@ func (a *App) PlanAutoVerify(ctx context.Context, on bool) (*Planned[*Plan, *Aut
 		turnOff := func(ctx context.Context) (*AutoVerify, error) { return set(ctx, nil) }
 		return planned(a, "This would stop checking turns in the background.", nil, turnOff), nil
 	}
-	return planCheck(ctx, a, CheckOptions{}, func(ctx context.Context, judge *verdict.Judge) (*AutoVerify, error) {
-		return set(ctx, &judge.Check, Hint{"Turn it off", "tm verify --auto off"})
+	return planCheck(ctx, a, CheckOptions{}, func(ctx context.Context, checker *verdict.Checker) (*AutoVerify, error) {
+		return set(ctx, &checker.Check, Hint{"Turn it off", "tm verify --auto off"})
 	})
 }
 
 // VerifyTurn is that background check, for the turn that the App's session has just ended.
 func (a *App) VerifyTurn(ctx context.Context) error {
-	k, err := a.open(ctx)
+	m, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
-	return bisect.CheckTurn(ctx, k, a.options.Session)
+	return bisect.CheckTurn(ctx, m, a.options.Session)
 }

@@ -106,7 +106,7 @@ func (a *App) findFailure(ctx context.Context, id string) (*timeline.Session, *t
 // ProofRequest is the bisect that would prove an explanation: from its command's last pass to its failure.
 func (a *App) ProofRequest(e *Explanation) (BisectRequest, error) {
 	failed := e.model.Failed
-	command, err := e.session.Repeatable(failed, a.keeper.Repo.Root, true)
+	command, err := e.session.Repeatable(failed, a.manager.Repo.Root, true)
 	request := BisectRequest{
 		Bad:          fmt.Sprintf("%s:%d", e.session.ID, failed.N),
 		CheckOptions: CheckOptions{Command: command, recorded: failed},

@@ -12,7 +12,7 @@ func TestMain(m *testing.M) { testrepo.Main(m) }
 func lost(t *testing.T, r *testrepo.Repo) []dropped.Loss {
 	t.Helper()
 	present := r.Snapshot()
-	losses, err := dropped.Lost(t.Context(), r.Keeper(), present, present)
+	losses, err := dropped.Lost(t.Context(), r.Manager(), present, present)
 	testrepo.Check(t, err)
 	return losses
 }

@@ -84,6 +84,9 @@ func headMoves(
 	at, joins := before, false
 	for _, entry := range slices.Backward(entries) {
 		command := foreignCommand(entry.Message, call.Merging != "")
+		if command == "checkout" && shell.Mentions(call.Command, "switch") { // The reflog has one word for both.
+			command = "switch"
+		}
 		switch {
 		case entry.To == at:
 			continue

@@ -35,7 +35,7 @@ func start(t *testing.T) *scene {
 // A request is what a command plans from. A redo says in the intent what it takes back.
 type request struct {
 	ctx     context.Context
-	keeper  *snapshot.Keeper
+	keeper  *snapshot.Manager
 	present *snapshot.Snapshot
 	intent  recorder.Intent
 }
@@ -73,7 +73,7 @@ func redo(force bool) command {
 // try plans a command and applies it.
 func (s *scene) try(plan command) (*restore.Plan, error) {
 	s.t.Helper()
-	ctx, keeper := s.t.Context(), s.Keeper()
+	ctx, keeper := s.t.Context(), s.Manager()
 	w, err := recorder.Begin(ctx, keeper, "", "test")
 	testrepo.Check(s.t, err)
 	defer w.Close()
@@ -266,7 +266,7 @@ func TestLostListsOnlyWhatGitDoesNotHave(t *testing.T) {
 	s.Sh("echo 1 >deleted; echo 2 >moved; echo 3 >stashed; echo edited >a")
 	s.Snapshot()
 	s.Sh("git stash -qu -- stashed; rm deleted; mv moved renamed; git checkout -q a")
-	losses, err := restore.Lost(t.Context(), s.Keeper(), s.Snapshot())
+	losses, err := restore.Lost(t.Context(), s.Manager(), s.Snapshot())
 	testrepo.Check(t, err)
 	kinds := map[restore.LossKind]string{restore.Deleted: "deleted", restore.Discarded: "discarded"}
 	var got []string

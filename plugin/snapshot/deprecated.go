@@ -74,11 +74,6 @@ func (m *Manager) Patch(ctx context.Context, changes []Change, w io.Writer) erro
 	return m.Reader().Patch(ctx, changes, w)
 }
 
-// Deprecated: use Reader().BinaryPatch.
-func (m *Manager) BinaryPatch(ctx context.Context, changes []Change, w io.Writer) error {
-	return m.Reader().BinaryPatch(ctx, changes, w)
-}
-
 // Deprecated: use Reader().CountLines.
 func (m *Manager) CountLines(ctx context.Context, changes []Change) (map[gitexec.Path]gitexec.LineCount, error) {
 	return m.Reader().CountLines(ctx, changes)
@@ -92,18 +87,6 @@ func (m *Manager) Missing(ctx context.Context, changes []Change) (func(Change) b
 // Deprecated: use Reader().Versions.
 func (m *Manager) Versions(ctx context.Context, snapshots []*Snapshot, path gitexec.Path) (map[ID]string, error) {
 	return m.Reader().Versions(ctx, snapshots, path)
-}
-
-// Deprecated: use Reader().FindCommit.
-func (m *Manager) FindCommit(ctx context.Context, name string) gitexec.Hash {
-	return m.Reader().FindCommit(ctx, name)
-}
-
-// Deprecated: use Reader().SinceCommit.
-func (m *Manager) SinceCommit(
-	ctx context.Context, commit gitexec.Hash, s *Snapshot, paths []gitexec.Path,
-) ([]Change, error) {
-	return m.Reader().SinceCommit(ctx, commit, s, paths)
 }
 
 // Deprecated: use Reader().MatchesDisk.

@@ -61,13 +61,13 @@ func rewindTurn(n int) command {
 // try plans a command, and applies the plan unless it is refused.
 func (s *scene) try(plan command) (*takeback.Proposal, error) {
 	s.t.Helper()
-	ctx, keeper := s.t.Context(), s.Keeper()
+	ctx, keeper := s.t.Context(), s.Manager()
 	w, err := recorder.Begin(ctx, keeper, s.agent.Session, "test")
 	testrepo.Check(s.t, err)
 	defer w.Close()
 	session, err := w.Timeline(ctx, false)
 	testrepo.Check(s.t, err)
-	catalog, err := keeper.Catalog(ctx)
+	catalog, err := keeper.Reader().Catalog(ctx)
 	testrepo.Check(s.t, err)
 	p, err := plan(&takeback.Request{
 		Keeper: keeper, Catalog: catalog, Session: session, Present: w.Present(),

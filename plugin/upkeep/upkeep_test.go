@@ -34,7 +34,7 @@ func TestCheckNamesEachKindOfDamage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := recorded(t)
 			r.Sh(edit + c.damage)
-			report, err := upkeep.Check(t.Context(), r.Keeper())
+			report, err := upkeep.Check(t.Context(), r.Manager())
 			testrepo.Check(t, err)
 			got := strings.Join(report.Problems, "\n")
 			if !strings.Contains(got, c.problem) || c.problem == "" && got != "" {
@@ -48,9 +48,9 @@ func TestOnlyWhatHasExpiredIsCollected(t *testing.T) {
 	r := recorded(t)
 	collect := func(sessions, pins string) {
 		t.Helper()
-		garbage, err := upkeep.FindGarbage(t.Context(), r.Keeper())
+		garbage, err := upkeep.FindGarbage(t.Context(), r.Manager())
 		testrepo.Check(t, err)
-		testrepo.Check(t, upkeep.Collect(t.Context(), r.Keeper(), garbage))
+		testrepo.Check(t, upkeep.Collect(t.Context(), r.Manager(), garbage))
 		testrepo.Want(t, "sessions", journal.Keys(r.Store), sessions)
 		testrepo.Want(t, "pins", len(r.Catalog().Pinned()), pins)
 	}
@@ -65,7 +65,7 @@ func TestOnlyWhatHasExpiredIsCollected(t *testing.T) {
 func TestTheDailyRoundExpiresPinsAndKeepsSessions(t *testing.T) {
 	r := recorded(t)
 	r.Sh("git config timemachine.pinDays 0")
-	testrepo.Check(t, upkeep.Daily(t.Context(), r.Keeper()))
+	testrepo.Check(t, upkeep.Daily(t.Context(), r.Manager()))
 	testrepo.Want(t, "sessions", journal.Keys(r.Store), "[one]")
 	testrepo.Want(t, "pins", r.Catalog().Pinned(), "[]")
 }
@@ -73,7 +73,7 @@ func TestTheDailyRoundExpiresPinsAndKeepsSessions(t *testing.T) {
 func TestWipeLeavesOnlyWhatIsTheUsers(t *testing.T) {
 	r := recorded(t)
 	r.Sh("git branch timemachine/mine")
-	testrepo.Check(t, upkeep.Wipe(t.Context(), r.Keeper()))
+	testrepo.Check(t, upkeep.Wipe(t.Context(), r.Manager()))
 	refs := r.Sh("test ! -e .git/timemachine; git for-each-ref --format='%(refname)'")
 	testrepo.Want(t, "refs", refs, "refs/heads/main\nrefs/heads/timemachine/mine")
 	r.WantFiles(testrepo.Files{"a": "v1\n", "b": "saved"})

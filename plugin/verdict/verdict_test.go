@@ -29,9 +29,9 @@ var passing = check.Check{Command: "grep v1 a", Timeout: 60}
 // settle returns the verdict on a snapshot with its exit code, and "reused" after an earlier one.
 func settle(t *testing.T, r *testrepo.Repo, c check.Check, s *snapshot.Snapshot) string {
 	t.Helper()
-	judge := verdict.NewJudge(r.Keeper(), c)
+	judge := verdict.NewChecker(r.Manager(), c)
 	defer judge.Close()
-	record, reused, err := judge.Settle(t.Context(), s, "test")
+	record, reused, err := judge.RunOrReuse(t.Context(), s, "test")
 	testrepo.Check(t, err)
 	if reused {
 		return string(record.Verdict) + " reused"

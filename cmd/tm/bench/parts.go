@@ -7,7 +7,8 @@ import (
 )
 
 // The naive snapshot reads every file, through a new index.
-const freshIndex = `export GIT_INDEX_FILE="$PWD/.git/fresh"; rm -f "$GIT_INDEX_FILE"; git add -A; git commit-tree -m x -p HEAD "$(git write-tree)"`
+const freshIndex = `export GIT_INDEX_FILE="$PWD/.git/fresh"; rm -f "$GIT_INDEX_FILE"; git add -A
+	git commit-tree -m x -p HEAD "$(git write-tree)"`
 
 func (b *bench) gitStatus(r repo) trial {
 	return b.timed(r.dir, "git", "--no-optional-locks", "status", "--porcelain")
@@ -57,7 +58,8 @@ var same = target{factor: 1.15}
 func (b *bench) clutter() {
 	plain, ignoring, full := b.small(), b.smallAs("ignoring"), b.smallAs("full")
 	b.once("ignoring/node_modules", func(dir string) {
-		b.shell(dir, `echo 'node_modules*' >../.git/info/exclude; for d in $(seq 1000); do mkdir $d; (cd $d; seq 100 | xargs touch); done`)
+		b.shell(dir, `echo 'node_modules*' >../.git/info/exclude
+			for d in $(seq 1000); do mkdir $d; (cd $d; seq 100 | xargs touch); done`)
 	})
 	for _, r := range []repo{plain, ignoring, full} {
 		b.reset(r)

@@ -35,7 +35,8 @@ func (b *bench) once(name string, build func(dir string)) string {
 // committed commits the files that a script makes, and packs them as a clone would have them.
 func (b *bench) committed(name, edited, script string, args ...string) repo {
 	dir := b.once(name, func(dir string) {
-		b.shell(dir, script+"\nchmod -R u+w .; git init -q; git add -A; git commit -qm all; git gc -q; sleep 1; git status -s", args...)
+		b.shell(dir, script+"\nchmod -R u+w .; git init -q; git add -A; git commit -qm all; "+
+			"git gc -q; sleep 1; git status -s", args...)
 	})
 	return repo{dir: dir, files: strings.Fields(b.shell(dir, `git ls-files ":(glob)$1" | head -1000`, edited))}
 }

@@ -43,7 +43,8 @@ func transcript(path string) {
 		} else if i == 5 {
 			length = 100 << 20
 		}
-		must(fmt.Fprintf(out, `{"parentUuid":"%d","uuid":"%d","type":%s,"sessionId":"big","message":{"content":"%s"}}`+"\n",
+		must(fmt.Fprintf(out,
+			`{"parentUuid":"%d","uuid":"%d","type":%s,"sessionId":"big","message":{"content":"%s"}}`+"\n",
 			i-1, i, kind, strings.Repeat("x", length)))
 	}
 	check(out.Flush())

@@ -44,7 +44,8 @@ func (r repo) openBranch(ctx context.Context, name string) (*branch, error) {
 	}
 	worktree, err := r.git(ctx, nil, "for-each-ref", "--format=%(worktreepath)", b.ref())
 	if worktree != "" {
-		return nil, advice.Errorf("Switch to another branch there first.", "the branch %s is checked out in %s", name, worktree)
+		return nil, advice.Errorf("Switch to another branch there first.",
+			"the branch %s is checked out in %s", name, worktree)
 	}
 	return b, err
 }
@@ -62,8 +63,11 @@ func (b *branch) commit(ctx context.Context, r *release, index string) (string, 
 		}
 		manifest, _ := b.git(ctx, nil, "cat-file", "blob", b.parent+":"+manifestFile)
 		if last, _ := versionOf([]file{{name: manifestFile, content: []byte(manifest)}}); last == r.version {
-			return "", advice.Errorf(fmt.Sprintf("Commit a higher version in %s. If that release was never pushed, you can drop it: git branch -D %s", manifestFile, b.name),
-				"the branch %s already holds a version %s with other files, and Claude Code updates only to a new version", b.name, last)
+			next := "Commit a higher version in " + manifestFile + ". " +
+				"If that release was never pushed, you can drop it: git branch -D " + b.name
+			return "", advice.Errorf(next,
+				"the branch %s already holds a version %s with other files, and Claude Code updates only to a new version",
+				b.name, last)
 		}
 		args = append(args, "-p", b.parent)
 	}

@@ -21,7 +21,8 @@ func goFor(ctx context.Context, dir, target string, args ...string) (string, err
 
 func compile(ctx context.Context, dir, target string) (binary file, err error) {
 	binary = file{name: binariesDir + "/" + target + "/tm", executable: true}
-	if _, err = goFor(ctx, dir, target, "build", "-trimpath", "-ldflags=-s -w", "-o", binary.name, "./cmd/tm"); err == nil {
+	if _, err = goFor(ctx, dir, target, "build", "-trimpath", "-ldflags=-s -w",
+		"-o", binary.name, "./cmd/tm"); err == nil {
 		binary.content, err = os.ReadFile(filepath.Join(dir, binary.name))
 	}
 	return binary, err
@@ -59,7 +60,8 @@ func licences(ctx context.Context, dir string, targets []string) (file, error) {
 func licenceTexts(dir string) (texts []string, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if name, _, _ := strings.Cut(entry.Name(), "."); slices.Contains([]string{"LICENSE", "COPYING", "NOTICE"}, name) {
+		if name, _, _ := strings.Cut(entry.Name(),
+			"."); slices.Contains([]string{"LICENSE", "COPYING", "NOTICE"}, name) {
 			text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 			if err != nil {
 				return nil, err

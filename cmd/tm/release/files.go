@@ -41,7 +41,8 @@ func (f file) mode() fs.FileMode {
 
 // shipped reports whether a file of the source is one that the plugin needs, or its manual.
 func (f file) shipped() bool {
-	const needed = "{README.md,LICENSE,docs/**,.claude-plugin/*.json,hooks/{hooks.json,launch,prepare},plugin/claude/{*.js,commands/**}}"
+	const needed = "{README.md,LICENSE,docs/**,.claude-plugin/*.json,hooks/{hooks.json,launch,prepare}," +
+		"plugin/claude/{*.js,commands/**}}"
 	return doublestar.MatchUnvalidated(needed, f.name) && f.name != "plugin/claude/eslint.config.js"
 }
 
@@ -78,7 +79,8 @@ func (r *release) writeArchives(dir string) error {
 			return err
 		}
 		archive := file{name: fmt.Sprintf("timemachine-%s-%s.tar.gz", r.version, target), content: content}
-		written, sums.content = append(written, archive), fmt.Appendf(sums.content, "%x  %s\n", sha256.Sum256(content), archive.name)
+		written, sums.content = append(written, archive), fmt.Appendf(sums.content,
+			"%x  %s\n", sha256.Sum256(content), archive.name)
 	}
 	written = append(written, sums)
 	if err := writeFiles(dir, written); err != nil {
@@ -96,7 +98,9 @@ func (r *release) pack(files []file) ([]byte, error) {
 	zipped := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipped)
 	for _, f := range files {
-		header := &tar.Header{Name: "timemachine/" + f.name, Mode: int64(f.mode()), Size: int64(len(f.content)), ModTime: r.time}
+		header := &tar.Header{
+			Name: "timemachine/" + f.name, Mode: int64(f.mode()), Size: int64(len(f.content)), ModTime: r.time,
+		}
 		if err := archive.WriteHeader(header); err != nil {
 			return nil, err
 		}

@@ -1,5 +1,6 @@
 // Command release builds the commit at HEAD into plugins that need no Go: an archive for each system, with
-// checksums, and a commit on a branch that holds them all. It leaves HEAD, the index and the files alone, and pushes nothing.
+// checksums, and a commit on a branch that holds them all. It leaves HEAD, the index and the files alone, and pushes
+// nothing.
 package main
 
 import (

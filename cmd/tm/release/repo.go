@@ -70,7 +70,9 @@ func (r repo) export(ctx context.Context, into *release) (files []file, err erro
 			if err != nil {
 				return nil, err
 			}
-			files, into.time = append(files, file{name: header.Name, content: content, executable: header.Mode&0o100 != 0}), header.ModTime
+			files, into.time = append(files, file{
+				name: header.Name, content: content, executable: header.Mode&0o100 != 0,
+			}), header.ModTime
 		}
 	}
 }

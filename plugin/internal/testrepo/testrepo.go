@@ -191,8 +191,8 @@ func (r *Repo) WantFiles(want Files) {
 	}
 }
 
-// Keeper opens the snapshots, with the settings as they are now.
-func (r *Repo) Keeper() *snapshot.Keeper {
+// Manager opens the snapshots, with the settings as they are now.
+func (r *Repo) Manager() *snapshot.Manager {
 	r.t.Helper()
 	k, err := snapshot.Open(r.t.Context(), r.Store)
 	Check(r.t, err)
@@ -202,7 +202,7 @@ func (r *Repo) Keeper() *snapshot.Keeper {
 // Catalog lists the snapshots as they are now.
 func (r *Repo) Catalog() *snapshot.Catalog {
 	r.t.Helper()
-	catalog, err := r.Keeper().Catalog(r.t.Context())
+	catalog, err := r.Manager().Reader().Catalog(r.t.Context())
 	Check(r.t, err)
 	return catalog
 }

@@ -26,6 +26,8 @@ type invocation struct {
 	app *app.App
 	// afterDashes are the words that followed "--", or nil if there was none.
 	afterDashes []string
+	// warned are the warnings that it has given, since a plan and its result can have the same.
+	warned []string
 }
 
 // decodeBytes takes an argument as it is. Kong's own decoder would replace what is not UTF-8.
@@ -94,7 +96,10 @@ func (in *invocation) report(result app.Result, word func()) error {
 
 func (in *invocation) warnOf(result app.Result) {
 	for _, warning := range result.Advised().Warnings {
-		in.warn(warning)
+		if !slices.Contains(in.warned, warning) {
+			in.warned = append(in.warned, warning)
+			in.warn(warning)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -133,8 +134,8 @@ func (o *FileOperation) attempt(ctx context.Context, dry bool, approval Approval
 	if err != nil {
 		return nil, err
 	}
-	change, err := o.describe(ctx, p, w.Present())
-	if err = cmp.Or(err, expectPlan(approval.Plan, change.ID)); err != nil {
+	change := o.describe(p, w.Present())
+	if err := expectPlan(approval.Plan, change.ID); err != nil {
 		return nil, err
 	}
 	switch idle := len(p.Changes) == 0 && !p.evenIfEmpty && o.chat == nil; {
@@ -148,13 +149,22 @@ func (o *FileOperation) attempt(ctx context.Context, dry bool, approval Approval
 			return nil, err
 		}
 	}
+	// The files are described last, so that a large plan is not held once more while it is applied.
+	change.Files = FilesOf(p.Changes)
+	if o.Hunks {
+		if counted, err := o.app.countFiles(ctx, p.Changes, true); err == nil {
+			change.Files = counted
+		} else {
+			o.app.warn("the patch cannot be shown: " + err.Error())
+		}
+	}
 	change.Advice = o.app.advise(change.Hints...)
 	return change, nil
 }
 
-func (o *FileOperation) describe(ctx context.Context, p *proposal, present *snapshot.Snapshot) (_ *Change, err error) {
+func (o *FileOperation) describe(p *proposal, present *snapshot.Snapshot) *Change {
 	change := &Change{
-		ID: planID(present.Tree, present.Head, p.Changes), Heading: p.heading, Files: FilesOf(p.Changes),
+		ID: changeID(present, p.Changes), Heading: p.heading,
 		Skipped: orEmpty(p.Skipped), Uncertain: orEmpty(p.uncertain), Notes: orEmpty(p.Notes),
 		Conflicts: p.conflicts, Left: p.intent.Left, Staged: p.Staged, changes: p.Changes,
 	}
@@ -164,10 +174,16 @@ func (o *FileOperation) describe(ctx context.Context, p *proposal, present *snap
 	if o.chat != nil {
 		change.ChatCut = o.chat.describe()
 	}
-	if o.Hunks {
-		change.Files, err = o.app.countFiles(ctx, p.Changes, true)
+	return change
+}
+
+// changeID is the id of a plan that changes files. It sums them up one by one, since there may be very many.
+func changeID(present *snapshot.Snapshot, changes []snapshot.Change) string {
+	sum := sha256.New()
+	for _, change := range changes {
+		_, _ = fmt.Fprint(sum, change)
 	}
-	return change, err
+	return planID(present.Tree, present.Head, sum.Sum(nil))
 }
 
 // apply carries out the proposal, and completes its description.

@@ -29,7 +29,7 @@ type File struct {
 	// Permissions is set where they changed: "0644 to 0600".
 	Permissions string `json:"permissions,omitempty"`
 
-	change snapshot.Change
+	change *snapshot.Change
 }
 
 // PatchLacksPermissions reports whether the file's permission bits change in a way that a patch cannot say.
@@ -40,13 +40,13 @@ func (f File) PatchLacksPermissions() bool {
 // FilesOf describes changes, without counting their lines.
 func FilesOf(changes []snapshot.Change) []File {
 	files := make([]File, len(changes))
-	for i, change := range changes {
-		files[i] = fileOf(change)
+	for i := range changes {
+		files[i] = fileOf(&changes[i])
 	}
 	return files
 }
 
-func fileOf(change snapshot.Change) File {
+func fileOf(change *snapshot.Change) File {
 	return File{Path: change.Path, Change: change.Verb(), Permissions: change.PermChange(), change: change}
 }
 
@@ -54,7 +54,7 @@ func fileOf(change snapshot.Change) File {
 func CountedFilesOf(stats []timeline.FileStat) []File {
 	files := make([]File, len(stats))
 	for i, stat := range stats {
-		files[i] = fileOf(stat.Change)
+		files[i] = fileOf(&stats[i].Change)
 		files[i].Steps = stat.Steps
 		if lines := stat.Lines; lines != nil {
 			files[i].Added, files[i].Removed, files[i].Binary = &lines.Added, &lines.Removed, lines.Binary
@@ -81,7 +81,7 @@ func (a *App) countFiles(ctx context.Context, changes []snapshot.Change, hunks b
 func (a *App) WritePatch(ctx context.Context, w io.Writer, files []File, binaries bool) error {
 	changes := make([]snapshot.Change, len(files))
 	for i, file := range files {
-		changes[i] = file.change
+		changes[i] = *file.change
 	}
 	if binaries {
 		return a.manager.Reader().BinaryPatch(ctx, changes, w)

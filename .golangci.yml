@@ -25,6 +25,7 @@ linters:
             - timemachine/.claude-plugin
             - timemachine/cmd/tm/internal
             - timemachine/gitexec/proc # Starts the pager, the editor and the browser.
+            - timemachine/gitexec/regular # Reads files, and knows nothing of git.
             - timemachine/hooks$ # The hook is dispatched before the App exists.
             - timemachine/hooks/launcher
             - timemachine/plugin/advice

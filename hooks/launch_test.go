@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -670,4 +671,46 @@ func TestLaunchReportsADataFolderItCannotMake(t *testing.T) {
 	l.wantMessage("SessionStart", "", "not recording", l.data)
 	l.wantSilent("PreToolUse", "Bash")
 	l.wantBuilds(0)
+}
+
+// standInRelay logs the tm that it was given, and crashes on one word.
+const standInRelay = `package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+func main() {
+	in, _ := io.ReadAll(os.Stdin)
+	if strings.Contains(string(in), "PANIC") {
+		panic("boom")
+	}
+	log, _ := os.OpenFile(os.Getenv("HOME")+"/events", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	log.WriteString("relay-for-" + filepath.Base(os.Getenv("TIMEMACHINE_RELAY_FOR")) + " " + string(in) + "\n")
+}
+`
+
+func TestLaunchUsesTheRelayUntilItFails(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a relay")
+	}
+	l := newLauncher(t)
+	source := filepath.Join(l.root, "cmd/tm/relay/main.go")
+	l.write(source, standInRelay)
+	l.build()
+	l.wantSilent("PreToolUse", "Bash")
+	l.wantSilent("PreToolUse", "PANIC")
+	l.wantMessage("PreToolUse", "Edit", "missed an event")
+	l.wantSilent("PreToolUse", "Write")
+	l.build()
+	l.wantSilent("PreToolUse", "Grep")
+
+	l.write(source, "not Go")
+	l.build()
+	l.wantSilent("PreToolUse", "Glob")
+	l.wantEvents("relay-for-tm PreToolUse Bash", "v1 PreToolUse Edit", "v1 PreToolUse Write",
+		"relay-for-tm PreToolUse Grep", "v1 PreToolUse Glob")
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"timemachine/cmd/tm/internal/relay"
+	"timemachine/cmd/tm/internal/relay/early"
 	"timemachine/cmd/tm/internal/server"
 	"timemachine/hooks"
 )
@@ -60,10 +60,10 @@ func runHook(args []string) {
 		}
 	}
 	call := hooks.Call{
-		Agent: agent, In: relay.Stdin, Out: os.Stdout, Log: os.Stderr, Typed: answerTyped, Started: relay.Started,
+		Agent: agent, In: early.Stdin, Out: os.Stdout, Log: os.Stderr, Typed: answerTyped, Started: early.Started,
 	}
 	dir := call.Run().Dir
-	if _, relays := relay.Agent(os.Args[1:]); relays && dir != "" {
+	if _, relays := early.Agent(os.Args[1:]); relays && dir != "" {
 		server.StartIfDue(dir)
 	}
 }

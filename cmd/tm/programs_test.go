@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"timemachine/cmd/tm/internal/relay"
+	"timemachine/cmd/tm/internal/relay/early"
 )
 
 func TestMain(m *testing.M) {
@@ -33,7 +33,7 @@ func full() bool { return os.Getenv("TM_TEST_FULL") != "" }
 // testBinaryDir is the folder in which this test binary goes by the name tm.
 var testBinaryDir string
 
-// withPrograms builds tm and the scripted agent, and puts them first on PATH. They start sooner than this binary.
+// withPrograms builds tm, its relay and the scripted agent, and puts them first on PATH. They start sooner than this binary.
 type withPrograms struct{ *testing.M }
 
 func (m withPrograms) Run() int {
@@ -42,6 +42,9 @@ func (m withPrograms) Run() int {
 	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./testdata/agent")
 	if !instrumented() {
 		build.Args = append(build.Args, ".")
+	}
+	if runtime.GOOS == "linux" {
+		build.Args = append(build.Args, "./relay")
 	}
 	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build the programs: %v\n%s", err, output)
@@ -79,7 +82,7 @@ func tmMain() {
 	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "tm", F: func(t *testing.T) {
 		synctest.Test(t, func(*testing.T) {
 			time.Sleep(time.Until(now)) // In here, that takes no time.
-			os.Args, relay.Started = args, time.Now()
+			os.Args, early.Started = args, time.Now()
 			main()
 		})
 	}}}, nil, nil)

@@ -64,7 +64,7 @@ func TestTheRelayIsInitialisedEarly(t *testing.T) {
 	cmd.Env = append(scratchEnv(cmd.Dir), "GODEBUG=inittrace=1")
 	trace, err := cmd.CombinedOutput()
 	words := strings.Fields(string(trace))
-	relay, unicode := slices.Index(words, "timemachine/cmd/tm/internal/relay"), slices.Index(words, "unicode")
+	relay, unicode := slices.Index(words, "timemachine/cmd/tm/internal/relay/early"), slices.Index(words, "unicode")
 	if err != nil || relay < 0 || unicode < relay {
 		t.Errorf("the relay does not come before unicode, which nearly all else needs: %v\n%s", err, trace)
 	}

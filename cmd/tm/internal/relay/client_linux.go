@@ -2,34 +2,28 @@ package relay
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"syscall"
 	"time"
 )
 
-func init() {
-	if agent, ok := Agent(os.Args[min(1, len(os.Args)):]); ok && relay(agent) {
-		os.Exit(0)
-	}
-}
-
-// relay reports whether a server has handled the event, and its answer is printed.
-func relay(agent string) bool {
+// Pass reports whether a server has handled the event, and its answer is printed. If not, taken is what has been read
+// from stdin.
+func Pass(agent string) (taken []byte, handled bool) {
 	path := SocketPath()
 	server, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return false
+		return taken, false
 	}
 	defer func() { _ = syscall.Close(server) }()
 	patience := syscall.NsecToTimeval(int64(Patience))
 	if path == "" || syscall.SetsockoptTimeval(server, syscall.SOL_SOCKET, syscall.SO_SNDTIMEO, &patience) != nil ||
 		syscall.Connect(server, &syscall.SockaddrUnix{Name: path}) != nil {
-		return false
+		return taken, false
 	}
 	const pause = 20 * time.Millisecond // An agent need not close the stream after its payload.
 	if readToEnd(syscall.Stdin, &taken, pause) != nil || send(server, append([]byte(agent+"\n"), taken...)) != nil {
-		return false
+		return taken, false
 	}
 	var answer []byte
 	if errors.Is(readToEnd(server, &answer, Patience), syscall.ETIMEDOUT) {
@@ -38,7 +32,7 @@ func relay(agent string) bool {
 			_ = syscall.Kill(int(peer.Pid), syscall.SIGKILL)
 		}
 	}
-	return printAnswer(answer)
+	return taken, printAnswer(answer)
 }
 
 // readToEnd appends to content until the stream ends, does not start in time, pauses, or has had too much.
@@ -89,6 +83,23 @@ func printAnswer(answer []byte) bool {
 	writeAll(syscall.Stdout, answer[done+1:middle])
 	writeAll(syscall.Stderr, answer[middle+1:last])
 	return true
+}
+
+// Forward writes what Pass has taken, and then the rest of stdin. At the end it closes the pipe.
+func Forward(pipe int, taken []byte) {
+	defer func() { _ = syscall.Close(pipe) }()
+	writeAll(pipe, taken)
+	for buffer := make([]byte, 64<<10); ; {
+		n, err := syscall.Read(syscall.Stdin, buffer)
+		switch {
+		case n > 0:
+			writeAll(pipe, buffer[:n])
+		case err == syscall.EAGAIN:
+			time.Sleep(time.Millisecond)
+		case err != syscall.EINTR:
+			return
+		}
+	}
 }
 
 func writeAll(fd int, content []byte) {

@@ -1,16 +1,14 @@
-// Package relay passes a hook's event to the hook server, if one is running, and then ends the process.
+// Package relay passes a hook's event to the hook server, if one is running.
 //
-// It does so while it is initialised, because initialising tm's other packages takes longer than the server's work.
-// Go initialises packages in the order of their paths, each once its imports are done. So this one runs first as long
-// as it imports nothing that needs "unicode", as "strings", "bytes" and "fmt" do.
+// Starting a program takes longer than most of the server's work, so this package imports next to nothing. The program
+// cmd/tm/relay is little more than this, and tm itself uses it through the package early.
 package relay
 
 import (
 	"hash/fnv"
-	"io"
-	"os"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -29,43 +27,18 @@ const (
 	Patience = time.Second
 )
 
-// Started is when this process began.
-var Started = time.Now()
+const (
+	// ProgramVariable gives the relay program the path of the tm that it stands in for.
+	ProgramVariable = "TIMEMACHINE_RELAY_FOR"
+	// StartedVariable tells that tm when the relay program began, in unix nanoseconds. No server has taken the event.
+	StartedVariable = "TIMEMACHINE_RELAY_STARTED"
+)
 
-// taken is what has been read from stdin already.
-var taken []byte
-
-// Stdin is the whole of the hook's input, for an event that no server has handled.
-var Stdin io.Reader = stdin{}
-
-type stdin struct{}
-
-func (stdin) Read(into []byte) (int, error) {
-	if len(taken) == 0 {
-		return os.Stdin.Read(into)
-	}
-	n := copy(into, taken)
-	taken = taken[n:]
-	return n, nil
-}
-
-// Agent returns the agent's name, if the arguments are those of a hook that a server may handle. A trace is of this
-// process alone.
-func Agent(args []string) (agent string, ok bool) {
-	switch {
-	case len(args) == 0 || args[0] != "hook" || os.Getenv("TIMEMACHINE_TRACE") != "":
-		return "", false
-	case len(args) == 3 && args[1] == "--agent":
-		return args[2], !slices.Contains([]byte(args[2]), '\n')
-	}
-	return "", len(args) == 1
-}
-
-// SumOf sums up an environment in any order, without what a shell sets anew for each command.
+// SumOf sums up an environment in any order, without what a shell or the launcher sets anew for each command.
 func SumOf(environment []string) (sum uint64) {
 	for _, variable := range environment {
 		switch variable[:max(0, slices.Index([]byte(variable), '='))] {
-		case "", "PWD", "OLDPWD", "SHLVL", "_":
+		case "", "PWD", "OLDPWD", "SHLVL", "_", ProgramVariable:
 		default:
 			hash := fnv.New64a()
 			_, _ = hash.Write([]byte(variable))
@@ -80,13 +53,20 @@ func SumOf(environment []string) (sum uint64) {
 // the folder needs no clearing out.
 func SocketPath() string {
 	const names, longest = 251, 107
-	state := os.Getenv("XDG_STATE_HOME")
+	state, _ := syscall.Getenv("XDG_STATE_HOME")
+	home, _ := syscall.Getenv("HOME")
 	if state == "" || state[0] != '/' {
-		state = os.Getenv("HOME") + "/.local/state"
+		state = home + "/.local/state"
 	}
-	path := state + "/timemachine/server/" + strconv.FormatUint(SumOf(os.Environ())%names, 10)
-	if os.Getenv("HOME") == "" || path[0] != '/' || len(path) > longest {
+	path := state + "/timemachine/server/" + strconv.FormatUint(SumOf(syscall.Environ())%names, 10)
+	if home == "" || path[0] != '/' || len(path) > longest {
 		return ""
 	}
 	return path
+}
+
+// IsTraced reports whether the user has asked for a trace, which is of the hook's own process.
+func IsTraced() bool {
+	to, _ := syscall.Getenv("TIMEMACHINE_TRACE")
+	return to != ""
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,26 +10,34 @@ import (
 	"golang.org/x/sys/unix"
 
 	"timemachine/cmd/tm/internal/relay"
+	"timemachine/gitexec/regular"
 )
 
 // identify describes all about a process that decides what a hook's work does, and what it may do: the program, the
 // environment, the user, the view of the files, and any limit or sandbox. The server works only for its own like.
 func identify(pid int) (string, error) {
+	const largest = 16 * regular.MiB
 	var identity strings.Builder
 	dir := fmt.Sprintf("/proc/%d/", pid)
-	for _, name := range []string{"exe", "root", "ns/mnt", "ns/user"} {
+	environment, err := regular.Read(dir+"environ", largest)
+	if err != nil {
+		return "", err
+	}
+	variables, program := strings.Split(string(environment), "\x00"), dir+"exe"
+	fmt.Fprintln(&identity, relay.SumOf(variables))
+	for _, variable := range variables {
+		if tm, isRelay := strings.CutPrefix(variable, relay.ProgramVariable+"="); isRelay {
+			program = tm
+		}
+	}
+	for _, path := range []string{program, dir + "root", dir + "ns/mnt", dir + "ns/user"} {
 		var stat syscall.Stat_t
-		if err := syscall.Stat(dir+name, &stat); err != nil {
+		if err := syscall.Stat(path, &stat); err != nil {
 			return "", err
 		}
 		fmt.Fprintln(&identity, stat.Dev, stat.Ino)
 	}
-	environment, err := os.ReadFile(dir + "environ")
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprintln(&identity, relay.SumOf(strings.Split(string(environment), "\x00")))
-	label, _ := os.ReadFile(dir + "attr/current") // There is none without a security module.
+	label, _ := regular.Read(dir+"attr/current", largest) // There is none without a security module.
 	identity.Write(label)
 	for _, resource := range []int{unix.RLIMIT_FSIZE, unix.RLIMIT_AS} {
 		var limit unix.Rlimit
@@ -39,7 +46,7 @@ func identify(pid int) (string, error) {
 		}
 		fmt.Fprintln(&identity, limit.Cur)
 	}
-	status, err := os.ReadFile(dir + "status")
+	status, err := regular.Read(dir+"status", largest)
 	for line := range strings.Lines(string(status)) {
 		if slices.ContainsFunc(comparedLines, func(start string) bool { return strings.HasPrefix(line, start) }) {
 			identity.WriteString(line)

@@ -22,6 +22,8 @@ const (
 	idleLimit = 10 * time.Minute
 	// queueFor is how long an event waits for the one before it. After that its hook is quicker by itself.
 	queueFor = 15 * time.Millisecond
+	// exitTakes is how long a hook needs to end once it has its answer. The server leaves it the cores meanwhile.
+	exitTakes = time.Millisecond
 )
 
 type server struct {
@@ -130,6 +132,7 @@ func (s *server) answer(conn *net.UnixConn) {
 		_, _ = fmt.Fprintf(conn, "%c%s%c%s%[3]c", relay.Done, &stdout, relay.End, &stderr) // The hook may be gone.
 	}
 	if hangUp(); result.Release != nil {
+		time.Sleep(exitTakes)
 		result.Release()
 	}
 	if !result.Last {

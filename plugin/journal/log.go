@@ -56,7 +56,11 @@ func Keys(s *store.Store) (keys []Key) {
 
 // Delete removes a session's files.
 func Delete(s *store.Store, key Key) error {
-	return errors.Join(store.Remove(Path(s, key)), store.Remove(statePath(s, key)))
+	return errors.Join(store.Remove(Path(s, key)), removeState(s, key))
+}
+
+func removeState(s *store.Store, key Key) error {
+	return errors.Join(store.Remove(statePath(s, key)), store.Remove(store.Spare(statePath(s, key))))
 }
 
 // Log is a session's journal, open for appending. To Flush, the caller must have held store.JournalLock since Open.
@@ -162,7 +166,7 @@ func (l *Log) Flush() error {
 	}
 	l.Size += int64(l.pending.Len())
 	l.pending.Reset()
-	err := store.WriteCache(statePath(l.store, l.Key), func(w io.Writer) error {
+	err := store.RewriteCache(statePath(l.store, l.Key), func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(&l.State)
 	})
 	return errors.Join(l.err, err)

@@ -39,7 +39,7 @@ func Rewrite(content []byte, edit func(*Record) error) ([]byte, error) {
 
 // Install writes content as the whole journal of a session. The caller must hold store.JournalLock.
 func Install(s *store.Store, key Key, content []byte) error {
-	if err := store.Remove(statePath(s, key)); err != nil {
+	if err := removeState(s, key); err != nil {
 		return err
 	}
 	if err := store.WriteBytesDurably(Path(s, key), content); err != nil {

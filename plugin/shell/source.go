@@ -23,11 +23,17 @@ func masked(text string, masks map[byte]byte) io.Reader {
 			copied[i] = mask
 		}
 	}
+	if len(copied) < oneRead {
+		return bytes.NewReader(copied)
+	}
 	return shallowReader{bytes.NewReader(copied)}
 }
 
-// shallowReader fails when it is read from deep in a recursion. The parser reads a kilobyte at a time,
-// and its own limit on nesting lets a line of "(" take over 32 MiB of stack.
+// oneRead is how much the parser reads at a time.
+const oneRead = 1 << 10
+
+// shallowReader fails when it is read from deep in a recursion. The parser's own limit on nesting lets a line of "("
+// take over 32 MiB of stack.
 type shallowReader struct{ io.Reader }
 
 func (r shallowReader) Read(buffer []byte) (int, error) {

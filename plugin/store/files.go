@@ -76,6 +76,9 @@ func write(path string, how writeMode, fill func(io.Writer) error) error {
 // Temporary is the name under which this process prepares a file's next content.
 func Temporary(path string) string { return fmt.Sprintf("%s.%d.tmp", path, os.Getpid()) }
 
+// Spare is where RewriteCache may keep a file's previous content. Whoever removes the file removes this too.
+func Spare(path string) string { return path + ".spare.tmp" }
+
 // SweepTemporaries removes what killed processes had prepared for a file.
 func SweepTemporaries(path string) {
 	dir, name := filepath.Split(path)
@@ -137,7 +140,8 @@ func WriteJSONDurably(path string, value any) error {
 
 // ReadJSON reads what WriteJSON wrote; ok is false for a file that is absent or damaged.
 func ReadJSON[T any](path string) (value T, ok bool) {
-	content, err := os.ReadFile(path)
+	const largest = 1024 * regular.MiB
+	content, err := regular.Read(path, largest)
 	if err != nil || json.Unmarshal(content, &value) != nil {
 		var zero T
 		return zero, false

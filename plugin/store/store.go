@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"timemachine/gitexec"
+	"timemachine/gitexec/regular"
 	"timemachine/plugin/advice"
 	"timemachine/plugin/text"
 )
@@ -52,7 +53,7 @@ func Open(dir string) (*Store, error) {
 	if repo.GitDir != repo.CommonDir {
 		s.Worktree = Linked + filepath.Base(repo.GitDir)
 	}
-	content, _ := os.ReadFile(s.Path("format")) // A store without one gets it from Create.
+	content, _ := regular.Read(s.Path("format"), 1) // A store without one gets it from Create.
 	if format, _ := strconv.Atoi(strings.TrimSpace(string(content))); format > Format {
 		return nil, NewerFormat(text.Name(s.Dir), format)
 	}

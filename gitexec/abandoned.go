@@ -20,11 +20,15 @@ const (
 // removes the mark.
 func (rs RefStore) markTransaction() (end func()) {
 	mark := filepath.Join(rs.repo.StoreGitDir, "timemachine", "transaction.lock")
-	if info, err := os.Lstat(mark); err == nil && !rs.clearAbandoned(info.ModTime()) {
-		return func() {} // The earlier mark is still needed.
+	if info, err := os.Lstat(mark); err == nil {
+		if rs.clearIncoming(); !rs.clearAbandoned(info.ModTime()) {
+			return func() {} // The earlier mark is still needed.
+		}
 	}
-	_ = os.WriteFile(mark, nil, 0o600) // Without it, git tells the user which lock to remove.
-	return func() { _ = os.Remove(mark) }
+	// The file is used again and again: ext4 can be slow to make files where many have just been deleted.
+	ended := filepath.Join(filepath.Dir(mark), "transaction-ended.lock")
+	_, _ = os.WriteFile(ended, nil, 0o600), Replace(ended, mark) // Without it, git tells the user which lock to remove.
+	return func() { _ = Replace(mark, ended) }
 }
 
 // clearAbandoned removes the abandoned locks of a transaction that began at the given time. It reports whether none

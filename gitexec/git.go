@@ -57,6 +57,8 @@ type git struct {
 	dir  string
 	env  []string
 	args []string
+	// background is shared by all the ways to call git in one Repo.
+	background *latestStore
 }
 
 func newGit(dir string) git {
@@ -64,7 +66,7 @@ func newGit(dir string) git {
 		return strings.HasPrefix(v, "GIT_") &&
 			!slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
 	})
-	return git{dir: dir, env: append(env, policyEnv...), args: policyArgs}
+	return git{dir: dir, env: append(env, policyEnv...), args: policyArgs, background: &latestStore{}}
 }
 
 func (g git) withEnv(env ...string) git {
@@ -126,6 +128,9 @@ func result(ctx context.Context, command string, code int, err error, stderr *by
 }
 
 func (g git) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	if err := g.background.wait(); err != nil {
+		return err
+	}
 	var stderr bytes.Buffer
 	spec := g.spec(args, &stderr)
 	spec.Stdin, spec.Stdout = stdin, stdout
@@ -151,6 +156,9 @@ type stream struct {
 }
 
 func (g git) start(ctx context.Context, args ...string) (*stream, error) {
+	if err := g.background.wait(); err != nil {
+		return nil, err
+	}
 	s := &stream{ctx: ctx, command: args[0]}
 	session, err := proc.Start(ctx, g.spec(args, &s.stderr))
 	if err != nil {

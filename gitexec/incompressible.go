@@ -36,7 +36,10 @@ var ErrReadingContent = errors.New("cannot read the file")
 // Incompressible, trying would take nearly all of the time.
 func (w *Writer) StoredBlob(ctx context.Context, content io.Reader, size int64) (Hash, error) {
 	l := w.loose
-	file, err := l.createIn(l.dir)
+	if err := l.background.wait(); err != nil {
+		return "", err
+	}
+	file, err := l.create()
 	if err != nil {
 		return "", err
 	}
@@ -46,13 +49,13 @@ func (w *Writer) StoredBlob(ctx context.Context, content io.Reader, size int64) 
 		_, _ = file.Close(), os.Remove(file.Name())
 		return "", err
 	}
-	l.added, l.unnamed = append(l.added, hash), append(l.unnamed, unnamedObject{file, hash})
+	l.added, l.unnamed = append(l.added, hash), append(l.unnamed, unnamedObject{File: file, hash: hash})
 	return hash, l.wait()
 }
 
 // writeStored writes an object as a zlib stream of uncompressed blocks (RFC 1951, 3.2.4), and hashes it meanwhile.
 func (l *loose) writeStored(ctx context.Context, to io.Writer, object io.Reader, size int64) (Hash, error) {
-	const block, blocks, blockHeader = math.MaxUint16, 16, 5
+	const block, blocks, blockHeader = math.MaxUint16, 4, 5
 	sum, check := l.format.newHash(), adler32.New()
 	data, out := make([]byte, blocks*block), append(make([]byte, 0, blocks*(block+blockHeader)+8), 0x78, 0x01)
 	for ; size > 0; out = out[:0] {

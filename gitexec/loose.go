@@ -23,6 +23,8 @@ import (
 type loose struct {
 	dir    string
 	format ObjectFormat
+	// background is the Repo's. The fields below may be used only after waiting for it.
+	background *latestStore
 
 	deflater *zlib.Writer
 	// added lists the objects that add was given, in order.
@@ -36,11 +38,13 @@ type loose struct {
 // unnamedObject is an open temporary file, and the object that it holds.
 type unnamedObject struct {
 	*os.File
-	hash Hash
+	hash     Hash
+	isCommit bool
 }
 
 func newLoose(r *Repo, format ObjectFormat) *loose {
-	return &loose{dir: filepath.Join(r.StoreGitDir, "objects"), format: format, known: map[Hash]bool{}}
+	dir := filepath.Join(r.StoreGitDir, "objects")
+	return &loose{dir: dir, format: format, background: r.git.background, known: map[Hash]bool{}}
 }
 
 func (l *loose) path(hash Hash) string {
@@ -51,6 +55,9 @@ func (l *loose) path(hash Hash) string {
 // and none appears after one that failed. A git gc can die on an object that refers to a missing one.
 func (l *loose) add(kind string, data []byte) Hash {
 	const mostUnnamed = 32
+	if err := l.background.wait(); err != nil {
+		l.failed = err
+	}
 	object := append(fmt.Appendf(nil, "%s %d\x00", kind, len(data)), data...)
 	sum := l.format.newHash()
 	sum.Write(object)
@@ -65,8 +72,8 @@ func (l *loose) add(kind string, data []byte) Hash {
 		return hash
 	}
 	var file *os.File
-	if file, l.failed = l.createIn(filepath.Dir(path)); l.failed == nil {
-		l.unnamed = append(l.unnamed, unnamedObject{file, hash})
+	if file, l.failed = l.create(); l.failed == nil {
+		l.unnamed = append(l.unnamed, unnamedObject{File: file, hash: hash, isCommit: kind == "commit"})
 		_, l.failed = file.Write(l.deflate(object))
 	}
 	if len(l.unnamed) >= mostUnnamed {
@@ -75,15 +82,19 @@ func (l *loose) add(kind string, data []byte) Hash {
 	return hash
 }
 
-// wait returns once every object that was added so far is stored, or has failed. The files are synced together, and
-// only after all are written: a sync that is under way holds up the making of the next file.
+// wait returns once every object that was added so far is stored, or has failed.
 func (l *loose) wait() error {
-	failures := make([]error, len(l.unnamed))
-	var syncing sync.WaitGroup
-	for i, object := range l.unnamed {
-		syncing.Go(func() { failures[i] = errors.Join(Flush(object.File), object.Close()) })
+	_ = l.background.wait() // If those were this one's objects, it has the error too.
+	return l.syncAndName()
+}
+
+// syncAndName comes only after all files are written: a sync that is under way holds up the making of the next file.
+func (l *loose) syncAndName() error {
+	var files []*os.File
+	for _, object := range l.unnamed {
+		files = append(files, object.File)
 	}
-	syncing.Wait()
+	failures := syncAndClose(files)
 	for i, object := range l.unnamed {
 		if l.failed = cmp.Or(l.failed, failures[i]); l.failed == nil {
 			l.failed = l.inFolder(filepath.Dir(l.path(object.hash)), func() error {
@@ -96,6 +107,20 @@ func (l *loose) wait() error {
 	}
 	l.unnamed = nil
 	return l.failed
+}
+
+// syncAndClose syncs the files all at once, so that the disk can serve them with one flush.
+func syncAndClose(files []*os.File) (failures []error) {
+	failures = make([]error, len(files))
+	for _, file := range files {
+		startWriting(file)
+	}
+	var syncing sync.WaitGroup
+	for i, file := range files {
+		syncing.Go(func() { failures[i] = errors.Join(Flush(file), file.Close()) })
+	}
+	syncing.Wait()
+	return failures
 }
 
 // readsBackAs reports whether the file at the path is an undamaged copy of the object.
@@ -130,16 +155,14 @@ func (l *loose) deflate(object []byte) []byte {
 	return deflated.Bytes()
 }
 
-// createIn makes a temporary file for an object. Git's gc knows its name, and clears away what a kill leaves.
-func (l *loose) createIn(dir string) (file *os.File, err error) {
+// create makes a temporary file for an object. Git's gc knows its name, and clears away what a kill leaves. All are in
+// one folder, since a sync of a new file can have to write its folder too.
+func (l *loose) create() (*os.File, error) {
 	store, err := os.Stat(l.dir)
 	if err != nil {
 		return nil, err
 	}
-	err = l.inFolder(dir, func() (err error) {
-		file, err = os.CreateTemp(dir, "tmp_obj_")
-		return err
-	})
+	file, err := os.CreateTemp(l.dir, "tmp_obj_")
 	if err == nil {
 		// Permissions follow those of the objects folder, as a shared repository needs. Some file systems have none.
 		_ = file.Chmod(store.Mode() & 0o444)

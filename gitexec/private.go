@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"timemachine/gitexec/regular"
 )
 
 // Private is a git directory of tm's own, with its own index, settings and HEAD.
@@ -39,6 +41,7 @@ func (r *Repo) Private(dir string) *Private { return r.privateFor(dir, r.Root) }
 
 func (r *Repo) privateFor(dir, workTree string) *Private {
 	g := newGit(workTree)
+	g.background = r.git.background
 	g.env = slices.DeleteFunc(g.env, func(v string) bool { return strings.HasPrefix(v, "GIT_CONFIG_") })
 	return &Private{repo: r, dir: dir, git: g.withEnv(
 		"GIT_DIR="+dir, "GIT_WORK_TREE="+workTree,
@@ -92,7 +95,7 @@ func (p *Private) SetHead(commit Hash) (changed bool, err error) {
 
 func (p *Private) ensure(name, content string) (wrote bool, err error) {
 	path := filepath.Join(p.dir, name)
-	if old, err := os.ReadFile(path); err == nil && string(old) == content {
+	if old, err := regular.Read(path, int64(len(content))>>10+1); err == nil && string(old) == content {
 		return false, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -31,7 +31,7 @@ func readPackedRefs(gitDir string) (p packedRefs) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxPackedBytes {
 		p.stamp = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
 	} else if err == nil {
-		p.content, _ = os.ReadFile(path)
+		p.content, _ = regular.Read(path, 2*maxPackedBytes>>10) // It may have grown since.
 	}
 	return p
 }
@@ -70,7 +70,7 @@ func (rs RefStore) Fingerprint(names ...string) string {
 			} else if info.IsDir() {
 				content = append(fmt.Append(nil, info.Size(), info.ModTime().UnixNano()), packed().under(name)...)
 			} else {
-				content, _ = os.ReadFile(path)
+				content, _ = regular.Read(path, maxLinkKiB)
 			}
 			sum.Write(append(content, 0))
 			target, isLink := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: ")

@@ -1,11 +1,9 @@
 package gitexec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -61,7 +59,11 @@ func (rs RefStore) Update(ctx context.Context, updates ...RefUpdate) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	writer, err := rs.startWriter()
+	return rs.updateThrough(ctx, rs.writerGit(), updates)
+}
+
+func (rs RefStore) updateThrough(ctx context.Context, g git, updates []RefUpdate) error {
+	writer, err := startWriter(g)
 	if err != nil {
 		return err
 	}
@@ -94,13 +96,62 @@ func (t *RefTransaction) Abandon() {
 }
 
 // Commit makes all of the updates or none.
-func (t *RefTransaction) Commit(updates ...RefUpdate) error {
-	var script strings.Builder
-	// With start and commit around the updates, git applies none of them if a kill cuts the input short.
-	script.WriteString("start\n")
+func (t *RefTransaction) Commit(updates ...RefUpdate) error { return t.CommitAfter(nil, updates...) }
+
+// CommitAfter is Commit for refs that name the commits of a writer, which may be nil. It first stores that writer's
+// objects, and makes no update if it cannot.
+func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) error {
+	rs := t.repo.RefStore()
 	names := make([]string, len(updates))
 	for i, update := range updates {
 		names[i] = update.Name
+	}
+	rs.awaitRefLocks(names)
+	if t.ctx.Err() != nil {
+		t.Abandon()
+		return context.Cause(t.ctx)
+	}
+	w, end := t.writer, rs.markTransaction()
+	t.writer = nil
+	leaveRunning := context.AfterFunc(t.ctx, func() { w.stop(context.Cause(t.ctx)) })
+	commit := rs.commitInTurn
+	if w.unsynced {
+		commit = rs.commitOverlapped
+	}
+	mayHoldLocks, err := commit(w, objects, updates)
+	if !mayHoldLocks {
+		end()
+	}
+	if leaveRunning() && err == nil { // The refs are on disk, so git's exit is not waited for.
+		w.release()
+	} else {
+		w.end()
+	}
+	if errors.Is(err, errNeedsGitsSync) && t.ctx.Err() == nil {
+		return rs.updateThrough(t.ctx, rs.hastyGit(), updates)
+	}
+	return err
+}
+
+// commitInTurn stores the objects, and then has git write and sync the refs.
+func (rs RefStore) commitInTurn(w *refWriter, objects *Writer, updates []RefUpdate) (mayHoldLocks bool, err error) {
+	if objects != nil {
+		if err := objects.Flush(); err != nil {
+			return false, err
+		}
+	}
+	if w.send(commands(updates), "commit") {
+		return false, nil
+	}
+	err = w.failure()
+	return exitCode(err) <= 0, err // Only a git that a signal has ended leaves its locks.
+}
+
+// commands begins with start, so that git applies none of the updates if a kill cuts its input short.
+func commands(updates []RefUpdate) string {
+	var script strings.Builder
+	script.WriteString("start\n")
+	for _, update := range updates {
 		switch {
 		case update.Hash == "":
 			fmt.Fprintln(&script, strings.TrimSpace("delete "+update.Name+" "+string(update.Old)))
@@ -110,31 +161,5 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 			fmt.Fprintf(&script, "update %s %s\n", update.Name, update.Hash)
 		}
 	}
-	script.WriteString("commit\n")
-	t.repo.RefStore().awaitRefLocks(names)
-	if t.ctx.Err() != nil {
-		t.Abandon()
-		return context.Cause(t.ctx)
-	}
-	w, end := t.writer, t.repo.RefStore().markTransaction()
-	t.writer = nil
-	leaveRunning := context.AfterFunc(t.ctx, func() { w.stop(context.Cause(t.ctx)) })
-	defer leaveRunning()
-	_, _ = io.WriteString(w.session.In, script.String()) // A failed write shows in wait.
-	for line, ok := w.field('\n'); ok; line, ok = w.field('\n') {
-		if line != "commit: ok" {
-			continue
-		}
-		if end(); leaveRunning() { // The refs are on disk, so git's exit is not waited for.
-			w.release()
-		} else {
-			w.end()
-		}
-		return nil
-	}
-	err := w.wait()
-	if exitCode(err) > 0 { // Otherwise a signal ended git.
-		end()
-	}
-	return cmp.Or(err, errors.New("git update-ref: no answer"))
+	return script.String()
 }

@@ -1,7 +1,10 @@
 package gitexec
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +17,8 @@ type refWriter struct {
 	*stream
 	// stop ends it, also in the middle of a transaction.
 	stop context.CancelCauseFunc
+	// unsynced says that git syncs nothing, and reads commits from the incoming folder too. See commitOverlapped.
+	unsynced bool
 	// dir, started and seen say where and on what it was started, if it may be kept.
 	dir     string
 	started time.Time
@@ -50,12 +55,20 @@ func takeKeptWriter(dir string) *refWriter {
 	return keptWriters.waiting[dir]
 }
 
-func (rs RefStore) startWriter(settings ...string) (*refWriter, error) {
+// writerGit is the git that writes refs.
+func (rs RefStore) writerGit() git {
 	// Newer git also runs hooks that its configuration declares, whatever core.hooksPath says.
-	git := rs.repo.storeGit.withConfig("hook.reference-transaction.enabled=false",
-		"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
+	return rs.repo.storeGit.withConfig("hook.reference-transaction.enabled=false",
+		"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000",
+		"core.warnAmbiguousRefs=false") // Otherwise it looks for a ref named as each hash.
+}
+
+// hastyGit is writerGit for a transaction whose deletions can be tried again later.
+func (rs RefStore) hastyGit() git { return rs.writerGit().withConfig("core.packedRefsTimeout=100") }
+
+func startWriter(g git) (*refWriter, error) {
 	ctx, stop := context.WithCancelCause(context.Background())
-	s, err := git.withConfig(settings...).start(ctx, "update-ref", "--no-deref", "--stdin")
+	s, err := g.start(ctx, "update-ref", "--no-deref", "--stdin")
 	if err != nil {
 		stop(err)
 		return nil, err
@@ -73,8 +86,9 @@ func (rs RefStore) keepableWriter() (w *refWriter, err error) {
 		return w, nil
 	}
 	w.end()
-	if w, err = rs.startWriter("core.packedRefsTimeout=100"); err == nil {
-		w.dir, w.started, w.seen = rs.repo.storeGit.dir, time.Now(), seen
+	g, unsynced := rs.withoutRefSync(rs.hastyGit())
+	if w, err = startWriter(g); err == nil {
+		w.dir, w.started, w.seen, w.unsynced = rs.repo.storeGit.dir, time.Now(), seen, unsynced
 	}
 	return w, err
 }
@@ -94,6 +108,22 @@ func (rs RefStore) readAtStart() (seen []os.FileInfo) {
 }
 
 func isUnchanged(a, b os.FileInfo) bool { return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) }
+
+// send writes the commands, and reports whether git has done the last of them, which is given by its name.
+func (w *refWriter) send(commands, last string) bool {
+	_, _ = io.WriteString(w.session.In, commands+last+"\n") // A failed write shows in failure.
+	for line, ok := w.field('\n'); ok; line, ok = w.field('\n') {
+		if line == last+": ok" {
+			return true
+		}
+	}
+	return false
+}
+
+// failure is why send has failed.
+func (w *refWriter) failure() error { return cmp.Or(w.wait(), errNoAnswer) }
+
+var errNoAnswer = errors.New("git update-ref: no answer")
 
 // release has the writer wait for the next transaction if it may, and otherwise ends it.
 func (w *refWriter) release() {

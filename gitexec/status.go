@@ -51,7 +51,10 @@ func (p *Private) Status(ctx context.Context) (*Status, error) {
 	started := time.Now().Add(-clockSlack)
 	status := &Status{Dirty: map[Path]Dirty{}, ListsIgnored: p.KeepIgnored != nil}
 	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty"}
-	g := p.git.withEnv("GIT_OPTIONAL_LOCKS=1")
+	g := p.git
+	if p.index == "" { // Git then keeps what it learns in the index. A copy is not worth that.
+		g = g.withEnv("GIT_OPTIONAL_LOCKS=1")
+	}
 	if status.ListsIgnored {
 		args = append(args, "--ignored=matching")
 	}

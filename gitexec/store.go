@@ -35,6 +35,7 @@ func (r *Repo) WithStore(dir string) *Repo {
 	moved := *r
 	moved.StoreGitDir, moved.Vault, moved.outside = dir, dir, true
 	moved.storeGit = newGit(dir).withEnv("GIT_DIR=" + dir)
+	moved.storeGit.background = r.git.background
 	return &moved
 }
 

@@ -132,16 +132,35 @@ func (w *Writer) read(ctx context.Context, name Hash) (folder, error) {
 }
 
 // CachedFiles names the files right in a tree, if that is cached, and otherwise none. It starts no process.
-func (w *Writer) CachedFiles(ctx context.Context, tree Hash) map[string]bool {
-	if w.used[tree] == nil && w.cached[tree] == nil {
-		return nil
+func (w *Writer) CachedFiles(tree Hash) map[string]bool {
+	data := w.used[tree]
+	if data == nil {
+		data = w.cached[tree]
 	}
-	entries, _ := w.read(ctx, tree)
-	files := make(map[string]bool, len(entries))
-	for name, entry := range entries {
-		files[name] = entry.Mode.IsFile()
-	}
+	files := map[string]bool{}
+	eachEntry(data, len(tree)/2, func(mode, name, _ []byte) { files[string(name)] = Mode(mode).IsFile() })
 	return files
+}
+
+// find returns one entry of a tree, or of the tree of a commit. The first time, it does not parse the others.
+func (w *Writer) find(ctx context.Context, tree Hash, name string) (found Entry, err error) {
+	if _, again := w.used[tree]; again || tree == "" {
+		entries, err := w.read(ctx, tree)
+		return entries[name], err
+	}
+	data, err := w.fetch(ctx, tree)
+	if err != nil {
+		return Entry{}, err
+	}
+	if !eachEntry(data, len(tree)/2, func(mode, base, hash []byte) {
+		if string(base) == name {
+			found = Entry{Mode: Mode(mode), Hash: Hash(hex.EncodeToString(hash))}
+		}
+	}) {
+		return Entry{}, fmt.Errorf("tree %s is damaged", tree)
+	}
+	w.used[tree] = data
+	return found, nil
 }
 
 // ListAt visits a commit's files at or below a path, until visit returns false.
@@ -151,11 +170,10 @@ func (w *Writer) ListAt(ctx context.Context, commit Hash, path Path, visit func(
 		if !at.Mode.isFolder() {
 			return nil
 		}
-		entries, err := w.read(ctx, at.Hash)
-		if err != nil {
+		var err error
+		if at, err = w.find(ctx, at.Hash, name); err != nil {
 			return err
 		}
-		at = entries[name]
 	}
 	for queue := []TreeFile{{Path: path, Entry: at}}; at.Exists() && len(queue) > 0; queue = queue[1:] {
 		if file := queue[0]; !file.Mode.isFolder() {

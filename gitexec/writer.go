@@ -28,6 +28,8 @@ type Writer struct {
 	cached, used Trees
 	// tops are the trees and parents of its commits.
 	tops []Hash
+	// storing is set by FlushInBackground.
+	storing *backgroundStore
 }
 
 // NewWriter starts no process yet. The caller must Close.
@@ -135,6 +137,8 @@ func (w *Writer) Close() {
 	if w.reader != nil {
 		w.reader.session.Abandon()
 	}
-	_ = w.loose.wait()
+	if _ = w.loose.wait(); w.storing != nil {
+		w.loose.background.CompareAndSwap(w.storing, nil)
+	}
 	*w = *w.private.NewWriter(w.format)
 }

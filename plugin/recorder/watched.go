@@ -59,7 +59,7 @@ func (r *recording) noteStateBefore(ctx context.Context, call *journal.Call, hid
 	likely := slices.Clone(named)
 	var savedAtTop map[string]bool
 	if r.draft != nil {
-		savedAtTop = r.draft.SavedAtTop(ctx)
+		savedAtTop = r.draft.SavedAtTop()
 	}
 	for _, folder := range append([]string{repo.Root}, named...) {
 		if _, inside := repo.Relative(folder); inside && len(likely) < mostWatched {

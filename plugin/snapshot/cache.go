@@ -49,6 +49,8 @@ type cache struct {
 
 	// HasIgnored says that the side store has been told of ignored files.
 	HasIgnored bool
+	// SideInStep says that it has taken in the watcher's events up to the Cursor.
+	SideInStep bool
 
 	// Overlay is every path at which Last may differ from its HEAD. It is nil when that is not known. Most files
 	// of nested repositories are not in it, but in their tables.
@@ -85,7 +87,7 @@ func decodeCache(content []byte) *cache {
 }
 
 func (s *shared) saveCache(c *cache) error {
-	return store.WriteCache(CachePath(s.Store), func(w io.Writer) error {
+	return store.RewriteCache(CachePath(s.Store), func(w io.Writer) error {
 		sum := crc32.NewIEEE()
 		if err := gob.NewEncoder(io.MultiWriter(w, sum)).Encode(c); err != nil {
 			return err

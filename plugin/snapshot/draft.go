@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
+	"timemachine/plugin/watch"
 )
 
 // Draft is the present state, written to git's objects but named by no ref until Publish.
@@ -38,6 +40,8 @@ type Draft struct {
 	published bool
 	// committed is the time in Now's commit.
 	committed time.Time
+	// gcPercent, if set, is the collector's setting from before the draft lowered it.
+	gcPercent int
 }
 
 // Draft scans the working tree and stores what is new. The caller must Close the result.
@@ -62,6 +66,10 @@ func (t Taker) draftFrom(ctx context.Context, subject string, c *cache) (*Draft,
 	d := &Draft{scanner: &scanner{Taker: t, started: time.Now(), writer: t.builder().NewWriter()}}
 	d.cache = c
 	d.loaded = *d.cache
+	if t.forHook && t.mayWatch() {
+		d.scanner.question = watch.Ask(t.Store, c.Cursor)
+		defer d.scanner.question.Close()
+	}
 	err := t.checkRecentObjects(ctx, d.cache)
 	if err == nil {
 		d.scanner.writer.UseCachedTrees(d.cache.Trees)
@@ -81,6 +89,9 @@ func (d *Draft) prepare(ctx context.Context, subject string) error {
 	if err != nil {
 		*c = d.loaded
 		return err
+	}
+	if s.forHook && len(status.Dirty) > maxChanged { // They are held in several forms at once.
+		d.gcPercent = debug.SetGCPercent(30)
 	}
 	d.policy = fmt.Sprint(s.Settings.MaxFileSize, s.Settings.Exclude, s.Settings.Secrets, s.keptFilters())
 	s.old, s.samePolicy, s.budget = c.Overlay, d.policy == c.Policy, c.Budget.on(s.started)
@@ -152,10 +163,15 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	}
 	if len(now.Nested) == 0 {
 		whole.Message = now.message()
-		now.Commit, now.Tree, err = s.writer.Commit(ctx, whole)
+		now.Commit, now.Tree, err = s.writer.StartCommit(ctx, whole)
 	} else if now.NestedCommit, now.Tree, err = s.writer.StartCommit(ctx, whole); err == nil {
 		outer.Edits, outer.Message = s.items.editsFrom(old, item.outer), now.message()
-		now.Commit, s.nested.outerTree, err = s.writer.Commit(ctx, outer)
+		now.Commit, s.nested.outerTree, err = s.writer.StartCommit(ctx, outer)
+	}
+	if err == nil && s.forHook {
+		err = s.writer.FlushInBackground()
+	} else if err == nil {
+		err = s.writer.Flush()
 	}
 	if err != nil {
 		return nil, err
@@ -214,10 +230,13 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
 	transaction := d.scanner.transaction
 	if transaction == nil || len(updates) == 0 {
+		if err := d.scanner.writer.Flush(); err != nil {
+			return err
+		}
 		return d.scanner.Repo.RefStore().Update(ctx, updates...)
 	}
 	d.scanner.transaction = nil
-	return transaction.Commit(updates...)
+	return transaction.CommitAfter(d.scanner.writer, updates...)
 }
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.
@@ -236,7 +255,7 @@ func (d *Draft) Close() {
 	indexChanged := c.Seed.UserIndex != old.Seed.UserIndex || c.Seed.PrivateIndex != old.Seed.PrivateIndex ||
 		c.Seed.Tracked.Seen != old.Seed.Tracked.Seen
 	changed := refsChanged || indexChanged || c.Policy != old.Policy || c.Cursor != old.Cursor ||
-		c.HasIgnored != old.HasIgnored || len(c.Recent) != len(old.Recent) ||
+		c.HasIgnored != old.HasIgnored || c.SideInStep != old.SideInStep || len(c.Recent) != len(old.Recent) ||
 		!maps.Equal(c.Overlay, old.Overlay) || !reflect.DeepEqual(c.Nested, old.Nested)
 	// Free these first. They grow with the number of changed files, and writing the cache takes as much memory again.
 	d.Changes, d.scanner.old, d.scanner.items, d.scanner.unread, old.Overlay = nil, nil, nil, nil, nil
@@ -247,6 +266,10 @@ func (d *Draft) Close() {
 	}
 	c.Overlay = nil
 	d.loaded = *c
+	if d.gcPercent != 0 {
+		debug.SetGCPercent(d.gcPercent)
+		d.gcPercent = 0
+	}
 }
 
 // Saved reports whether the draft is known to hold the path, without asking git.
@@ -260,8 +283,8 @@ func (d *Draft) Saved(path gitexec.Path) bool {
 }
 
 // SavedAtTop names files at the top of the working tree that the draft is known to hold, without asking git.
-func (d *Draft) SavedAtTop(ctx context.Context) map[string]bool {
-	files := d.scanner.writer.CachedFiles(ctx, d.Now.Tree)
+func (d *Draft) SavedAtTop() map[string]bool {
+	files := d.scanner.writer.CachedFiles(d.Now.Tree)
 	maps.DeleteFunc(files, func(name string, _ bool) bool { return d.Now.Lacks(gitexec.Path(name)) != "" })
 	return files
 }

@@ -21,6 +21,15 @@ type IgnoredListing struct {
 // Ignored is for the side store. Only a hook's scan looks for them.
 func (d *Draft) Ignored() IgnoredListing { return d.scanner.ignored }
 
+// EventsSinceSideLook returns the paths that the watcher has reported since NoteSideInStep was called on the hook's
+// last draft. Complete says that nothing else has changed in a folder that git does not ignore.
+func (d *Draft) EventsSinceSideLook() (paths []gitexec.Path, complete bool) {
+	return d.scanner.nested.news.Paths, d.scanner.sideInStep
+}
+
+// NoteSideInStep says that the side store has recorded all that had changed when this draft began.
+func (d *Draft) NoteSideInStep() { d.cache.SideInStep = true }
+
 // NotGenerated reports whether no part of an ignored path is named as a build's output or a restore's temporary is.
 func NotGenerated(path gitexec.Path) bool {
 	// A folder above it is not ignored itself, so its name says less.

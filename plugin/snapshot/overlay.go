@@ -13,6 +13,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
+	"timemachine/plugin/watch"
 )
 
 // overlay describes a snapshot by the paths at which it may differ from HEAD.
@@ -84,12 +85,16 @@ type scanner struct {
 	old        overlay
 	samePolicy bool
 	started    time.Time
+	// question is nil unless the watcher has been asked.
+	question *watch.Question
 	// watcherPaths are the paths that the watcher named. They are always read, because a write through a memory map
 	// may leave their stamps as they were.
 	watcherPaths map[gitexec.Path]bool
 
 	items   overlay
 	ignored IgnoredListing
+	// sideInStep says that nested.news has all that has changed since the side store's last look.
+	sideInStep bool
 	// leftDirs are folders left out whole.
 	leftDirs map[gitexec.Path]Reason
 	// unread are the files whose contents have to be read.

@@ -104,11 +104,14 @@ func unusualPerms(modes map[gitexec.Path]fs.FileMode, usual Perm) (perms map[git
 	return privatePerms(modes, perms), false
 }
 
-// privatePerms picks the first maxPerms of the paths that other users cannot access.
+// isPrivate reports whether other users have no access.
+func isPrivate(mode fs.FileMode) bool { return mode&0o007 == 0 }
+
+// privatePerms picks the first maxPerms of the private paths.
 func privatePerms(modes map[gitexec.Path]fs.FileMode, perms map[gitexec.Path]Perm) map[gitexec.Path]Perm {
 	private := map[gitexec.Path]Perm{}
 	for _, path := range slices.Sorted(maps.Keys(perms)) {
-		if modes[path]&0o007 == 0 && len(private) < maxPerms {
+		if isPrivate(modes[path]) && len(private) < maxPerms {
 			private[path] = perms[path]
 		}
 	}

@@ -32,7 +32,9 @@ const maxLinked = 1000
 type trackedScan struct {
 	taker Taker
 	found trackedFiles
-	// byMode has the paths of each mode. A folder's ends in a slash.
+	// counts has the number of paths with each mode, and byMode those that a snapshot could list. A folder's ends in a
+	// slash.
+	counts  map[fs.FileMode]int
 	byMode  map[fs.FileMode][]gitexec.Path
 	folders map[gitexec.Path]bool
 	// gone and there are the last folders above a missing file that were found to be missing too, and not to be.
@@ -41,8 +43,9 @@ type trackedScan struct {
 
 func (t Taker) newTrackedScan() *trackedScan {
 	return &trackedScan{
-		taker: t, byMode: map[fs.FileMode][]gitexec.Path{}, folders: map[gitexec.Path]bool{"": true},
-		found: trackedFiles{Seen: time.Now().UnixNano(), Linked: map[gitexec.Path]gitexec.Entry{}},
+		taker: t, counts: map[fs.FileMode]int{}, byMode: map[fs.FileMode][]gitexec.Path{},
+		folders: map[gitexec.Path]bool{"": true},
+		found:   trackedFiles{Seen: time.Now().UnixNano(), Linked: map[gitexec.Path]gitexec.Entry{}},
 	}
 }
 
@@ -59,19 +62,30 @@ func (t *trackedScan) add(file gitexec.TreeFile) (fs.FileInfo, error) {
 	if err != nil || !info.Mode().IsRegular() {
 		return info, err
 	}
-	// The path is copied, or each would keep git's whole line alive.
-	path := gitexec.Path(strings.Clone(string(file.Path)))
-	t.byMode[info.Mode()] = append(t.byMode[info.Mode()], path)
-	if store.HasHardLinks(info) && len(t.found.Linked) < maxLinked && taker.wouldSave(path, info) {
-		t.found.Linked[path] = file.Entry
-	}
-	for dir := path.Dir(); !t.folders[dir]; dir = dir.Dir() {
-		t.folders[dir] = true
-		if folder, err := os.Lstat(taker.Repo.Abs(string(dir))); err == nil && folder.IsDir() {
-			t.byMode[folder.Mode()] = append(t.byMode[folder.Mode()], dir+"/")
-		}
+	t.addRegular(file.Path, info.Mode())
+	if store.HasHardLinks(info) && len(t.found.Linked) < maxLinked && taker.wouldSave(file.Path, info) {
+		t.found.Linked[file.Path] = file.Entry
 	}
 	return info, nil
+}
+
+// addRegular notes the mode of a file, and looks at the folders above it.
+func (t *trackedScan) addRegular(path gitexec.Path, mode fs.FileMode) {
+	t.addMode(path, mode)
+	for dir := path.Dir(); !t.folders[dir]; dir = dir.Dir() {
+		t.folders[dir] = true
+		if folder, err := os.Lstat(t.taker.Repo.Abs(string(dir))); err == nil && folder.IsDir() {
+			t.addMode(dir+"/", folder.Mode())
+		}
+	}
+}
+
+// addMode keeps just enough of a mode's paths to show that they are too many to list, unless they are private.
+func (t *trackedScan) addMode(path gitexec.Path, mode fs.FileMode) {
+	if t.counts[mode]++; len(t.byMode[mode]) <= maxPerms || isPrivate(mode) {
+		// The path is copied, or each would keep git's whole line alive.
+		t.byMode[mode] = append(t.byMode[mode], gitexec.Path(strings.Clone(string(path))))
+	}
 }
 
 // noteGone finds the topmost missing folder from dir up.
@@ -88,7 +102,7 @@ func (t *trackedScan) noteGone(dir gitexec.Path) {
 func (t *trackedScan) result() trackedFiles {
 	usual := fs.FileMode(0o644)
 	for _, mode := range slices.Sorted(maps.Keys(t.byMode)) {
-		if mode&^0o666 == 0 && len(t.byMode[mode]) > len(t.byMode[usual]) {
+		if mode&^0o666 == 0 && t.counts[mode] > t.counts[usual] {
 			usual = mode
 		}
 	}
@@ -109,7 +123,13 @@ func (t *trackedScan) result() trackedFiles {
 func (t Taker) scanTracked(ctx context.Context, head gitexec.Hash) (_ trackedFiles, err error) {
 	scan := t.newTrackedScan()
 	if head != "" {
-		err = t.Repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) { _, _ = scan.add(file) })
+		err = t.Repo.Objects().ListTree(ctx, head, nil, func(file gitexec.TreeFile) {
+			if i, found := t.written.find(file.Path); found && t.written.Stamps[i] != (store.Stamp{}) {
+				scan.addRegular(file.Path, t.written.Stamps[i].Mode) // A restore has just made it, with one name.
+			} else {
+				_, _ = scan.add(file)
+			}
+		})
 	}
 	return scan.result(), err
 }

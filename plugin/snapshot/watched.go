@@ -52,10 +52,14 @@ func (s *scanner) listWatched(
 ) (*gitexec.Status, error) {
 	var news watch.Answer
 	var askErr error
-	if s.forHook && s.mayWatch() {
+	sideInStep := c.SideInStep
+	c.SideInStep = sideInStep && !s.forHook // Only a hook moves the cursor.
+	// The files behind HEAD are checked first, since the watcher is still at work.
+	trusted := s.question != nil && intact && s.trustsEvents(ctx, c)
+	if s.question != nil {
 		// Get the token before listing, so that whatever the listing misses is among the next events.
 		s.nested.isCurrent = c.Nested.Cursor == c.Cursor
-		news, askErr = watch.Changes(ctx, s.Store, c.Cursor, s.Settings.Timeout/3)
+		news, askErr = s.question.Answer(ctx, s.Settings.Timeout/3)
 		c.Cursor.Token = news.Token
 	} else if s.forHook && c.Cursor.Token != "" {
 		c.Cursor.Token = ""
@@ -78,10 +82,10 @@ func (s *scanner) listWatched(
 			thorough = true
 		}
 	}
-	if news.Complete && intact && !thorough && s.trustsEvents(ctx, c) {
+	if news.Complete && trusted && !thorough {
 		status := s.updateListing(ctx, &c.Seed, c.Listing, news.Paths)
 		if status != nil && slices.Equal(s.embedded(status), c.Seed.Embedded) {
-			c.Listing, s.nested.news = status, news
+			c.Listing, s.nested.news, s.sideInStep = status, news, sideInStep && !news.MayLag
 			return status, nil
 		}
 	}
@@ -95,7 +99,11 @@ func (s *scanner) listWatched(
 	}
 	c.Listing = nil
 	if c.Cursor.Token != "" {
-		c.Listing, c.Cursor.Scanned = status, time.Now().UnixNano()
+		c.Cursor.Scanned = time.Now().UnixNano()
+	}
+	// A command that meets so many changes is likely to take them back, and then the next hook scans anyway.
+	if c.Cursor.Token != "" && (s.forHook || len(status.Dirty) <= maxChanged) {
+		c.Listing = status
 	}
 	if news.Token != "" {
 		watch.Prepare(s.Store, c.Cursor)

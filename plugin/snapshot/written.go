@@ -58,16 +58,17 @@ func (t Taker) statusAfterRestore(ctx context.Context, c *cache) (*gitexec.Statu
 		return t.status(ctx)
 	}
 	var committed []gitexec.Path
+	var stamps []*store.Stamp
 	for i, change := range t.written.Changes {
 		it := c.Overlay[change.Path]
 		if t.written.Stamps[i] != (store.Stamp{}) && !it.Inner && it.Base == change.New.Entry {
-			committed = append(committed, change.Path)
+			committed, stamps = append(committed, change.Path), append(stamps, &t.written.Stamps[i])
 		}
 	}
 	if len(committed) < worthAProcess {
 		return t.status(ctx)
 	}
-	waitForCheck := background(func() (bool, error) { return t.allStillWritten(committed), nil })
+	waitForCheck := background(func() (bool, error) { return t.haveStamps(committed, stamps), nil })
 	status, err := t.statusAssuming(ctx, committed) // It fails if one of them is not in the index, as after git rm.
 	if same, _ := waitForCheck(); !same || err != nil {
 		return t.status(ctx)
@@ -75,13 +76,10 @@ func (t Taker) statusAfterRestore(ctx context.Context, c *cache) (*gitexec.Statu
 	return status, nil
 }
 
-func (t Taker) allStillWritten(paths []gitexec.Path) bool {
+func (t Taker) haveStamps(paths []gitexec.Path, stamps []*store.Stamp) bool {
 	disk := t.Repo.Disk()
-	for _, path := range paths {
-		info, err := disk.Lstat(path)
-		if err != nil {
-			return false
-		} else if _, same := t.stillWritten(path, store.StampFrom(info)); !same {
+	for i, path := range paths {
+		if !disk.IsFolder(path.Dir()) || store.StampOf(t.Repo.Root+"/"+string(path)) != *stamps[i] {
 			return false
 		}
 	}

@@ -127,14 +127,18 @@ func send(s *store.Store, r request) (net.Conn, error) {
 	return conn, nil
 }
 
-// ask sends a request. It waits briefly for the watcher's greeting, and then longer for the answer, since the
-// watcher may be reading new folders.
-func ask(ctx context.Context, s *store.Store, r request, patience time.Duration) (answer Answer, err error) {
-	const signOfLife = 250 * time.Millisecond
+func ask(ctx context.Context, s *store.Store, r request, patience time.Duration) (Answer, error) {
 	conn, err := send(s, r)
 	if err != nil {
 		return Answer{}, err
 	}
+	return receive(ctx, conn, patience)
+}
+
+// receive waits briefly for the watcher's greeting, and then longer for the answer, since the watcher may be reading
+// new folders.
+func receive(ctx context.Context, conn net.Conn, patience time.Duration) (answer Answer, err error) {
+	const signOfLife = 250 * time.Millisecond
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_ = conn.SetDeadline(time.Now().Add(min(patience, signOfLife)))
@@ -151,17 +155,35 @@ func ask(ctx context.Context, s *store.Store, r request, patience time.Duration)
 	return answer, nil
 }
 
-// Changes asks what has changed since the cursor. Unless the answer MayLag, it has every write that finished before.
-func Changes(ctx context.Context, s *store.Store, since Cursor, patience time.Duration) (Answer, error) {
-	return ask(ctx, s, request{Action: "changes", Cursor: since}, patience)
+// Question asks what has changed since a cursor. The caller can do other work until it needs the Answer.
+type Question struct {
+	conn net.Conn
+	err  error
+}
+
+// Ask sends the question. The caller must Close it.
+func Ask(s *store.Store, since Cursor) *Question {
+	conn, err := send(s, request{Action: "changes", Cursor: since})
+	return &Question{conn: conn, err: err}
+}
+
+// Answer waits for what has changed. Unless it MayLag, it has every write that finished before Ask.
+func (q *Question) Answer(ctx context.Context, patience time.Duration) (Answer, error) {
+	if q.err != nil {
+		return Answer{}, q.err
+	}
+	return receive(ctx, q.conn, patience)
+}
+
+// Close does nothing to a nil Question.
+func (q *Question) Close() {
+	if q != nil && q.conn != nil {
+		_ = q.conn.Close() // Answer may have closed it.
+	}
 }
 
 // Prepare tells the watcher to catch up now, so that its next answer is quick. It does not wait.
-func Prepare(s *store.Store, since Cursor) {
-	if conn, err := send(s, request{Action: "changes", Cursor: since}); err == nil {
-		_ = conn.Close()
-	}
-}
+func Prepare(s *store.Store, since Cursor) { Ask(s, since).Close() }
 
 // Describe asks how the watcher is doing.
 func Describe(ctx context.Context, s *store.Store) (Answer, error) {

@@ -26,7 +26,8 @@ const archivePrefix = "timemachine/"
 
 // rebuilt are the files and folders of tm's that are no use in another store.
 var rebuilt = []string{
-	"git", "cache", "settings.json", "failure.json", "packs", "packing-due", "left-loose", "scan-due", "off", markerFile,
+	"git", "cache", "settings.json", "failure.json", "packs", "packing-due", "left-loose", "scan-due", "off", "incoming",
+	markerFile,
 }
 
 // listFiles stamps the files of tm's folder that cannot be rebuilt.

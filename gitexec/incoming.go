@@ -1,0 +1,54 @@
+package gitexec
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"timemachine/gitexec/regular"
+)
+
+// incomingDir is a folder of objects that only the git of commitOverlapped reads. Git prepares a ref only if it can
+// read the commit, so one that is still being synced has a hard link here.
+func (rs RefStore) incomingDir() string {
+	return filepath.Join(rs.repo.StoreGitDir, "timemachine", "incoming")
+}
+
+// linkIncoming links the commits that a writer is storing in the background, and reports whether it has linked all.
+func (rs RefStore) linkIncoming(w *Writer) (unlink func(), all bool) {
+	var links []string
+	unlink = func() {
+		for _, link := range links {
+			_ = os.Remove(link) // It only takes room.
+		}
+	}
+	if w == nil || w.storing == nil {
+		return unlink, true
+	}
+	dir, commits := rs.incomingDir(), w.storing.commits
+	// Renaming an empty folder is quicker than making one, and keeps their number small.
+	spare := slices.DeleteFunc(regular.Names(dir, 0), func(name string) bool {
+		return slices.ContainsFunc(commits, func(commit unnamedObject) bool { return string(commit.hash[:2]) == name })
+	})
+	for _, commit := range commits {
+		folder := filepath.Join(dir, string(commit.hash[:2]))
+		if len(spare) > 0 && os.Rename(filepath.Join(dir, spare[0]), folder) == nil {
+			spare = spare[1:]
+		} else {
+			_, _ = os.Mkdir(dir, 0o700), os.Mkdir(folder, 0o700) // A failure shows in the link.
+		}
+		link := filepath.Join(folder, string(commit.hash[2:]))
+		if os.Link(commit.Name(), link) != nil {
+			return unlink, false
+		}
+		links = append(links, link)
+	}
+	return unlink, true
+}
+
+// clearIncoming removes the links that a kill has left.
+func (rs RefStore) clearIncoming() {
+	for _, name := range regular.Names(rs.incomingDir(), 0) {
+		_ = os.RemoveAll(filepath.Join(rs.incomingDir(), name)) // They only take room.
+	}
+}

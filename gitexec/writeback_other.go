@@ -1,0 +1,7 @@
+//go:build !linux
+
+package gitexec
+
+import "os"
+
+func startWriting(*os.File) {}

@@ -104,7 +104,9 @@ func (r *recording) finishAside(ctx context.Context) {
 	}
 	// Not before a call, since what it is about to delete does not yet count as deleted.
 	trim := r.event.Kind != BeforeTool && r.follower.TakeTrimNote()
-	_ = r.follower.Save() // It is a cache. The next look starts from the files.
+	if r.follower.Save() == nil && r.follower.InStep() { // It is a cache. Without it, the next look starts from the files.
+		r.draft.NoteSideInStep()
+	}
 	if trim {
 		limited, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		defer cancel()

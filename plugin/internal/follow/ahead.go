@@ -12,7 +12,7 @@ import (
 func (f *Follower) ListAhead(deadline time.Time) {
 	ignored := slices.DeleteFunc(slices.Clone(f.table.Ignored), func(path gitexec.Path) bool {
 		_, crowded := f.table.Crowded[path]
-		return crowded
+		return crowded || f.mayBeQuiet(path)
 	})
 	if len(ignored) == 0 {
 		return

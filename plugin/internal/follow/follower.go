@@ -25,12 +25,17 @@ type Follower struct {
 	prepared *table
 	// ahead waits for the listing that ListAhead has started.
 	ahead func() *walker
+
+	opened time.Time
+	// usesEvents says that files may become quiet, and inStep that those which are have not changed.
+	usesEvents, inStep bool
 }
 
 // Open reads what the last look saw. It writes nothing.
 func Open(m *snapshot.Manager) *Follower {
 	s := m.Reader().Side()
-	f := &Follower{reader: m.Reader(), table: loadTable(s, followedTable)}
+	f := &Follower{reader: m.Reader(), table: loadTable(s, followedTable), opened: time.Now()}
+	f.usesEvents = m.Served && len(f.table.Ignored) > 0 && !m.Repo.IgnoresCase()
 	f.changed = f.table.forgetLost(s)
 	m.ManyIgnored, m.KnowsNoIgnored = f.table.ManyIgnored, len(f.table.Ignored) == 0
 	return f
@@ -47,6 +52,7 @@ func (f *Follower) Save() error {
 
 // NoteIgnored takes in what a scan has learned. It must be given every draft of a hook's, before any Watch or Look.
 func (f *Follower) NoteIgnored(d *snapshot.Draft) {
+	f.noteEvents(d)
 	t, listed := f.table, d.Ignored()
 	paths, many, disk := listed.Paths, listed.Many, f.reader.Repo.Disk()
 	for i, path := range paths {

@@ -96,6 +96,7 @@ func (f *Follower) Look(ctx context.Context, request Request) Result {
 		l.forgetSaved()
 	}
 	maps.Copy(f.table.Files, l.next)
+	l.markQuiet()
 	if f.changed = f.changed || len(l.next) > 0; f.changed {
 		f.table.Generation = f.reader.Side().Generation()
 	}
@@ -137,6 +138,10 @@ func (l *look) walkFollowed() {
 	room := mostFollowed
 	for _, a := range areas {
 		if _, crowded := l.table.Crowded[a.Path]; crowded || l.reader.Store.TargetsOnly() {
+			continue
+		}
+		if l.takeQuiet(a) {
+			room--
 			continue
 		}
 		found, listed := l.listed[a]
@@ -269,6 +274,7 @@ func (l *look) preparedVersion(path gitexec.Path, now file, among int) (_ file, 
 		return file{}, false
 	}
 	ready := l.preparedFiles()[path]
+	ready.Quiet = false // That table may have the row from an earlier one of the hook's.
 	if ready.Version.Database {
 		now.Log = l.logStamp(path, ready)
 	}

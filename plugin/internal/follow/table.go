@@ -57,6 +57,10 @@ type file struct {
 	Left    snapshot.Reason
 	// Tail is a checksum of the last bytes of a file that may be a log.
 	Tail uint32
+	// OneName says that it has no hard link, through which it could change unreported.
+	OneName bool
+	// Quiet says that the row holds until the watcher reports the file.
+	Quiet bool
 }
 
 func (f file) sameStamps(other file) bool { return f.Stamp == other.Stamp && f.Log == other.Log }

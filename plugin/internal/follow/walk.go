@@ -113,7 +113,7 @@ func (w *walker) noteFolder(path gitexec.Path, mode fs.FileMode, empty bool) {
 }
 
 func (w *walker) fileOf(info fs.FileInfo) file {
-	f := file{Stamp: store.StampFrom(info)}
+	f := file{Stamp: store.StampFrom(info), OneName: !store.HasHardLinks(info)}
 	if f.Settled = f.Stamp.SettledBy(w.started); f.Stamp.Size >= side.Large {
 		f.Stamp.Changed = 0
 	}

@@ -104,6 +104,8 @@ type Outcome struct {
 	EndServer bool
 
 	release func()
+	// named are the paths of a shell command that is about to run, as it spells them.
+	named []string
 }
 
 // Release does what was left for after the answer to a Served event, and until then may hold the snapshot lock.

@@ -11,6 +11,7 @@ import (
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
+	"timemachine/plugin/internal/effect"
 	"timemachine/plugin/internal/posixpath"
 	"timemachine/plugin/journal"
 	"timemachine/plugin/shell"
@@ -74,6 +75,9 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 				r.report(err)
 			}
 		}
+	}
+	if len(outcome.named) > 0 && !effect.OnlyReads(event.Tool.Command) {
+		awaitForgotten(ctx, outcome.named)
 	}
 	return outcome
 }

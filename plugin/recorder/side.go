@@ -41,6 +41,10 @@ func (r *recording) findTargets(ctx context.Context) {
 		limited, cancel := context.WithDeadline(ctx, e.Received.Add(r.manager.Settings.Timeout/5))
 		defer cancel()
 		r.found = targets.Of(limited, e.Tool.Command, dir, os.Environ(), e.Tool.Dialects...)
+		r.outcome.named = append(r.outcome.named, r.manager.Named...)
+		for _, target := range r.found.Targets[:min(len(r.found.Targets), mostWatched)] {
+			r.outcome.named = append(r.outcome.named, target.Path)
+		}
 	}
 }
 

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package recorder
+
+import "context"
+
+func awaitForgotten(context.Context, []string) {}

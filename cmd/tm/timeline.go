@@ -34,7 +34,7 @@ func (c *timelineCmd) Run(in *invocation) error {
 			return advice.Usage.Errorf("See: tm timeline --help", "--last takes a number above 0")
 		}
 	}
-	debug.SetGCPercent(1000) // Nearly all that is allocated from here on is kept until it is printed.
+	debug.SetGCPercent(300) // Most that is allocated from here on is kept until it is printed.
 	t, err := in.app.Timeline(in.ctx, request)
 	if err != nil {
 		return err

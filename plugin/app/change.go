@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"timemachine/plugin/advice"
@@ -202,8 +203,18 @@ func (o *FileOperation) describe(p *proposal, present *snapshot.Snapshot) *Chang
 // It sums them up one by one, since there may be very many.
 func changeID(changes []snapshot.Change) string {
 	sum := sha256.New()
+	var line []byte
 	for _, change := range changes {
-		_, _ = fmt.Fprint(sum, change)
+		line = append(append(line[:0], change.Path...), 0)
+		for _, file := range []snapshot.File{change.Old, change.New} {
+			for _, field := range []string{
+				string(file.Mode), string(file.Hash), file.Filter, string(file.Perm),
+				strconv.FormatBool(file.Side), strconv.FormatBool(file.Secret),
+			} {
+				line = append(append(line, field...), 0)
+			}
+		}
+		_, _ = sum.Write(line)
 	}
 	return planID(sum.Sum(nil))
 }

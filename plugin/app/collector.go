@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// collectSeldom slows the garbage collector while a whole session is read, since nearly all of it is kept.
+// collectSeldom slows the garbage collector while a whole session is read, since most of it is kept.
 func collectSeldom() (restore func()) {
-	before := debug.SetGCPercent(1000)
+	before := debug.SetGCPercent(300)
 	return func() { debug.SetGCPercent(before) }
 }
 

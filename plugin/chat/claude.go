@@ -106,9 +106,13 @@ func describeClaude(s *Session, r io.Reader) (isConversation bool) {
 // node is one line. The lines form a tree, in which a parent comes before its children.
 type node struct {
 	id, parent uint64
-	end        int64
-	kind       nodeKind
+	// endHigh and endLow hold the offset of the line's end in six bytes, so that a node takes 24.
+	endLow  uint32
+	endHigh uint16
+	kind    nodeKind
 }
+
+func (n *node) end() int64 { return int64(n.endHigh)<<32 | int64(n.endLow) }
 
 type nodeKind uint8
 
@@ -171,7 +175,8 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 	var prompts []prompt
 	leaf, lastAnswer := -1, -1
 	err = eachLine(t.section(0, t.size()), shortStrings, func(l *claudeLine, end int64) error {
-		n := node{id: hash(l.UUID), parent: hash(cmp.Or(l.ParentUUID, l.LogicalParentUUID)), end: end}
+		n := node{id: hash(l.UUID), parent: hash(cmp.Or(l.ParentUUID, l.LogicalParentUUID))}
+		n.endHigh, n.endLow = uint16(end>>32), uint32(end)
 		if (l.Type == "user" || l.Type == "assistant") && !l.IsSidechain && l.UUID != "" {
 			n.kind, leaf = isSpoken, lines.count
 		}
@@ -193,6 +198,7 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 		return err
 	}
 	// Only the path to the last thing said counts. The rest was abandoned by the client's own rewind.
+	lines.path = make([]uint64, 0, leaf+1)
 	for i := leaf; i >= 0; i = lines.parentOf(i) {
 		lines.at(i).kind |= onPath
 		lines.path = append(lines.path, lines.at(i).id)
@@ -202,12 +208,12 @@ func (t *Transcript) readClaude(calls map[string]bool) error {
 		if lines.at(p.line).kind&onPath == 0 {
 			continue
 		}
-		m := mark{turn: p.turn, end: lines.at(p.line).end}
+		m := mark{turn: p.turn, end: lines.at(p.line).end()}
 		if p.line > 0 {
-			m.start = lines.at(p.line - 1).end
+			m.start = lines.at(p.line - 1).end()
 		}
 		if last := lines.lastBefore(p.line); last >= 0 {
-			m.cut = lines.at(last).end
+			m.cut = lines.at(last).end()
 		}
 		t.marks = append(t.marks, m)
 	}
@@ -244,7 +250,7 @@ func (t *tree) cutAfter(result int) *Cut {
 		}
 		fromCall[t.at(i).id] = true
 	}
-	cut, needed := &Cut{end: t.at(last).end, dropped: map[int]bool{}}, map[uint64]bool{}
+	cut, needed := &Cut{end: t.at(last).end(), dropped: map[int]bool{}}, map[uint64]bool{}
 	for i := last; i > call; i-- {
 		if n := t.at(i); n.kind&isCall != 0 && !needed[n.id] {
 			cut.dropped[i] = true

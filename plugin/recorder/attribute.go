@@ -57,8 +57,10 @@ type attributor struct {
 func (js *journalSet) newAttributor(m *snapshot.Manager) *attributor {
 	attr := &attributor{journals: js, restored: map[gitexec.Path]bool{}, ignoreCase: m.Repo.IgnoresCase()}
 	if js.restored != nil {
-		for _, change := range slices.Concat(js.restored.Files, js.restored.Side) {
-			attr.restored[change.Path] = true
+		for _, changes := range [][]snapshot.Change{js.restored.Files, js.restored.Side} {
+			for _, change := range changes {
+				attr.restored[change.Path] = true
+			}
 		}
 	}
 	// The calls that this event ends come last, and so are preferred.
@@ -166,6 +168,7 @@ func lastCandidate(candidates []candidate, contested bool) author {
 // changeGroup is the part of a snapshot's changes that has one author.
 type changeGroup struct {
 	author
+	// files may share their array with the draft's changes, so they are never changed in place.
 	files   []snapshot.Change
 	side    []snapshot.Change
 	unsaved []snapshot.LeftOut
@@ -185,11 +188,12 @@ func (attr *attributor) group(
 		return groups[len(groups)-1]
 	}
 	for i, change := range changes {
-		if !attr.restored[change.Path] {
-			g := groupOf(attr.authorOf(change.Path, snapshot.Created(change)))
-			if g.files == nil && len(groups) == 1 { // Usually it gets all the rest.
-				g.files = make([]snapshot.Change, 0, len(changes)-i)
-			}
+		if attr.restored[change.Path] {
+			continue
+		}
+		if g := groupOf(attr.authorOf(change.Path, snapshot.Created(change))); len(g.files) == i {
+			g.files = changes[: i+1 : i+1] // Usually one author has them all, and they need no copy.
+		} else {
 			g.files = append(g.files, change)
 		}
 	}

@@ -76,7 +76,7 @@ func (g *changeGroup) classifyOldFiles(reader snapshot.Reader, call journal.Call
 		}
 		check.deletesAny = check.deletesAny || snapshot.Deleted(change)
 	}
-	g.files = slices.DeleteFunc(g.files, func(change snapshot.Change) bool {
+	g.files = slices.DeleteFunc(slices.Clone(g.files), func(change snapshot.Change) bool {
 		if snapshot.Deleted(change) || check.saved[change.New.Hash] {
 			return false
 		} else if snapshot.Created(change) && check.stayedInPlace(change.Path) {

@@ -121,7 +121,7 @@ func (attr *attributor) addSide(
 		return departed[sizeAndTimeOf(store.StampOf(repo.Abs(string(path))))]
 	}
 	for _, g := range groups {
-		g.files = slices.DeleteFunc(g.files, func(c snapshot.Change) bool { return paths[c.Path] })
+		g.files = slices.DeleteFunc(slices.Clone(g.files), func(c snapshot.Change) bool { return paths[c.Path] })
 		g.unsaved = withoutSaved(repo, g.unsaved, aside)
 		for i := 0; i < len(g.movedIn) && len(departed) > 0; i++ {
 			g.movedIn[i].Was = origin(g.movedIn[i].Path)

@@ -2,6 +2,7 @@ package restore
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -62,9 +64,6 @@ func operationNumbers(s *store.Store) (numbers []int) {
 // earlier operation, both leave the history, so that the next redo reaches the one before.
 func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, takesBack *Operation) error {
 	s := m.Store
-	if err := checkObjects(ctx, m.Reader(), plan.Changes); err != nil {
-		return err
-	}
 	if store.Exists(s.WorktreePath(unfinishedFile)) {
 		if last, err := Last(s); err == nil {
 			sweepTemporaries(m.Repo, last.changes)
@@ -75,7 +74,12 @@ func Apply(ctx context.Context, m *snapshot.Manager, plan *Plan, op Operation, t
 	}
 	op.number, op.changes = slices.Max(append(operationNumbers(s), 0))+1, plan.Changes
 	op.Origins = plan.origins
-	if err := store.WriteDurably(operationPath(s, op.number), op.write); err != nil {
+	checked := sync.OnceValue(func() error { return checkObjects(ctx, m.Reader(), plan.Changes) })
+	go func() { _ = checked() }() // Git works while the operation is written, which counts only if all is there.
+	written := store.WriteDurably(operationPath(s, op.number), func(w io.Writer) error {
+		return cmp.Or(op.write(w), checked())
+	})
+	if err := cmp.Or(checked(), written); err != nil {
 		return err
 	}
 	err := store.WriteBytesDurably(s.WorktreePath(unfinishedFile), []byte(op.Command))

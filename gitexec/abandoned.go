@@ -16,8 +16,8 @@ const (
 	abandonedAfter = 30 * time.Second
 )
 
-// markTransaction removes the locks that an earlier transaction left, and marks the start of this one. Calling end
-// removes the mark.
+// markTransaction removes the locks and links that an earlier transaction left, and marks the start of this one.
+// Calling end takes the mark away.
 func (rs RefStore) markTransaction() (end func()) {
 	mark := filepath.Join(rs.repo.StoreGitDir, "timemachine", "transaction.lock")
 	if info, err := os.Lstat(mark); err == nil {

@@ -128,9 +128,7 @@ func result(ctx context.Context, command string, code int, err error, stderr *by
 }
 
 func (g git) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
-	if err := g.background.wait(); err != nil {
-		return err
-	}
+	_ = g.background.wait() // Its writer reports a failure.
 	var stderr bytes.Buffer
 	spec := g.spec(args, &stderr)
 	spec.Stdin, spec.Stdout = stdin, stdout
@@ -156,9 +154,7 @@ type stream struct {
 }
 
 func (g git) start(ctx context.Context, args ...string) (*stream, error) {
-	if err := g.background.wait(); err != nil {
-		return nil, err
-	}
+	_ = g.background.wait() // Its writer reports a failure.
 	s := &stream{ctx: ctx, command: args[0]}
 	session, err := proc.Start(ctx, g.spec(args, &s.stderr))
 	if err != nil {

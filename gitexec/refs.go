@@ -96,12 +96,24 @@ func (t *RefTransaction) Abandon() {
 }
 
 // Commit makes all of the updates or none.
-func (t *RefTransaction) Commit(updates ...RefUpdate) error { return t.CommitAfter(nil, updates...) }
+func (t *RefTransaction) Commit(updates ...RefUpdate) error {
+	defer t.Abandon()
+	return t.CommitAfter(nil, updates...)
+}
 
 // CommitAfter is Commit for refs that name the commits of a writer, which may be nil. It first stores that writer's
-// objects, and makes no update if it cannot.
-func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) error {
+// objects, and makes no update if it cannot. It may be called again for a further transaction, and the caller must
+// Abandon at the end.
+//
+// Give deletions a transaction of their own. For those, git holds a lock that the user's git needs too, and would hold
+// it while the rest is synced.
+func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) (err error) {
 	rs := t.repo.RefStore()
+	if t.writer == nil {
+		if t.writer, err = rs.keepableWriter(); err != nil {
+			return err
+		}
+	}
 	names := make([]string, len(updates))
 	for i, update := range updates {
 		names[i] = update.Name
@@ -122,8 +134,8 @@ func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) erro
 	if !mayHoldLocks {
 		end()
 	}
-	if leaveRunning() && err == nil { // The refs are on disk, so git's exit is not waited for.
-		w.release()
+	if leaveRunning() && err == nil {
+		t.writer = w
 	} else {
 		w.end()
 	}

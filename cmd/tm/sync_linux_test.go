@@ -31,6 +31,7 @@ func TestNothingIsNamedBeforeItIsSynced(t *testing.T) {
 	}{
 		"plain":                 {"", 2},
 		"a nested repository":   {"git init -q inner; echo in >inner/f; git -C inner add f; git -C inner commit -qm f", 3},
+		"a loose ref pruned":    {"git config timemachine.keep 1", 2},
 		"a packed ref pruned":   {packed, 3},
 		"linked packed refs":    {packed + "mv .git/packed-refs ..; ln -s ../../packed-refs .git", 3},
 		"no room for the links": {"rm -r .git/timemachine/incoming; touch .git/timemachine/incoming", 2},
@@ -43,7 +44,7 @@ func TestNothingIsNamedBeforeItIsSynced(t *testing.T) {
 			script := `git config timemachine.server false; echo 1 >b; tm hook </dev/null
 				` + c.setUp + `
 				mkdir d; echo 2 >d/c
-				strace -fzy -s 999 -e trace=fsync,/^rename -o ../calls tm hook </dev/null; git show timemachine/latest:d/c`
+				strace -fzy -s 999 -e trace=fsync,/^rename,/^open,/^unlink -o ../calls tm hook </dev/null; git show timemachine/latest:d/c`
 			cmd := exec.Command("sh", "-ec", script)
 			cmd.Dir, cmd.Env = dir, scratchEnv(work)
 			if out, err := cmd.CombinedOutput(); err != nil || string(out) != "2\n" {
@@ -60,9 +61,15 @@ func TestNothingIsNamedBeforeItIsSynced(t *testing.T) {
 
 // checkOrderOfSyncs reads strace's lines, and counts the files that got their names.
 func checkOrderOfSyncs(t *testing.T, calls string) (objects, refs int) {
-	synced := map[string]bool{}
+	synced, packedLocked := map[string]bool{}, false
 	for call := range strings.Lines(calls) {
+		if strings.Contains(call, `packed-refs.lock"`) {
+			packedLocked = strings.Contains(call, "O_CREAT")
+		}
 		if file := syncCall.FindStringSubmatch(call); file != nil {
+			if packedLocked && filepath.Base(file[1]) != "packed-refs.new" {
+				t.Errorf("the user's git could not delete a ref while %s was synced", file[1])
+			}
 			synced[filepath.Base(filepath.Dir(file[1]))+"/"+filepath.Base(file[1])] = true
 		}
 		names := renameCall.FindStringSubmatch(call)

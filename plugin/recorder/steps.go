@@ -50,7 +50,7 @@ func (r *recording) record(ctx context.Context, draft *snapshot.Draft, failed er
 		js.starting = start != nil && start.Class != journal.Read
 	}
 	if draft != nil {
-		failed = js.observe(ctx, r.manager, draft)
+		failed = draft.Cause(js.observe(ctx, r.manager, draft))
 		err, r.lost = failed, js.lost
 		if failed == nil && js.dropsErr != nil {
 			cause := "files are saved, but what git commands drop is not: " + js.dropsErr.Error()

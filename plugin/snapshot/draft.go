@@ -16,7 +16,8 @@ import (
 	"timemachine/plugin/watch"
 )
 
-// Draft is the present state, written to git's objects but named by no ref until Publish.
+// Draft is the present state, written to git's objects but named by no ref until Publish. A hook's objects are
+// synced in the background until then.
 // A command that only looks, or that refuses, closes it unpublished.
 type Draft struct {
 	// Now holds the present state. It is Before itself when nothing differs.
@@ -74,6 +75,9 @@ func (t Taker) draftFrom(ctx context.Context, subject string, c *cache) (*Draft,
 	if err == nil {
 		d.scanner.writer.UseCachedTrees(d.cache.Trees)
 		err = d.prepare(ctx, subject)
+	}
+	if err != nil && d.Now != nil && d.Now.Commit != "" {
+		err = d.Cause(err)
 	}
 	if err != nil {
 		d.Close()
@@ -188,7 +192,7 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	return edits, err
 }
 
-// Publish creates the snapshot's ref if it is new, makes the pins and prunes, all in one transaction.
+// Publish creates the snapshot's ref if it is new and makes the pins, in one transaction. It then prunes.
 func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	s, c := d.scanner, d.cache
 	updates, err := s.pinner().pinUpdates(ctx, pins)
@@ -202,16 +206,16 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
 			gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
 	}
-	excess, pruned := len(kept)-s.Settings.Keep, false
+	if err := d.update(ctx, s.writer, updates); err != nil {
+		return s.explain(err)
+	}
+	excess := len(kept) - s.Settings.Keep
 	if d.Now != d.Before && excess > 0 && !d.KeepAll && len(s.Settings.Problems) == 0 {
 		nested := s.pruner().unneededNested(ctx, c, kept[:excess], pins)
 		// This fails if the user's git has locked the packed refs. Pruning then waits for the next snapshot.
-		pruned = d.update(ctx, slices.Concat(updates, deletions(refPrefix, kept[:excess]), nested)) == nil
-	}
-	if pruned {
-		kept = kept[excess:]
-	} else if err := d.update(ctx, updates); err != nil {
-		return s.explain(err)
+		if d.update(ctx, nil, append(deletions(refPrefix, kept[:excess]), nested...)) == nil {
+			kept = kept[excess:]
+		}
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
@@ -227,16 +231,26 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	return nil
 }
 
-func (d *Draft) update(ctx context.Context, updates []gitexec.RefUpdate) error {
-	transaction := d.scanner.transaction
-	if transaction == nil || len(updates) == 0 {
-		if err := d.scanner.writer.Flush(); err != nil {
+// update makes one transaction, once the objects of the writer, if there is one, are stored.
+func (d *Draft) update(ctx context.Context, objects *gitexec.Writer, updates []gitexec.RefUpdate) (err error) {
+	s := d.scanner
+	if len(updates) == 0 {
+		return s.writer.Flush()
+	} else if s.transaction == nil {
+		if s.transaction, err = s.Repo.RefStore().Begin(ctx); err != nil {
 			return err
 		}
-		return d.scanner.Repo.RefStore().Update(ctx, updates...)
 	}
-	d.scanner.transaction = nil
-	return transaction.CommitAfter(d.scanner.writer, updates...)
+	return s.transaction.CommitAfter(objects, updates...)
+}
+
+// Cause returns why the draft's objects could not be stored, if they could not, and otherwise err. Git itself would say
+// only that they are missing.
+func (d *Draft) Cause(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(d.scanner.explain(d.scanner.writer.Flush()), err)
 }
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.

@@ -53,7 +53,7 @@ func (s *scanner) listWatched(
 	var news watch.Answer
 	var askErr error
 	sideInStep := c.SideInStep
-	c.SideInStep = sideInStep && !s.forHook // Only a hook moves the cursor.
+	c.SideInStep = false
 	// The files behind HEAD are checked first, since the watcher is still at work.
 	trusted := s.question != nil && intact && s.trustsEvents(ctx, c)
 	if s.question != nil {
@@ -93,6 +93,7 @@ func (s *scanner) listWatched(
 	if err := store.Remove(s.scanDueMarker()); err != nil {
 		return nil, err
 	}
+	shape, head := c.Seed.Shape, c.Seed.Head
 	status, err := s.scanWithIgnored(c, thorough, scan)
 	if err != nil {
 		return nil, err
@@ -101,8 +102,10 @@ func (s *scanner) listWatched(
 	if c.Cursor.Token != "" {
 		c.Cursor.Scanned = time.Now().UnixNano()
 	}
-	// A command that meets so many changes is likely to take them back, and then the next hook scans anyway.
-	if c.Cursor.Token != "" && (s.forHook || len(status.Dirty) <= maxChanged) {
+	// A command leaves the next hook a scan of its own if other folders may now be ignored, since only a hook lists them.
+	// It also does so if it meets very many changes: it is likely to take those back, and then the hook scans anyway.
+	sameFolders := intact && shape == c.Seed.Shape && head == c.Seed.Head
+	if c.Cursor.Token != "" && (s.forHook || sameFolders && len(status.Dirty) <= maxChanged) {
 		c.Listing = status
 	}
 	if news.Token != "" {

@@ -140,8 +140,7 @@ func WriteJSONDurably(path string, value any) error {
 
 // ReadJSON reads what WriteJSON wrote; ok is false for a file that is absent or damaged.
 func ReadJSON[T any](path string) (value T, ok bool) {
-	const largest = 1024 * regular.MiB
-	content, err := regular.Read(path, largest)
+	content, err := os.ReadFile(path) // In one read, since RewriteCache may use the file again meanwhile.
 	if err != nil || json.Unmarshal(content, &value) != nil {
 		var zero T
 		return zero, false

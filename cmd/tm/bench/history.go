@@ -13,6 +13,8 @@ import (
 func (b *bench) history() {
 	source := b.small()
 	root := filepath.Join(b.dir, "history")
+	// Otherwise tm brings back the last run's record from its copy.
+	b.shell(b.dir, `[ ! -d "$2" ] || "$1" -C "$2" wipe --yes`, b.tm, root+"/used")
 	check(os.RemoveAll(root))
 	check(os.Mkdir(root, 0o755))
 	b.shell(root, `for name in plain used; do

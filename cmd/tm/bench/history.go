@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -12,17 +11,16 @@ import (
 // gc on.
 func (b *bench) history() {
 	source := b.small()
-	root := filepath.Join(b.dir, "history")
-	// Otherwise tm brings back the last run's record from its copy.
-	b.shell(b.dir, `[ ! -d "$2" ] || "$1" -C "$2" wipe --yes`, b.tm, root+"/used")
-	check(os.RemoveAll(root))
-	check(os.Mkdir(root, 0o755))
+	// At the path of an earlier run, tm would take its .git for lost, and record in a store outside.
+	root := must(os.MkdirTemp(b.dir, "history"))
+	defer b.shell(b.dir, `"$1" -C "$2/used" wipe --yes; rm -rf "$2"`, b.tm, root)
 	b.shell(root, `for name in plain used; do
 		git clone -q --bare --no-local --single-branch "$1" $name.git; git clone -q --no-local $name.git $name
 		git -C $name config gc.auto 6700; git -C $name config gc.cruftPacks true
 	done`, source.dir)
 	plain, used := repo{dir: root + "/plain", files: source.files}, repo{dir: root + "/used", files: source.files}
 	b.play5000(used)
+	b.shell(used.dir, "git rev-parse --verify timemachine/latest")
 	for _, r := range []repo{plain, used} {
 		b.shell(r.dir, "git checkout -q .; sleep 1; git status -s")
 	}

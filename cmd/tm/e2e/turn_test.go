@@ -15,9 +15,12 @@ import (
 // that do nothing. Of ten calls four read a file, three edit one, and three run a command, one of which writes.
 func BenchmarkTurn(b *testing.B) {
 	with, without, idle := buildWorld(b), buildWorld(b), buildWorld(b)
+	// The plugin builds its own binaries, since a hook starts later with TIMEMACHINE_BIN.
+	with.installGo()
+	plugin := []string{"--plugin-dir", with.copyPlugin(with.dir + "/plugin")}
 	idlePlugin := idle.builtPlugin(true)
 	idle.env = append(idle.env, "TIMEMACHINE_BIN=/bin/true")
-	timeWith, timeWithout, timeIdle := turnTimer(with, with.builtPlugin(true)), turnTimer(without, nil), turnTimer(idle, idlePlugin)
+	timeWith, timeWithout, timeIdle := turnTimer(with, plugin), turnTimer(without, nil), turnTimer(idle, idlePlugin)
 	var ours, theirs, idling []float64
 	for b.Loop() {
 		ours, theirs, idling = append(ours, timeWith()), append(theirs, timeWithout()), append(idling, timeIdle())

@@ -9,8 +9,9 @@ import (
 	"testing"
 )
 
+// With -z, strace prints a call once it has succeeded. It may break the line after the arguments.
 var (
-	syncCall   = regexp.MustCompile(`fsync\(\d+<(.*)>\)`)
+	syncCall   = regexp.MustCompile(`fsync\(\d+<(.*?)>`)
 	renameCall = regexp.MustCompile(`rename\w*\(.*?"(.*?)", .*?"(.*?)"`)
 	objectName = regexp.MustCompile(`/objects/[0-9a-f]{2}/[0-9a-f]+$`)
 	refName    = regexp.MustCompile(`/refs/timemachine|/packed-refs$`)

@@ -9,9 +9,8 @@ import (
 	"testing"
 )
 
-// With -z, strace prints a call once it has succeeded. It may break the line after the arguments.
 var (
-	syncCall   = regexp.MustCompile(`fsync\(\d+<(.*?)>`)
+	syncCall   = regexp.MustCompile(`fsync\(\d+<(.*)>\)`)
 	renameCall = regexp.MustCompile(`rename\w*\(.*?"(.*?)", .*?"(.*?)"`)
 	objectName = regexp.MustCompile(`/objects/[0-9a-f]{2}/[0-9a-f]+$`)
 	refName    = regexp.MustCompile(`/refs/timemachine|/packed-refs$`)
@@ -63,7 +62,8 @@ func TestNothingIsNamedBeforeItIsSynced(t *testing.T) {
 // checkOrderOfSyncs reads strace's lines, and counts the files that got their names.
 func checkOrderOfSyncs(t *testing.T, calls string) (objects, refs int) {
 	synced, packedLocked := map[string]bool{}, false
-	for call := range strings.Lines(calls) {
+	// With -z, strace prints a call once it has succeeded, but may break its line after the arguments.
+	for call := range strings.Lines(strings.ReplaceAll(calls, " <unfinished ...>\n", "")) {
 		if strings.Contains(call, `packed-refs.lock"`) {
 			packedLocked = strings.Contains(call, "O_CREAT")
 		}

@@ -673,44 +673,16 @@ func TestLaunchReportsADataFolderItCannotMake(t *testing.T) {
 	l.wantBuilds(0)
 }
 
-// standInRelay logs the tm that it was given, and crashes on one word.
-const standInRelay = `package main
-
-import (
-	"io"
-	"os"
-	"path/filepath"
-	"strings"
-)
-
-func main() {
-	in, _ := io.ReadAll(os.Stdin)
-	if strings.Contains(string(in), "PANIC") {
-		panic("boom")
-	}
-	log, _ := os.OpenFile(os.Getenv("HOME")+"/events", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	log.WriteString("relay-for-" + filepath.Base(os.Getenv("TIMEMACHINE_RELAY_FOR")) + " " + string(in) + "\n")
-}
-`
-
-func TestLaunchUsesTheRelayUntilItFails(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux has a relay")
+func TestLaunchLinksTheRelaysEntryPoint(t *testing.T) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("the stand-in is for Linux on amd64")
 	}
 	l := newLauncher(t)
-	source := filepath.Join(l.root, "cmd/tm/relay/main.go")
-	l.write(source, standInRelay)
+	const exitWith7 = "TEXT ·entry(SB), 4, $0\nMOVQ $231, AX\nMOVQ $7, DI\nSYSCALL\n"
+	l.write(filepath.Join(l.root, "cmd/tm/internal/relay/entry.s"), exitWith7)
+	l.write(filepath.Join(l.root, "cmd/tm/internal/relay/entry.go"), "package relay\n\nfunc entry()\n")
+	l.write(filepath.Join(l.root, "cmd/tm/relay.go"), "package main\n\nimport _ \"standin/cmd/tm/internal/relay\"\n")
 	l.build()
 	l.wantSilent("PreToolUse", "Bash")
-	l.wantSilent("PreToolUse", "PANIC")
-	l.wantMessage("PreToolUse", "Edit", "missed an event")
-	l.wantSilent("PreToolUse", "Write")
-	l.build()
-	l.wantSilent("PreToolUse", "Grep")
-
-	l.write(source, "not Go")
-	l.build()
-	l.wantSilent("PreToolUse", "Glob")
-	l.wantEvents("relay-for-tm PreToolUse Bash", "v1 PreToolUse Edit", "v1 PreToolUse Write",
-		"relay-for-tm PreToolUse Grep", "v1 PreToolUse Glob")
+	l.wantMessage("PreToolUse", "Edit", "status 7")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"timemachine/cmd/tm/internal/relay"
 	"timemachine/cmd/tm/internal/relay/early"
 	"timemachine/cmd/tm/internal/server"
 	"timemachine/hooks"
@@ -63,7 +64,7 @@ func runHook(args []string) {
 		Agent: agent, In: early.Stdin, Out: os.Stdout, Log: os.Stderr, Typed: answerTyped, Started: early.Started,
 	}
 	dir := call.Run().Dir
-	if _, relays := early.Agent(os.Args[1:]); relays && dir != "" {
+	if _, relays := relay.Agent(os.Args[1:], os.Environ()); relays && dir != "" {
 		server.StartIfDue(dir)
 	}
 }

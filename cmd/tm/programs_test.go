@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -33,25 +34,30 @@ func full() bool { return os.Getenv("TM_TEST_FULL") != "" }
 // testBinaryDir is the folder in which this test binary goes by the name tm.
 var testBinaryDir string
 
-// withPrograms builds tm, its relay and the scripted agent, and puts them first on PATH. They start sooner than this binary.
+// entryFlag links tm as the launcher does. It is empty where the relay has no entry point.
+var entryFlag string
+
+// withPrograms builds tm and the scripted agent, and puts them first on PATH. They start sooner than this binary.
 type withPrograms struct{ *testing.M }
 
 func (m withPrograms) Run() int {
 	testBinaryDir = filepath.SplitList(os.Getenv("PATH"))[0]
 	built := filepath.Join(filepath.Dir(testBinaryDir), "built") + "/"
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./testdata/agent")
+	runGo("build", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./testdata/agent")
 	if !instrumented() {
-		build.Args = append(build.Args, ".")
-	}
-	if runtime.GOOS == "linux" {
-		build.Args = append(build.Args, "./relay")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build the programs: %v\n%s", err, output)
-		return 1
+		entryFlag = runGo("list", "-f", "{{if .SFiles}}-E={{.ImportPath}}.entry{{end}}", "./internal/relay")
+		runGo("build", "-buildvcs=false", "-ldflags=-s -w "+entryFlag, "-o", built, ".")
 	}
 	orDie(os.Setenv("PATH", filepath.Clean(built)+string(filepath.ListSeparator)+os.Getenv("PATH")))
 	return m.M.Run()
+}
+
+func runGo(args ...string) string {
+	cmd := exec.Command("go", args...)
+	cmd.Stderr = os.Stderr
+	output, err := cmd.Output()
+	orDie(err)
+	return strings.TrimSpace(string(output))
 }
 
 // instrumented reports whether this binary looks for races or counts coverage. It then has to be tm itself.

@@ -36,6 +36,7 @@ func scriptParams() testscript.Params {
 			env.Vars = append(env.Vars, scratchEnv(env.WorkDir)...)
 			source, _ := filepath.Abs("../..")
 			env.Setenv("SOURCE", source)
+			env.Setenv("TEST_BINARY", filepath.Join(testBinaryDir, "tm"))
 			env.Cd, err = scratchRepo(env.WorkDir, env.Vars)
 			env.Defer(func() {
 				endServers(env.WorkDir)
@@ -50,6 +51,8 @@ func scriptParams() testscript.Params {
 			switch name {
 			case "full":
 				return full(), nil
+			case "entry":
+				return entryFlag != "", nil
 			case "reftable":
 				return os.Getenv("GIT_DEFAULT_REF_FORMAT") == name, nil
 			case "fsmonitor":

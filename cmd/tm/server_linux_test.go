@@ -56,7 +56,7 @@ func scriptServer(ts *testscript.TestScript, neg bool, _ []string) {
 	})
 }
 
-// The relay answers in the time of an empty program only if it runs before the packages that are slow to initialise.
+// Without its entry point, the relay answers in the time of an empty program only if it runs before the packages that are slow to initialise.
 func TestTheRelayIsInitialisedEarly(t *testing.T) {
 	t.Parallel()
 	cmd := exec.Command("tm", "--version")

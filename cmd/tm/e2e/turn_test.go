@@ -15,7 +15,7 @@ import (
 // that do nothing. Of ten calls four read a file, three edit one, and three run a command, one of which writes.
 func BenchmarkTurn(b *testing.B) {
 	with, without, idle := buildWorld(b), buildWorld(b), buildWorld(b)
-	// The plugin builds its own binaries, since TIMEMACHINE_BIN would bypass the relay.
+	// The plugin builds its own binary, which is linked with the relay's entry point.
 	with.installGo()
 	plugin := []string{"--plugin-dir", with.copyPlugin(with.dir + "/plugin")}
 	idlePlugin := idle.builtPlugin(true)

@@ -23,27 +23,22 @@ func goFor(ctx context.Context, dir, target string, args ...string) (string, err
 
 func isWindows(target string) bool { return strings.HasPrefix(target, "windows-") }
 
-// compile builds a system's programs, tm first.
-func compile(ctx context.Context, dir, target string) (binaries []file, err error) {
-	type program struct{ name, source string }
-	programs := []program{{"tm", "./cmd/tm"}}
+func compile(ctx context.Context, dir, target string) (binary file, err error) {
+	binary = file{name: binariesDir + "/" + target + "/tm", executable: true}
 	if isWindows(target) {
-		programs[0].name += ".exe"
-	} else if strings.HasPrefix(target, "linux-") {
-		programs = append(programs, program{"tm-relay", "./cmd/tm/relay"})
+		binary.name += ".exe"
 	}
-	for _, p := range programs {
-		name := binariesDir + "/" + target + "/" + p.name
-		if _, err := goFor(ctx, dir, target, "build", "-trimpath", "-ldflags=-s -w", "-o", name, p.source); err != nil {
-			return nil, err
-		}
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			return nil, err
-		}
-		binaries = append(binaries, file{name: name, content: content, executable: true})
+	// Where the relay has an entry point, a hook reaches its server without starting Go's runtime.
+	entry, err := goFor(ctx, dir, target, "list", "-e", "-f", "{{if .SFiles}}-E={{.ImportPath}}.entry{{end}}",
+		"./cmd/tm/internal/relay")
+	if err != nil {
+		return binary, err
 	}
-	return binaries, nil
+	if _, err = goFor(ctx, dir, target, "build", "-trimpath", "-ldflags=-s -w "+strings.TrimSpace(entry),
+		"-o", binary.name, "./cmd/tm"); err == nil {
+		binary.content, err = os.ReadFile(filepath.Join(dir, binary.name))
+	}
+	return binary, err
 }
 
 // licences gathers those of the code that is linked in, which have to go with a binary.

@@ -75,11 +75,10 @@ func writeFiles(dir string, files []file) error {
 func (r *release) filesFor(targets ...string) []file {
 	files := slices.Clone(r.common)
 	for _, target := range targets {
-		files = append(files, r.binaries[target]...)
+		files = append(files, r.binaries[target])
 	}
 	if i := slices.IndexFunc(targets, isWindows); i >= 0 {
-		tm := r.binaries[targets[i]][0]
-		files = append(files, file{name: "hooks/launch.exe", content: tm.content, executable: true})
+		files = append(files, file{name: "hooks/launch.exe", content: r.binaries[targets[i]].content, executable: true})
 	}
 	return files
 }

@@ -33,7 +33,7 @@ type release struct {
 	time time.Time
 	// common are the files that every system gets.
 	common   []file
-	binaries map[string][]file
+	binaries map[string]file
 }
 
 func main() {
@@ -85,7 +85,7 @@ func (o options) run(ctx context.Context) error {
 }
 
 func (o options) build(ctx context.Context, repo repo, dir string) (*release, error) {
-	r := &release{binaries: map[string][]file{}}
+	r := &release{binaries: map[string]file{}}
 	source, err := repo.export(ctx, r)
 	if err != nil {
 		return nil, err

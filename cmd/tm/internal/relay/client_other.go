@@ -1,6 +1,8 @@
-//go:build !linux
+//go:build !linux || !(amd64 || arm64)
 
 package relay
 
-// Pass handles nothing, since only Linux has a hook server.
-func Pass(string) (taken []byte, handled bool) { return nil, false }
+const supported = false
+
+// Pass does nothing, since this system has no hook server.
+func Pass(_, _ []string) Attempt { return Attempt{} }

@@ -1,11 +1,11 @@
 // Package relay passes a hook's event to the hook server, if one is running.
 //
-// Starting a program takes longer than most of the server's work, so this package imports next to nothing. The program
-// cmd/tm/relay is little more than this, and tm itself uses it through the package early.
+// Starting Go's runtime takes longer than most of the server's work. So tm may be linked to run Pass before that; see
+// entry.go. Pass, and all that it calls, must therefore not allocate, defer, block in the runtime, or use a variable that
+// needs initialising. Any other build of tm runs Pass through the package early.
 package relay
 
 import (
-	"hash/fnv"
 	"slices"
 	"strconv"
 	"syscall"
@@ -25,24 +25,42 @@ const (
 	LargestPayload = 1 << 20
 	// Patience is how long either side waits for a sign of the other.
 	Patience = time.Second
+	// longestPath is the most that a socket's address holds.
+	longestPath = 107
 )
 
-const (
-	// ProgramVariable gives the relay program the path of the tm that it stands in for.
-	ProgramVariable = "TIMEMACHINE_RELAY_FOR"
-	// StartedVariable tells that tm when the relay program began, in unix nanoseconds. No server has taken the event.
-	StartedVariable = "TIMEMACHINE_RELAY_STARTED"
-)
+// Attempt is what a Pass that has not ended the process leaves to the hook.
+type Attempt struct {
+	// Taken is what has been read from stdin.
+	Taken []byte
+	// Waited is the time that has gone on it.
+	Waited time.Duration
+}
 
-// SumOf sums up an environment in any order, without what a shell or the launcher sets anew for each command.
+// Agent returns the agent's name, if a server may handle the command with these arguments. A trace is of the hook's own
+// process, so it rules that out.
+func Agent(args, environment []string) (agent string, ok bool) {
+	switch {
+	case len(args) == 0 || args[0] != "hook" || valueOf("TIMEMACHINE_TRACE", environment) != "":
+		return "", false
+	case len(args) == 3 && args[1] == "--agent":
+		return args[2], indexOf('\n', args[2]) < 0
+	}
+	return "", len(args) == 1
+}
+
+// SumOf sums up an environment in any order, without what a shell sets anew for each command.
 func SumOf(environment []string) (sum uint64) {
+	const fnvBasis, fnvPrime = 14695981039346656037, 1099511628211 // The package hash/fnv allocates.
 	for _, variable := range environment {
-		switch variable[:max(0, slices.Index([]byte(variable), '='))] {
-		case "", "PWD", "OLDPWD", "SHLVL", "_", ProgramVariable:
+		switch variable[:max(0, indexOf('=', variable))] {
+		case "", "PWD", "OLDPWD", "SHLVL", "_":
 		default:
-			hash := fnv.New64a()
-			_, _ = hash.Write([]byte(variable))
-			sum += hash.Sum64()
+			hash := uint64(fnvBasis)
+			for i := range len(variable) {
+				hash = (hash ^ uint64(variable[i])) * fnvPrime
+			}
+			sum += hash
 		}
 	}
 	return sum
@@ -52,21 +70,42 @@ func SumOf(environment []string) (sum uint64) {
 // the state folder, where a sandboxed command cannot put a server of its own. Environments share a few names, so that
 // the folder needs no clearing out.
 func SocketPath() string {
-	const names, longest = 251, 107
-	state, _ := syscall.Getenv("XDG_STATE_HOME")
-	home, _ := syscall.Getenv("HOME")
-	if state == "" || state[0] != '/' {
-		state = home + "/.local/state"
-	}
-	path := state + "/timemachine/server/" + strconv.FormatUint(SumOf(syscall.Environ())%names, 10)
-	if home == "" || path[0] != '/' || len(path) > longest {
+	if !supported {
 		return ""
 	}
-	return path
+	return string(socketPath(new([longestPath]byte), syscall.Environ()))
 }
 
-// IsTraced reports whether the user has asked for a trace, which is of the hook's own process.
-func IsTraced() bool {
-	to, _ := syscall.Getenv("TIMEMACHINE_TRACE")
-	return to != ""
+func socketPath(room *[longestPath]byte, environment []string) []byte {
+	const names, folder, longestName = 251, "/timemachine/server/", 3
+	home := valueOf("HOME", environment)
+	state, below := valueOf("XDG_STATE_HOME", environment), ""
+	if state == "" || state[0] != '/' {
+		state, below = home, "/.local/state"
+	}
+	if home == "" || state[0] != '/' || len(state)+len(below)+len(folder)+longestName > len(room) {
+		return nil
+	}
+	path := append(append(append(room[:0], state...), below...), folder...)
+	return strconv.AppendUint(path, SumOf(environment)%names, 10)
+}
+
+func valueOf(name string, environment []string) string {
+	at := slices.IndexFunc(environment, func(variable string) bool {
+		return len(variable) > len(name) && variable[len(name)] == '=' && variable[:len(name)] == name
+	})
+	if at < 0 {
+		return ""
+	}
+	return environment[at][len(name)+1:]
+}
+
+// indexOf is strings.IndexByte, whose package is initialised too late for early.
+func indexOf(char byte, text string) int {
+	for i := range len(text) {
+		if text[i] == char {
+			return i
+		}
+	}
+	return -1
 }

@@ -23,14 +23,8 @@ func identify(pid int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	variables, program := strings.Split(string(environment), "\x00"), dir+"exe"
-	fmt.Fprintln(&identity, relay.SumOf(variables))
-	for _, variable := range variables {
-		if tm, isRelay := strings.CutPrefix(variable, relay.ProgramVariable+"="); isRelay {
-			program = tm
-		}
-	}
-	for _, path := range []string{program, dir + "root", dir + "ns/mnt", dir + "ns/user"} {
+	fmt.Fprintln(&identity, relay.SumOf(strings.Split(string(environment), "\x00")))
+	for _, path := range []string{dir + "exe", dir + "root", dir + "ns/mnt", dir + "ns/user"} {
 		var stat syscall.Stat_t
 		if err := syscall.Stat(path, &stat); err != nil {
 			return "", err

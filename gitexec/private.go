@@ -21,6 +21,9 @@ type Private struct {
 	// KeepIgnored, if set, has Status list those ignored files and folders that it accepts. Git then cannot use its
 	// untracked cache.
 	KeepIgnored func(Path) bool
+	// MostlyChanged tells Status that most files differ from the index. Git's threads, which pick out those that do not,
+	// would only look at each of them once more.
+	MostlyChanged bool
 
 	repo *Repo
 	dir  string

@@ -55,6 +55,9 @@ func (p *Private) Status(ctx context.Context) (*Status, error) {
 	if p.index == "" { // Git then keeps what it learns in the index. A copy is not worth that.
 		g = g.withEnv("GIT_OPTIONAL_LOCKS=1")
 	}
+	if p.MostlyChanged {
+		g = g.withConfig("core.preloadIndex=false")
+	}
 	if status.ListsIgnored {
 		args = append(args, "--ignored=matching")
 	}

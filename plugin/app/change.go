@@ -140,12 +140,12 @@ func (o *FileOperation) run(ctx context.Context, dry bool, approval Approval) (*
 }
 
 func (o *FileOperation) attempt(ctx context.Context, dry bool, approval Approval) (*Change, error) {
+	defer collectBySize()()
 	w, err := recorder.Begin(ctx, o.app.manager, o.session, o.command)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	defer collectBySize()()
 	p, err := o.propose(ctx, w, dry)
 	if err != nil {
 		return nil, err

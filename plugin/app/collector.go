@@ -1,10 +1,10 @@
 package app
 
 import (
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"time"
 )
 
 // collectSeldom slows the garbage collector while a whole session is read, since most of it is kept.
@@ -13,33 +13,33 @@ func collectSeldom() (restore func()) {
 	return func() { debug.SetGCPercent(before) }
 }
 
-// collectBySize lets a small heap grow to a fixed size between collections, and a large one by the usual share. A
-// transaction keeps that share small, and with a small heap the collections would then cost as much as the planning.
+// collectBySize lets a small heap grow to a fixed size between collections, and a large one by a small share. With a small
+// heap, collecting by that share would cost as much as the planning. A limit, unlike a percentage, also has Go give back
+// the pages that it has freed.
 func collectBySize() (restore func()) {
-	const smallHeap, mostPercent = 18 << 20, 400
-	var (
-		lock     sync.Mutex
-		restored bool
-		adjust   func(struct{})
-	)
-	usual := debug.SetGCPercent(100)
-	adjust = func(struct{}) {
-		lock.Lock()
-		defer lock.Unlock()
-		if restored {
-			return
+	const small, overhead, every = 31 << 20, 8 << 20, 3 * time.Millisecond
+	percent, limit, restored := debug.SetGCPercent(400), debug.SetMemoryLimit(-1), make(chan struct{})
+	var adjusting sync.WaitGroup
+	adjusting.Go(func() {
+		// Go tells of a collection's end only through a cleanup, which can miss one.
+		live, ticker := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, time.NewTicker(every)
+		for set := limit; ; {
+			metrics.Read(live)
+			if fitting := min(limit, max(small, int64(live[0].Value.Uint64())*5/4+overhead)); fitting != set {
+				set = fitting
+				debug.SetMemoryLimit(set)
+			}
+			select {
+			case <-ticker.C:
+			case <-restored:
+				return
+			}
 		}
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		percent := int(smallHeap*100/max(1, live[0].Value.Uint64())) - 100
-		debug.SetGCPercent(max(usual, min(percent, mostPercent)))
-		runtime.AddCleanup(new(*byte), adjust, struct{}{}) // It runs after the next collection.
-	}
-	adjust(struct{}{})
+	})
 	return func() {
-		lock.Lock()
-		defer lock.Unlock()
-		restored = true
-		debug.SetGCPercent(usual)
+		close(restored)
+		adjusting.Wait()
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -41,7 +42,9 @@ func Begin(ctx context.Context, m *snapshot.Manager, session, command string) (*
 	if err := m.Store.CheckRecordable(); err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(30) // A plan is held in several forms at once, and waits on the disk anyway.
+	if debug.SetMemoryLimit(-1) == math.MaxInt64 { // Otherwise the caller sees to that.
+		debug.SetGCPercent(30) // A plan is held in several forms at once, and waits on the disk anyway.
+	}
 	unlock, err := m.Store.Lock(ctx, store.SnapshotLock)
 	if err != nil {
 		return nil, err

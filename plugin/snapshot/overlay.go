@@ -58,6 +58,16 @@ func (it item) outer() gitexec.Entry {
 	return it.File.Entry
 }
 
+// committed counts the paths that HEAD has.
+func (o overlay) committed() (count int) {
+	for _, it := range o {
+		if it.Base.Exists() {
+			count++
+		}
+	}
+	return count
+}
+
 // editsFrom lists what turns the tree of one overlay into that of another on the same HEAD.
 func (o overlay) editsFrom(old overlay, entry func(item) gitexec.Entry) (edits []gitexec.Difference) {
 	for path, now := range o {
@@ -108,6 +118,17 @@ type scanner struct {
 	writer *gitexec.Writer
 	// transaction will write the snapshot's refs. It is started as soon as a new snapshot is likely.
 	transaction *gitexec.RefTransaction
+}
+
+// worthCaching reports whether an overlay differs from the cached one. That a few small files have settled does not count
+// before a call: reading them once more after it is quicker than writing the cache and decoding it again.
+func (s *scanner) worthCaching(now, cached overlay) bool {
+	const fewFiles, fewBytes = 4, 64 << 10
+	canWait := s.Served && !s.ExpectChange && len(s.unread) <= fewFiles && s.unreadBytes <= fewBytes
+	return !maps.EqualFunc(now, cached, func(now, cached item) bool {
+		cached.Settled = cached.Settled || canWait && now.Settled
+		return now == cached
+	})
 }
 
 func (s *scanner) classifyAll(ctx context.Context, status *gitexec.Status) error {

@@ -55,8 +55,9 @@ func (s *scanner) list(ctx context.Context, c *cache, excludes string) (*gitexec
 // scan runs git status on the whole working tree. With thorough, it also renews the cache's trackedFiles.
 func (t Taker) scan(ctx context.Context, c *cache, intact, thorough bool) (status *gitexec.Status, err error) {
 	seeded, tracked := c.Seed.Head, c.Seed.Tracked
+	t.private.MostlyChanged = c.Overlay.committed() > c.Seed.Files/2
 	waitForTracked := func() (trackedFiles, error) { return tracked, nil }
-	if thorough && intact {
+	if thorough && intact && !t.restoreLeaves(tracked) {
 		waitForTracked = background(func() (trackedFiles, error) { return t.scanTracked(ctx, seeded) })
 	}
 	// HEAD has seldom moved, so the scan starts before git has said where it is.

@@ -3,11 +3,16 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"slices"
+	"time"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/store"
 )
+
+// worthAProcess is the number of restored files from which the next snapshot goes out of its way to spare work.
+const worthAProcess = 100
 
 // Written is what a restore knows of the files that it has just put in place.
 type Written struct {
@@ -50,10 +55,39 @@ func (t Taker) mayBeUnignored(change Change) bool {
 	return Created(change) && (!found || !Created(t.written.Changes[i]) || t.written.Changes[i].InSide())
 }
 
+// restoreLeaves reports whether this is the snapshot after a large restore, and what was found of the tracked files just
+// before that still holds: all that it wrote has one name and the usual permission bits, as have the folders above.
+func (t Taker) restoreLeaves(tracked trackedFiles) bool {
+	const recently = time.Minute
+	if len(t.written.Changes) < worthAProcess || tracked.Mixed || len(tracked.Linked) > 0 ||
+		time.Since(time.Unix(0, tracked.Seen)).Abs() > recently {
+		return false
+	}
+	seen := map[gitexec.Path]bool{"": true}
+	isUsual := func(path gitexec.Path, mode fs.FileMode) bool {
+		if mode == 0 {
+			mode = store.StampOf(t.Repo.Abs(string(path))).Mode
+		}
+		return mode&^fs.ModeDir&fs.ModeType != 0 || tracked.UsualPerm.isUsual(mode)
+	}
+	for i, change := range t.written.Changes {
+		if Deleted(change) || change.InSide() {
+			continue
+		} else if !isUsual(change.Path, t.written.Stamps[i].Mode) {
+			return false
+		}
+		for dir := change.Path.Dir(); !seen[dir]; dir = dir.Dir() {
+			if seen[dir] = true; !isUsual(dir, 0) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // statusAfterRestore is status, without git's reading of the files that a restore has made HEAD's again. Git learns of
 // them in a copy of the private index, so the next scan checks them as it does any other.
 func (t Taker) statusAfterRestore(ctx context.Context, c *cache) (*gitexec.Status, error) {
-	const worthAProcess = 100
 	if len(t.written.Changes) < worthAProcess || c.Last == nil || c.Last.Head != c.Seed.Head {
 		return t.status(ctx)
 	}

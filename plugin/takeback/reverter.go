@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"timemachine/gitexec"
 	"timemachine/plugin/advice"
@@ -34,33 +35,44 @@ type reverter struct {
 	firstSeen map[gitexec.Hash]*timeline.Step
 }
 
-func (t *reverter) takeAll(ctx context.Context, histories []timeline.History) error {
+// stored is what git has of the files that some edits changed.
+type stored struct {
+	// present are their versions in the present snapshot.
+	present map[gitexec.Path]snapshot.File
+	missing func(snapshot.Change) bool
+}
+
+// lookUp has git work on that while the caller goes on. The caller must call wait.
+func (t *reverter) lookUp(ctx context.Context, edits []*timeline.Edit) (wait func() (stored, error)) {
+	wait = sync.OnceValues(func() (found stored, err error) {
+		if len(edits) == 0 {
+			return found, nil
+		}
+		changes := make([]snapshot.Change, len(edits))
+		for i, edit := range edits {
+			changes[i] = edit.Change
+		}
+		paths := slices.Compact(slices.Sorted(slices.Values(snapshot.Paths(changes, nil))))
+		if found.present, err = t.Keeper.Reader().Files(ctx, t.Present, paths); err == nil {
+			found.missing, err = t.Keeper.Reader().Missing(ctx, changes)
+		}
+		return found, err
+	})
+	go func() { _, _ = wait() }()
+	return wait
+}
+
+func (t *reverter) takeAll(ctx context.Context, histories []timeline.History, found stored) (err error) {
 	if len(histories) == 0 {
 		return nil
 	}
-	paths := make([]gitexec.Path, len(histories))
-	var needed []snapshot.Change
-	for i, history := range histories {
-		paths[i] = history.Path()
-		for _, run := range history.Runs() {
-			needed = append(needed, run.Net())
-		}
-	}
-	entries, err := t.Keeper.Reader().Files(ctx, t.Present, paths)
-	if err != nil {
-		return err
-	}
-	missing, err := t.Keeper.Reader().Missing(ctx, needed)
-	if err != nil {
-		return err
-	}
 	for _, history := range histories {
-		switch entry := entries[history.Path()]; {
+		switch entry := found.present[history.Path()]; {
 		case t.planner.IsCompanion(history.Path()):
 		case inSide(history):
 			err = t.takeFromSide(ctx, history, entry)
 		default:
-			err = t.take(ctx, history, entry, missing)
+			err = t.take(ctx, history, entry, found.missing)
 		}
 		if err != nil {
 			return err

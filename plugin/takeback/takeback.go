@@ -2,6 +2,7 @@
 package takeback
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -204,12 +205,14 @@ func (r *Request) propose(ctx context.Context, chosen selection) (*Proposal, err
 			t.inSide[edit.Path] = append(t.inSide[edit.Path], edit)
 		}
 	}
+	awaitStored := t.lookUp(ctx, edits)
 	revived, err := t.takeUnsaved(ctx)
-	if err != nil {
+	found, lookErr := awaitStored()
+	if err := cmp.Or(err, lookErr); err != nil {
 		return nil, err
 	}
 	histories := slices.DeleteFunc(timeline.ByFile(edits), func(h timeline.History) bool { return revived[h.Path()] })
-	if err := t.takeAll(ctx, t.withoutDoubtful(histories)); err != nil {
+	if err := t.takeAll(ctx, t.withoutDoubtful(histories), found); err != nil {
 		return nil, err
 	}
 	if len(t.conflicts) > 0 {

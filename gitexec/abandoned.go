@@ -16,14 +16,16 @@ const (
 	abandonedAfter = 30 * time.Second
 )
 
-// markTransaction removes the locks and links that an earlier transaction left, and marks the start of this one.
+func (rs RefStore) transactionMark() string {
+	return filepath.Join(rs.repo.StoreGitDir, "timemachine", "transaction.lock")
+}
+
+// markTransaction removes the locks that an earlier transaction left, and marks the start of this one.
 // Calling end takes the mark away.
 func (rs RefStore) markTransaction() (end func()) {
-	mark := filepath.Join(rs.repo.StoreGitDir, "timemachine", "transaction.lock")
-	if info, err := os.Lstat(mark); err == nil {
-		if rs.clearIncoming(); !rs.clearAbandoned(info.ModTime()) {
-			return func() {} // The earlier mark is still needed.
-		}
+	mark := rs.transactionMark()
+	if info, err := os.Lstat(mark); err == nil && !rs.clearAbandoned(info.ModTime()) {
+		return func() {} // The earlier mark is still needed.
 	}
 	// The file is used again and again: ext4 can be slow to make files where many have just been deleted.
 	ended := filepath.Join(filepath.Dir(mark), "transaction-ended.lock")

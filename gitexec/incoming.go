@@ -14,18 +14,18 @@ func (rs RefStore) incomingDir() string {
 	return filepath.Join(rs.repo.StoreGitDir, "timemachine", "incoming")
 }
 
-// linkIncoming links the commits that a writer is storing in the background, and reports whether it has linked all.
-func (rs RefStore) linkIncoming(w *Writer) (unlink func(), all bool) {
+// linkIncoming links the commits that are being stored in the background, and reports whether it has linked all.
+func (rs RefStore) linkIncoming(storing *backgroundStore) (unlink func(), all bool) {
 	var links []string
 	unlink = func() {
 		for _, link := range links {
 			_ = os.Remove(link) // It only takes room.
 		}
 	}
-	if w == nil || w.storing == nil {
+	if storing == nil {
 		return unlink, true
 	}
-	dir, commits := rs.incomingDir(), w.storing.commits
+	dir, commits := rs.incomingDir(), storing.commits
 	// Renaming an empty folder is quicker than making one, and keeps their number small.
 	spare := slices.DeleteFunc(regular.Names(dir, 0), func(name string) bool {
 		return slices.ContainsFunc(commits, func(commit unnamedObject) bool { return string(commit.hash[:2]) == name })
@@ -46,9 +46,12 @@ func (rs RefStore) linkIncoming(w *Writer) (unlink func(), all bool) {
 	return unlink, true
 }
 
-// clearIncoming removes the links that a kill has left.
+// clearIncoming removes the links that a kill has left. Their folders stay, to be used again.
 func (rs RefStore) clearIncoming() {
 	for _, name := range regular.Names(rs.incomingDir(), 0) {
-		_ = os.RemoveAll(filepath.Join(rs.incomingDir(), name)) // They only take room.
+		folder := filepath.Join(rs.incomingDir(), name)
+		for _, link := range regular.Names(folder, 0) {
+			_ = os.Remove(filepath.Join(folder, link)) // It only takes room.
+		}
 	}
 }

@@ -94,7 +94,13 @@ func (l *loose) syncAndName() error {
 	for _, object := range l.unnamed {
 		files = append(files, object.File)
 	}
-	failures := syncAndClose(files)
+	await := startSyncs(files)
+	for _, object := range l.unnamed { // This is time that would be spent waiting.
+		if dir := filepath.Dir(l.path(object.hash)); !exists(dir) {
+			l.makeFolder(dir)
+		}
+	}
+	failures := await()
 	for i, object := range l.unnamed {
 		if l.failed = cmp.Or(l.failed, failures[i]); l.failed == nil {
 			l.failed = l.inFolder(filepath.Dir(l.path(object.hash)), func() error {
@@ -109,9 +115,9 @@ func (l *loose) syncAndName() error {
 	return l.failed
 }
 
-// syncAndClose syncs the files all at once, so that the disk can serve them with one flush.
-func syncAndClose(files []*os.File) (failures []error) {
-	failures = make([]error, len(files))
+// startSyncs syncs and closes the files all at once, so that the disk can serve them with one flush.
+func startSyncs(files []*os.File) (await func() (failures []error)) {
+	failures := make([]error, len(files))
 	for _, file := range files {
 		startWriting(file)
 	}
@@ -119,8 +125,10 @@ func syncAndClose(files []*os.File) (failures []error) {
 	for i, file := range files {
 		syncing.Go(func() { failures[i] = errors.Join(Flush(file), file.Close()) })
 	}
-	syncing.Wait()
-	return failures
+	return func() []error {
+		syncing.Wait()
+		return failures
+	}
 }
 
 // readsBackAs reports whether the file at the path is an undamaged copy of the object.
@@ -155,6 +163,8 @@ func (l *loose) deflate(object []byte) []byte {
 	return deflated.Bytes()
 }
 
+const temporaryPrefix = "tmp_obj_"
+
 // create makes a temporary file for an object. Git's gc knows its name, and clears away what a kill leaves. All are in
 // one folder, since a sync of a new file can have to write its folder too.
 func (l *loose) create() (*os.File, error) {
@@ -162,22 +172,30 @@ func (l *loose) create() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(l.dir, "tmp_obj_")
-	if err == nil {
-		// Permissions follow those of the objects folder, as a shared repository needs. Some file systems have none.
-		_ = file.Chmod(store.Mode() & 0o444)
+	file := takeSpareFile(l.dir, store)
+	if file == nil {
+		if file, err = os.CreateTemp(l.dir, temporaryPrefix); err != nil {
+			return nil, err
+		}
 	}
-	return file, err
+	// Permissions follow those of the objects folder, as a shared repository needs. Some file systems have none.
+	_ = file.Chmod(store.Mode() & 0o444)
+	return file, nil
 }
 
 // inFolder does something that needs a folder of objects, and makes that if need be. A gc removes those that are empty.
 func (l *loose) inFolder(dir string, do func() error) error {
 	err := do()
 	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 3; tries++ {
-		if store, err := os.Stat(l.dir); err == nil && os.Mkdir(dir, 0o700) == nil {
-			_ = os.Chmod(dir, store.Mode())
-		}
+		l.makeFolder(dir)
 		err = do()
 	}
 	return err
+}
+
+// makeFolder leaves a failure to show where the folder is needed.
+func (l *loose) makeFolder(dir string) {
+	if store, err := os.Stat(l.dir); err == nil && os.Mkdir(dir, 0o700) == nil {
+		_ = os.Chmod(dir, store.Mode())
+	}
 }

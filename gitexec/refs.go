@@ -75,6 +75,8 @@ type RefTransaction struct {
 	ctx    context.Context
 	repo   *Repo
 	writer *refWriter
+	// ahead is set by PrepareAhead, which then has the writer.
+	ahead *preparedAhead
 }
 
 // Begin starts a transaction, which the caller must Commit or Abandon. It waits only briefly for the lock on packed
@@ -89,6 +91,7 @@ func (rs RefStore) Begin(ctx context.Context) (*RefTransaction, error) {
 
 // Abandon ends the transaction without changing any ref.
 func (t *RefTransaction) Abandon() {
+	t.settleAhead(nil, nil)
 	if t.writer != nil {
 		t.writer.release()
 		t.writer = nil
@@ -108,17 +111,16 @@ func (t *RefTransaction) Commit(updates ...RefUpdate) error {
 // Give deletions a transaction of their own. For those, git holds a lock that the user's git needs too, and would hold
 // it while the rest is synced.
 func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) (err error) {
+	if t.settleAhead(objects, updates) {
+		return nil
+	}
 	rs := t.repo.RefStore()
 	if t.writer == nil {
 		if t.writer, err = rs.keepableWriter(); err != nil {
 			return err
 		}
 	}
-	names := make([]string, len(updates))
-	for i, update := range updates {
-		names[i] = update.Name
-	}
-	rs.awaitRefLocks(names)
+	rs.awaitRefLocks(namesOf(updates))
 	if t.ctx.Err() != nil {
 		t.Abandon()
 		return context.Cause(t.ctx)
@@ -143,6 +145,13 @@ func (t *RefTransaction) CommitAfter(objects *Writer, updates ...RefUpdate) (err
 		return rs.updateThrough(t.ctx, rs.hastyGit(), updates)
 	}
 	return err
+}
+
+func namesOf(updates []RefUpdate) (names []string) {
+	for _, update := range updates {
+		names = append(names, update.Name)
+	}
+	return names
 }
 
 // commitInTurn stores the objects, and then has git write and sync the refs.

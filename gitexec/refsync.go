@@ -27,21 +27,19 @@ func (rs RefStore) withoutRefSync(g git) (_ git, ok bool) {
 	if err := os.Mkdir(rs.incomingDir(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return g, false
 	}
+	rs.clearIncoming()
 	return g.withConfig("core.fsync=none").withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + Quote(rs.incomingDir())), true
 }
 
 // commitOverlapped is commitInTurn for a git that syncs nothing.
 func (rs RefStore) commitOverlapped(w *refWriter, objects *Writer, updates []RefUpdate) (mayHoldLocks bool, err error) {
-	unlink, linked := rs.linkIncoming(objects)
-	defer unlink()
-	if !linked { // The commits have their names by now, or the file system has no hard links.
-		_ = objects.Flush() // A failure comes again below.
+	var storing *backgroundStore
+	if objects != nil {
+		storing = objects.storing
 	}
-	err = errNeedsGitsSync
-	if w.send(commands(updates), "prepare") {
-		defer rs.holdReplaced(updates)()
-		err = rs.syncPrepared(updates)
-	}
+	defer rs.askToPrepare(w, storing, updates)()
+	release, err := rs.awaitPrepared(w, updates)
+	defer release()
 	if objects != nil {
 		err = cmp.Or(objects.Flush(), err)
 	}
@@ -55,6 +53,25 @@ func (rs RefStore) commitOverlapped(w *refWriter, objects *Writer, updates []Ref
 	return false, cmp.Or(err, gitErr, errNoAnswer)
 }
 
+// askToPrepare does not wait for git. Storing may be nil. The caller calls unlink once the transaction is over.
+func (rs RefStore) askToPrepare(w *refWriter, storing *backgroundStore, updates []RefUpdate) (unlink func()) {
+	unlink, linked := rs.linkIncoming(storing)
+	if !linked { // The commits have their names by now, or the file system has no hard links.
+		<-storing.done
+	}
+	w.ask(commands(updates), "prepare")
+	return unlink
+}
+
+// awaitPrepared leaves a transaction that needs only its objects and its commit. The caller calls release once it is over.
+func (rs RefStore) awaitPrepared(w *refWriter, updates []RefUpdate) (release func(), err error) {
+	release = rs.holdReplaced(updates)
+	if !w.await("prepare") {
+		return release, errNeedsGitsSync
+	}
+	return release, rs.syncPrepared(updates)
+}
+
 // syncPrepared syncs the files that git has written for a transaction that is prepared.
 func (rs RefStore) syncPrepared(updates []RefUpdate) error {
 	paths, known := rs.preparedFiles(updates)
@@ -64,7 +81,7 @@ func (rs RefStore) syncPrepared(updates []RefUpdate) error {
 			files = append(files, file)
 		}
 	}
-	if err := errors.Join(syncAndClose(files)...); err != nil || known && len(files) == len(paths) {
+	if err := errors.Join(startSyncs(files)()...); err != nil || known && len(files) == len(paths) {
 		return err
 	}
 	return errNeedsGitsSync

@@ -111,7 +111,15 @@ func isUnchanged(a, b os.FileInfo) bool { return os.SameFile(a, b) && a.ModTime(
 
 // send writes the commands, and reports whether git has done the last of them, which is given by its name.
 func (w *refWriter) send(commands, last string) bool {
+	w.ask(commands, last)
+	return w.await(last)
+}
+
+func (w *refWriter) ask(commands, last string) {
 	_, _ = io.WriteString(w.session.In, commands+last+"\n") // A failed write shows in failure.
+}
+
+func (w *refWriter) await(last string) bool {
 	for line, ok := w.field('\n'); ok; line, ok = w.field('\n') {
 		if line == last+": ok" {
 			return true

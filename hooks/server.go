@@ -16,4 +16,10 @@ func AllowsServer(dir string) bool {
 }
 
 // KeepWarm has this process keep what one Call leaves ready for the next. Rest lets go of it, until the next Call.
-func KeepWarm() (rest func()) { return gitexec.KeepRefWriters() }
+func KeepWarm() (rest func()) {
+	endWriters := gitexec.KeepRefWriters()
+	return func() {
+		endWriters()
+		gitexec.DropSpareFiles()
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"timemachine/plugin/internal/predecode"
 	"timemachine/plugin/store"
 	"timemachine/plugin/text"
 )
@@ -78,14 +79,20 @@ type Log struct {
 	err     error
 }
 
+var states = predecode.Decoder[State]{Decode: func(content []byte) *State {
+	var state State
+	if json.Unmarshal(content, &state) != nil || state.Seen == nil || state.Active == nil {
+		state = newState()
+	}
+	return &state
+}}
+
+// PrepareState decodes a session's state for this process's next Open.
+func PrepareState(s *store.Store, key Key) { states.Prepare(statePath(s, key), 1) }
+
 // Open reads the state of a session, which need not exist yet.
 func Open(s *store.Store, key Key) (*Log, error) {
-	l := &Log{Key: key, store: s}
-	state, ok := store.ReadJSON[State](statePath(s, key))
-	l.State = state
-	if !ok || state.Seen == nil || state.Active == nil {
-		l.State = newState()
-	}
+	l := &Log{State: *states.Read(statePath(s, key)), Key: key, store: s}
 	if size := store.StampOf(Path(s, key)).Size; size != l.Size {
 		if err := l.catchUp(size); err != nil {
 			return nil, err

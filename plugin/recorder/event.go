@@ -6,6 +6,7 @@ import (
 
 	"timemachine/plugin/journal"
 	"timemachine/plugin/shell"
+	"timemachine/plugin/store"
 )
 
 // Kind is what happened.
@@ -61,6 +62,9 @@ type Event struct {
 	Received time.Time
 	// Served says that the hook server handles it, so that more events are likely.
 	Served bool
+
+	// opened has the stores of some folders, so that Handle need not find them twice.
+	opened map[string]*store.Store
 }
 
 // Tool is one call of a tool.

@@ -35,8 +35,10 @@ func (e *Event) isProject(s *store.Store) bool {
 var errDisabled = errors.New("timemachine.enabled is false")
 
 // openFor opens the store that records a folder for this agent. A project that has none gets one.
-func openFor(ctx context.Context, event *Event, dir string) (*store.Store, error) {
-	s, err := store.Open(dir)
+func openFor(ctx context.Context, event *Event, dir string) (s *store.Store, err error) {
+	if s = event.opened[dir]; s == nil {
+		s, err = store.Open(dir)
+	}
 	switch {
 	case err != nil && !errors.Is(err, gitexec.ErrNoRepository):
 		return nil, err
@@ -51,6 +53,7 @@ func openFor(ctx context.Context, event *Event, dir string) (*store.Store, error
 	if !event.beginsWork() || !slices.Contains(event.projects(), dir) || !isPlainFolder(root) {
 		return nil, err
 	}
+	clear(event.opened)
 	if enabled, err := upkeep.Adopt(ctx, root); err != nil {
 		return nil, advice.Errorf(cmp.Or(advice.Next(err), "Check that git is installed, and your state folder writable."),
 			"make a record for %s: %w", text.Name(root), err)

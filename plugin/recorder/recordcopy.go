@@ -21,11 +21,16 @@ func rescueRecords(ctx context.Context, event *Event, outcome *Outcome) (inTime 
 	if event.Kind == BatchEnd || isCall && event.Tool.Class == journal.Read {
 		effort = recordcopy.Glance
 	}
+	event.opened = map[string]*store.Store{}
 	for _, dir := range slices.Compact(append([]string{event.Dir, event.ProjectDir}, event.OtherRoots...)) {
 		if dir == "" {
 			continue
 		}
-		if err := recordcopy.Rescue(ctx, dir, effort); err != nil && ctx.Err() != nil {
+		opened, err := recordcopy.RescueOrOpen(ctx, dir, effort)
+		if event.opened[dir] = opened; opened == nil {
+			clear(event.opened) // A rescue may have moved the record of an earlier folder too.
+		}
+		if err != nil && ctx.Err() != nil {
 			outcome.Unfinished = append(outcome.Unfinished, dir)
 			outcome.Notices = append(outcome.Notices, Notice{Cause: "rescuing", Text: "this call is not protected: " +
 				"the record was deleted or rewritten, and tm is bringing it back in the background. See: tm status"})

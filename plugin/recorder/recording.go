@@ -97,6 +97,7 @@ func (r *recording) run(ctx context.Context) error {
 		return errors.Join(err, r.record(ctx, nil, err))
 	}
 	r.draft = draft
+	draft.PreparePublish()
 	if r.follower != nil {
 		r.lookAside(ctx, r.follower, draft)
 	}
@@ -142,12 +143,19 @@ func (r *recording) release(unlock func()) {
 	}
 }
 
-// prepareNextEvent decodes the caches while no agent waits.
+// prepareNextEvent does what it can of the next event's work while no agent waits. After a call it decodes the caches for
+// both hooks of the next one: the first seldom changes them, and a quick call leaves no time between the two.
 func (r *recording) prepareNextEvent() {
-	snapshot.PrepareCache(r.store)
-	if r.follower != nil {
-		r.follower.PrepareTable()
+	hooks := 1
+	if r.event.Kind == AfterTool {
+		hooks = 2
 	}
+	snapshot.PrepareCache(r.store, hooks)
+	journal.PrepareState(r.store, journal.KeyOf(r.event.Session))
+	if r.follower != nil {
+		r.follower.PrepareTable(hooks)
+	}
+	r.store.Repo.Objects().MakeSpareFiles()
 }
 
 // setSnapshotOptions tells the manager what the event implies for the coming snapshot.

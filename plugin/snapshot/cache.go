@@ -70,8 +70,8 @@ func Count(s *store.Store) int { return len(loadCache(s).Kept) }
 
 var caches = predecode.Decoder[cache]{Decode: decodeCache}
 
-// PrepareCache decodes the cache for this process's next snapshot.
-func PrepareCache(s *store.Store) { caches.Prepare(CachePath(s)) }
+// PrepareCache decodes the cache for this process's next snapshots.
+func PrepareCache(s *store.Store, snapshots int) { caches.Prepare(CachePath(s), snapshots) }
 
 func loadCache(s *store.Store) *cache { return caches.Read(CachePath(s)) }
 

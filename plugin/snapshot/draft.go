@@ -192,6 +192,20 @@ func (d *Draft) commit(ctx context.Context) (edits []gitexec.Difference, err err
 	return edits, err
 }
 
+// PreparePublish has git start on Publish, for the usual case that it gets no pins. It changes no ref.
+func (d *Draft) PreparePublish() {
+	if s := d.scanner; d.Now != d.Before && s.transaction != nil {
+		s.transaction.PrepareAhead(s.writer, d.withOwnRefs(nil)...)
+	}
+}
+
+// withOwnRefs adds the updates that publish a new snapshot.
+func (d *Draft) withOwnRefs(updates []gitexec.RefUpdate) []gitexec.RefUpdate {
+	return append(d.Now.Pin().keepNested(updates),
+		gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
+		gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
+}
+
 // Publish creates the snapshot's ref if it is new and makes the pins, in one transaction. It then prunes.
 func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	s, c := d.scanner, d.cache
@@ -202,9 +216,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	kept := c.Kept
 	if d.Now != d.Before {
 		kept = append(slices.Clone(kept), d.Now.ID)
-		updates = append(d.Now.Pin().keepNested(updates),
-			gitexec.RefUpdate{Ref: gitexec.Ref{Name: d.Now.Ref, Hash: d.Now.Commit}, Create: true},
-			gitexec.RefUpdate{Ref: gitexec.Ref{Name: latestRef, Hash: d.Now.Commit}})
+		updates = d.withOwnRefs(updates)
 	}
 	if err := d.update(ctx, s.writer, updates); err != nil {
 		return s.explain(err)
@@ -219,7 +231,7 @@ func (d *Draft) Publish(ctx context.Context, pins ...Pin) error {
 	}
 	if d.Now != d.Before {
 		c.Last, c.Kept, c.Latest, c.Highest = d.Now, kept, d.Now.Commit, d.Now.ID
-		c.OwnFiles, c.Budget, c.Trees = s.ownRefFiles(c), s.budget, s.writer.TreesToCache()
+		c.OwnFiles, c.Budget = s.ownRefFiles(c), s.budget
 		c.Taken++
 		c.LastTime = d.committed
 		s.noteObjects(c, s.writer.Loose())
@@ -255,12 +267,15 @@ func (d *Draft) Cause(err error) error {
 
 // Close ends git's processes, and keeps what the scan has learned for the next one.
 func (d *Draft) Close() {
-	d.scanner.writer.Close()
 	if d.scanner.transaction != nil {
 		d.scanner.transaction.Abandon()
 		d.scanner.transaction = nil
 	}
 	c, old := d.cache, &d.loaded
+	if d.published && d.Now != d.Before {
+		c.Trees = d.scanner.writer.TreesToCache()
+	}
+	d.scanner.writer.Close()
 	if d.published {
 		c.Nested, d.published = d.scanner.storeNested(d.Now, c), false
 	}
@@ -270,7 +285,7 @@ func (d *Draft) Close() {
 		c.Seed.Tracked.Seen != old.Seed.Tracked.Seen
 	changed := refsChanged || indexChanged || c.Policy != old.Policy || c.Cursor != old.Cursor ||
 		c.HasIgnored != old.HasIgnored || c.SideInStep != old.SideInStep || len(c.Recent) != len(old.Recent) ||
-		!maps.Equal(c.Overlay, old.Overlay) || !reflect.DeepEqual(c.Nested, old.Nested)
+		d.scanner.worthCaching(c.Overlay, old.Overlay) || !reflect.DeepEqual(c.Nested, old.Nested)
 	// Free these first. They grow with the number of changed files, and writing the cache takes as much memory again.
 	d.Changes, d.scanner.old, d.scanner.items, d.scanner.unread, old.Overlay = nil, nil, nil, nil, nil
 	d.scanner.nested = nestedScan{}

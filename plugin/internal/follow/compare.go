@@ -105,7 +105,7 @@ func (l *look) versionInGit(ctx context.Context, s *snapshot.Snapshot, path gite
 // findGone goes through the rows that the walk should have met and did not.
 func (l *look) findGone(ctx context.Context) {
 	for path, was := range l.table.Files {
-		if _, found := l.files[path]; found || !l.lookedFor(path) {
+		if _, found := l.files[path]; found || l.quiet[path] || !l.lookedFor(path) {
 			continue
 		}
 		change := l.newChange(path, was, file{})

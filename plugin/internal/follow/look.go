@@ -73,6 +73,9 @@ type look struct {
 	entered []areaIndex
 	// next has the table's new rows.
 	next map[gitexec.Path]file
+	// quiet are the files that need no look, and quietBytes is the size of those that are saved.
+	quiet      map[gitexec.Path]bool
+	quietBytes int64
 }
 
 // Look saves what is new, and returns what has changed since the last look.
@@ -81,6 +84,7 @@ func (f *Follower) Look(ctx context.Context, request Request) Result {
 		Follower: f, Request: request, reader: f.reader, walker: f.takeWalker(request.Deadline),
 		saver: saver{reader: f.reader, time: request.Time.UnixMilli()}, targeted: areaIndex{},
 		next: map[gitexec.Path]file{}, Result: Result{Examined: map[gitexec.Path]bool{}},
+		quiet: make(map[gitexec.Path]bool, len(f.table.Ignored)),
 	}
 	l.walkTargets()
 	l.walkFollowed()
@@ -160,7 +164,7 @@ func (l *look) walkFollowed() {
 // saveAll saves the files that are new or may have changed: the targets first, and the smallest first.
 func (l *look) saveAll(ctx context.Context) {
 	var stale []gitexec.Path
-	var followedBytes int64
+	followedBytes := l.quietBytes
 	for path, now := range l.files {
 		was, known := l.table.Files[path]
 		switch {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"timemachine/gitexec"
+	"timemachine/plugin/internal/side"
 	"timemachine/plugin/snapshot"
 )
 
@@ -15,7 +16,11 @@ const quietAfter = 10 * time.Minute
 // mayBeQuiet reports whether an ignored path has a row, and that is old enough.
 func (f *Follower) mayBeQuiet(path gitexec.Path) bool {
 	row, known := f.table.Files[path]
-	return f.usesEvents && known && row.Stamp.Modified < f.opened.Add(-quietAfter).UnixNano()
+	return known && f.isOld(&row)
+}
+
+func (f *Follower) isOld(row *file) bool {
+	return f.usesEvents && row.Stamp.Modified < f.opened.UnixNano()-int64(quietAfter)
 }
 
 // noteEvents takes in which paths the watcher has reported since the last look.
@@ -33,13 +38,20 @@ func (f *Follower) noteEvents(d *snapshot.Draft) {
 	}
 }
 
-// takeQuiet enters an ignored file as its row has it, if the watcher vouches for that.
+// takeQuiet leaves an ignored file out of the look, if the watcher vouches for its row and nothing else could alter that.
 func (l *look) takeQuiet(a area) bool {
-	row := l.table.Files[a.Path]
-	if !l.inStep || !row.Quiet || !a.Ignored || l.OnlyTargets || l.targeted.find(a.Path) != nil || l.skips(a.Path) {
+	if !l.inStep || !a.Ignored || l.OnlyTargets {
 		return false
 	}
-	l.files[a.Path] = file{Stamp: row.Stamp, Settled: row.Settled, OneName: true}
+	row := l.table.Files[a.Path]
+	_, isCompanion := side.DatabaseOf(string(a.Path))
+	if !row.Quiet || !l.isOld(&row) || isCompanion || l.targeted.find(a.Path) != nil || l.skips(a.Path) ||
+		l.heldByGit(a.Path) || l.needsAnotherTry(a.Path, row) {
+		return false
+	}
+	if l.quiet[a.Path] = true; row.Version.Exists() {
+		l.quietBytes += row.Stamp.Size
+	}
 	return true
 }
 
@@ -49,16 +61,17 @@ func (l *look) markQuiet() {
 	if l.OnlyTargets {
 		return
 	}
-	quiet := make(map[gitexec.Path]bool, len(l.table.Ignored))
 	for _, path := range l.table.Ignored {
-		row, now := l.table.Files[path], l.files[path]
-		_, listedAhead := l.listed[ignoredArea(path)]
-		quiet[path] = now.OneName && !listedAhead && l.mayBeQuiet(path) &&
-			row.Settled && row.sameStamps(now) && !row.Version.Database
+		if now, found := l.files[path]; found {
+			row := l.table.Files[path]
+			_, listedAhead := l.listed[ignoredArea(path)]
+			l.quiet[path] = now.OneName && !listedAhead && l.mayBeQuiet(path) &&
+				row.Settled && row.sameStamps(now) && !row.Version.Database
+		}
 	}
 	for path, row := range l.table.Files {
-		if row.Quiet != quiet[path] {
-			row.Quiet = quiet[path]
+		if row.Quiet != l.quiet[path] {
+			row.Quiet = l.quiet[path]
 			l.table.Files[path], l.changed = row, true
 		}
 	}

@@ -96,8 +96,10 @@ func (a area) covers(path gitexec.Path) bool { return path == a.Path || a.Tree &
 
 var tables = predecode.Decoder[table]{Decode: decodeTable}
 
-// PrepareTable decodes the table for this process's next Open.
-func (f *Follower) PrepareTable() { tables.Prepare(f.reader.Side().CachePath(followedTable)) }
+// PrepareTable decodes the table for this process's next Opens.
+func (f *Follower) PrepareTable(opens int) {
+	tables.Prepare(f.reader.Side().CachePath(followedTable), opens)
+}
 
 func loadTable(s *side.Store, kind string) *table { return tables.Read(s.CachePath(kind)) }
 

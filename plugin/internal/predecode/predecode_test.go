@@ -27,15 +27,21 @@ func TestReadGivesWhatTheFileHoldsNow(t *testing.T) {
 		*got = "changed by the caller"
 	}
 	write("one")
-	d.Prepare(path)
+	d.Prepare(path, 1)
 	expect("prepared", "one", 0)
 	expect("again", "one", 1)
 
-	d.Prepare(path)
+	d.Prepare(path, 2)
+	expect("the first of two", "one", 0)
+	expect("the second of two", "one", 0)
+
+	d.Prepare(path, 2)
 	write("two")
 	expect("rewritten", "two", 1)
+	d.Prepare(path, 1)
+	expect("prepared anew", "two", 0)
 
-	d.Prepare(path)
+	d.Prepare(path, 1)
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +49,6 @@ func TestReadGivesWhatTheFileHoldsNow(t *testing.T) {
 
 	large := strings.Repeat("x", 2<<20)
 	write(large)
-	d.Prepare(path)
+	d.Prepare(path, 1)
 	expect("large", large, 1)
 }

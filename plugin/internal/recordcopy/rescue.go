@@ -28,45 +28,53 @@ const (
 // copied. It then lives in an outside store, and TakeNews tells of that. Call it before store.Open, with none of the
 // store's locks held.
 func Rescue(ctx context.Context, dir string, effort Effort) error {
-	dir, err := gitexec.RealPath(dir)
+	_, err := RescueOrOpen(ctx, dir, effort)
+	return err
+}
+
+// RescueOrOpen is Rescue. In the usual case that there is nothing to look into, it returns what store.Open would.
+func RescueOrOpen(ctx context.Context, given string, effort Effort) (opened *store.Store, err error) {
+	dir, err := gitexec.RealPath(given)
 	if err != nil {
-		return nil // Opening the store reports it.
+		return nil, nil // Opening the store reports it.
 	}
 	s, err := store.Open(dir)
 	if err != nil && advice.CodeOf(err) != advice.NoRepository {
-		return nil
+		return nil, nil
+	} else if dir == given {
+		opened = s
 	}
 	// A folder below the repository that was found may have lost its own.
 	for ; (s == nil || dir != s.Repo.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if folderAt(dir).hasCopy() {
-			return rescueAt(ctx, dir, folderAt(dir))
+			return nil, rescueAt(ctx, dir, folderAt(dir))
 		}
 		if s == nil {
 			if home := gitexec.FormerHome(dir); home != "" && folderAt(home).hasCopy() {
-				return rescueAt(ctx, home, folderAt(home))
+				return nil, rescueAt(ctx, home, folderAt(home))
 			}
 		}
 	}
 	if s == nil {
-		return nil
+		return opened, nil
 	}
 	known := readMarker(s)
 	if known.ID != "" && (effort == Glance || effort == Watchful && known.Signs != "" && known.Signs == signsOf(s)) {
-		return nil
+		return opened, nil
 	}
 	f := folderOf(s)
 	if effort == Thorough && f.aside().readStatus().WantsKey {
 		if _, err := f.aside().readManifest(); err == nil {
-			return rescueSetAside(ctx, s.Repo.Home(), f)
+			return nil, rescueSetAside(ctx, s.Repo.Home(), f)
 		}
 	}
 	if !f.hasCopy() {
-		return nil
+		return opened, nil
 	}
 	if found, _, err := f.examine(ctx, s); found == intact {
-		return err
+		return nil, err
 	}
-	return rescueAt(ctx, s.Repo.Home(), f)
+	return nil, rescueAt(ctx, s.Repo.Home(), f)
 }
 
 // examine compares a store, which may be nil, with the copy. If it finds it intact, it notes that in the marker.

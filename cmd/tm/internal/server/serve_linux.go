@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"syscall"
 	"time"
 
 	"timemachine/cmd/tm/internal/relay"
@@ -23,7 +24,7 @@ const (
 	// queueFor is how long an event waits for the one before it. After that its hook is quicker by itself.
 	queueFor = 15 * time.Millisecond
 	// exitTakes is how long a hook needs to end once it has its answer. The server leaves it the cores meanwhile.
-	exitTakes = time.Millisecond
+	exitTakes = 600 * time.Microsecond
 )
 
 type server struct {
@@ -132,7 +133,7 @@ func (s *server) answer(conn *net.UnixConn) {
 		_, _ = fmt.Fprintf(conn, "%c%s%c%s%[3]c", relay.Done, &stdout, relay.End, &stderr) // The hook may be gone.
 	}
 	if hangUp(); result.Release != nil {
-		time.Sleep(exitTakes)
+		_ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(exitTakes))), nil) // time.Sleep takes a millisecond at least.
 		result.Release()
 	}
 	if !result.Last {

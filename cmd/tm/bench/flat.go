@@ -62,14 +62,9 @@ func (b *bench) besideJJ(r repo, timesFaster float64) {
 		return
 	}
 	peer := b.forJJ(r)
-	start, floor, end := b.floor(r)
-	defer end()
-	ms := medians(2*b.runs+1, b.oneChanged(r), b.nothingChanged(r), b.jj(peer, true), b.jj(peer, false),
-		floor, start)
+	ms := medians(2*b.runs+1, b.oneChanged(r), b.nothingChanged(r), b.jj(peer, true), b.jj(peer, false))
 	b.compare("One file changed", ms[0], "jj", ms[2], target{factor: 1 / timesFaster})
 	b.compare("Nothing changed", ms[1], "jj", ms[3], noTarget)
-	b.compare("The floor for one changed file", ms[4], "jj", ms[2], noTarget)
-	b.compare("Of that, starting the launcher and a Go program", ms[5], "jj", ms[2], noTarget)
 }
 
 func (b *bench) flatCost() {

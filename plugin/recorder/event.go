@@ -107,15 +107,24 @@ type Outcome struct {
 	// EndServer says that the hook server must not go on after this event.
 	EndServer bool
 
-	release func()
+	// release lets go of the last working tree, and prepareNext gets ready for the next event there.
+	release, prepareNext func()
 	// named are the paths of a shell command that is about to run, as it spells them.
 	named []string
 }
 
 // Release does what was left for after the answer to a Served event, and until then may hold the snapshot lock.
 func (o *Outcome) Release() {
+	prepareNext := o.prepareNext
+	if o.leaveWorktree(); prepareNext != nil {
+		prepareNext()
+	}
+}
+
+// leaveWorktree is Release while the agent still waits.
+func (o *Outcome) leaveWorktree() {
 	release := o.release
-	if o.release = nil; release != nil {
+	if o.release, o.prepareNext = nil, nil; release != nil {
 		release()
 	}
 }

@@ -133,13 +133,10 @@ func (r *recording) release(unlock func()) {
 	case !e.Served:
 		release()
 	case e.Kind == AfterTool || e.Kind == BeforeTool && e.Tool.Class == journal.Edit:
-		r.outcome.release = func() {
-			release()
-			r.prepareNextEvent()
-		}
+		r.outcome.release, r.outcome.prepareNext = release, r.prepareNextEvent
 	default:
 		release()
-		r.outcome.release = r.prepareNextEvent
+		r.outcome.prepareNext = r.prepareNextEvent
 	}
 }
 

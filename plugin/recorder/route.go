@@ -51,7 +51,7 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 	}
 	stores, firstNested := nestedLast(stores, cmp.Or(event.ProjectDir, event.Dir))
 	for i, s := range stores {
-		outcome.Release() // What follows reads the cache of the working tree before, and may need its lock.
+		outcome.leaveWorktree() // What follows reads the cache of the working tree before, and may need its lock.
 		if i >= firstNested && recordedAround(s, stores[:i], &event) {
 			continue
 		}
@@ -68,7 +68,7 @@ func Handle(ctx context.Context, event Event, setLimit func(time.Duration)) Outc
 	}
 	if len(stores) > 0 {
 		for _, s := range reachedWorktrees(stores[0], &event) {
-			outcome.Release()
+			outcome.leaveWorktree()
 			snapshotOnly := &Event{Kind: Snapshot, Dir: s.Repo.Root, Received: event.Received}
 			r := &recording{store: s, event: snapshotOnly, outcome: &outcome, setLimit: setLimit}
 			if err := r.run(ctx); err != nil {

@@ -131,4 +131,7 @@ func (b *bench) startUp() {
 	ms := medians(20*b.runs, b.idleHook(dir, b.tm), b.idleHook(dir, dir+"/tm"))
 	heading("Start-up beside the first release")
 	b.compare("A hook with nothing to do", ms[0], "0.1.0", ms[1], target{1, 1.5})
+	peak := func(tm string) trial { return func() float64 { return peakMB(b.idleCommand(dir, tm)) } }
+	mb := medians(b.runs, peak(b.tm), peak(dir+"/tm"))
+	fmt.Printf("| Its peak memory | %.0f MB | 0.1.0 | %.0f MB | %.2g | |\n", mb[0], mb[1], mb[0]/mb[1])
 }

@@ -81,11 +81,15 @@ func (b *bench) page() {
 }
 
 // idleHook times a hook that has nothing to do.
+func (b *bench) idleCommand(dir, tm string) *exec.Cmd {
+	cmd := unserved(b.command(dir, tm, "hook"))
+	cmd.Stdin = strings.NewReader(`{"hook_event_name": "Notification"}`)
+	return cmd
+}
+
 func (b *bench) idleHook(dir, tm string) trial {
 	return func() float64 {
-		cmd := unserved(b.command(dir, tm, "hook"))
-		cmd.Stdin = strings.NewReader(`{"hook_event_name": "Notification"}`)
-		_, ms := run(cmd)
+		_, ms := run(b.idleCommand(dir, tm))
 		return ms
 	}
 }

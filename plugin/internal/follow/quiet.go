@@ -1,6 +1,8 @@
 package follow
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"timemachine/gitexec"
@@ -26,14 +28,19 @@ func (f *Follower) isOld(row *file) bool {
 // noteEvents takes in which paths the watcher has reported since the last look.
 func (f *Follower) noteEvents(d *snapshot.Draft) {
 	paths, complete := d.EventsSinceSideLook()
-	if f.inStep = complete && f.usesEvents; !f.inStep || len(paths) == 0 {
+	if f.inStep = complete && f.usesEvents; !f.inStep {
 		return
 	}
-	changed := gitexec.Within(paths)
-	for path, row := range f.table.Files {
-		if row.Quiet && changed(path) {
-			row.Quiet = false
-			f.table.Files[path], f.changed = row, true
+	for _, changed := range paths {
+		// Only an ignored path is taken for quiet, and those that start alike are neighbours.
+		first, _ := slices.BinarySearch(f.table.Ignored, changed)
+		for _, path := range f.table.Ignored[first:] {
+			if !strings.HasPrefix(string(path), string(changed)) {
+				break
+			} else if row := f.table.Files[path]; row.Quiet && path.Within(changed) {
+				row.Quiet = false
+				f.table.Files[path], f.changed = row, true
+			}
 		}
 	}
 }

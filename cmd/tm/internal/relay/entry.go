@@ -7,10 +7,13 @@ import "unsafe"
 // entry is where the process begins if tm is linked with -E and this function's name. It calls beforeRuntime, and then
 // starts the runtime as usual. It relies on how Go's code finds its stack limit, so it is built only with the versions of
 // Go that it has been tested with.
-func entry() //nolint:unused // The linker uses it.
+func entry()
 
 // noGoroutine stands in for the running goroutine, of which compiled code reads only the stack limit. Zero is no limit.
-var noGoroutine [8]uintptr //nolint:unused // The assembly uses it.
+var noGoroutine [8]uintptr
+
+// Only the linker and the assembly use these.
+var _, _, _ = entry, beforeRuntime, &noGoroutine
 
 // words are the arguments, and then the variables. With more than these, Pass waits for the runtime.
 var words [2048]string

@@ -61,6 +61,9 @@ func (b *bench) nested() {
 	})
 	b.watched(plain)
 	b.watched(outer)
+	// Not left to the next run: ext4 can be slow to make files where many have just been deleted.
+	defer b.reset(plain)
+	defer b.reset(outer)
 	inside := func() float64 {
 		name := fmt.Sprintf("inner/%d/1", 1+b.serial%100)
 		_, ms := b.call(outer, b.shellCall(), func() { b.edit(outer, name) })

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -131,7 +132,20 @@ func (b *bench) startUp() {
 	ms := medians(20*b.runs, b.idleHook(dir, b.tm), b.idleHook(dir, dir+"/tm"))
 	heading("Start-up beside the first release")
 	b.compare("A hook with nothing to do", ms[0], "0.1.0", ms[1], target{1, 1.5})
-	peak := func(tm string) trial { return func() float64 { return peakMB(b.idleCommand(dir, tm)) } }
-	mb := medians(b.runs, peak(b.tm), peak(dir+"/tm"))
-	fmt.Printf("| Its peak memory | %.0f MB | 0.1.0 | %.0f MB | %.2g | |\n", mb[0], mb[1], mb[0]/mb[1])
+	mb := []float64{b.startedMB(dir, b.tm), b.startedMB(dir, dir+"/tm")}
+	fmt.Printf("| Its memory before it has a payload | %.0f MB | 0.1.0 | %.0f MB | %.2g | |\n", mb[0], mb[1], mb[0]/mb[1])
+}
+
+// startedMB is the memory of a hook that waits for its payload, which no command can stay under.
+func (b *bench) startedMB(dir, tm string) float64 {
+	cmd := b.idleCommand(dir, tm)
+	payload := cmd.Stdin
+	cmd.Stdin = nil
+	in := must(cmd.StdinPipe())
+	check(cmd.Start())
+	time.Sleep(200 * time.Millisecond)
+	mb := statusMB(cmd.Process.Pid, "VmHWM:")
+	must(io.Copy(in, payload))
+	check(errors.Join(in.Close(), cmd.Wait()))
+	return mb
 }

@@ -38,6 +38,9 @@ func dial(path []byte) (server int, ok bool) {
 	fd, _, errno := syscall.RawSyscall(syscall.SYS_SOCKET, syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if errno != 0 {
 		return 0, false
+	} else if fd <= stderr { // That stream is closed, and the runtime has not yet put /dev/null in its place.
+		closeFile(int(fd))
+		return 0, false
 	}
 	patience, address := syscall.NsecToTimeval(int64(Patience)), syscall.RawSockaddrUnix{Family: syscall.AF_UNIX}
 	for i, char := range path {

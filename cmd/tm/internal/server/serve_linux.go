@@ -40,7 +40,7 @@ type server struct {
 func Serve() {
 	socket := relay.SocketPath()
 	identity, err := identify(os.Getpid())
-	if err != nil || os.Chmod(filepath.Dir(socket), 0o700) != nil {
+	if err != nil || socket == "" || os.Chmod(filepath.Dir(socket), 0o700) != nil {
 		return
 	}
 	_ = os.Remove(socket) // An earlier server leaves it.
@@ -133,7 +133,7 @@ func (s *server) answer(conn *net.UnixConn) {
 		_, _ = fmt.Fprintf(conn, "%c%s%c%s%[3]c", relay.Done, &stdout, relay.End, &stderr) // The hook may be gone.
 	}
 	if hangUp(); result.Release != nil {
-		_ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(exitTakes))), nil) // time.Sleep takes a millisecond at least.
+		_ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(exitTakes))), nil) // time.Sleep takes 1 ms at least.
 		result.Release()
 	}
 	if !result.Last {

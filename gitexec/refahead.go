@@ -23,8 +23,8 @@ type preparedAhead struct {
 }
 
 // PrepareAhead starts on the updates that CommitAfter is likely to get, for a writer that stores in the background. If
-// it gets others, or none in time, these are taken back and no ref has changed. None may be a deletion, so that git takes
-// no lock that all refs share.
+// it gets others, or none in time, these are taken back and no ref has changed. None may be a deletion, so that git
+// takes no lock that all refs share.
 func (t *RefTransaction) PrepareAhead(objects *Writer, updates ...RefUpdate) {
 	rs, w, storing := t.repo.RefStore(), t.writer, objects.storing
 	if w == nil || !w.unsynced || exists(rs.transactionMark()) { // CommitAfter clears up after a kill.

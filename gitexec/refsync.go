@@ -63,7 +63,8 @@ func (rs RefStore) askToPrepare(w *refWriter, storing *backgroundStore, updates 
 	return unlink
 }
 
-// awaitPrepared leaves a transaction that needs only its objects and its commit. The caller calls release once it is over.
+// awaitPrepared leaves a transaction that needs only its objects and its commit. The caller calls release once it is
+// over.
 func (rs RefStore) awaitPrepared(w *refWriter, updates []RefUpdate) (release func(), err error) {
 	release = rs.holdReplaced(updates)
 	if !w.await("prepare") {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// spareFiles are empty files for the next loose objects in one folder. Making a file can take ten times as long as naming
-// one. They have no names until they are taken, so nobody sees them, and a kill leaves nothing.
+// spareFiles are empty files for the next loose objects in one folder. Making a file can take ten times as long as
+// naming one. They have no names until they are taken, so nobody sees them, and a kill leaves nothing.
 var spareFiles struct {
 	sync.Mutex
 	dir    string

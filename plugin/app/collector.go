@@ -13,9 +13,9 @@ func collectSeldom() (restore func()) {
 	return func() { debug.SetGCPercent(before) }
 }
 
-// collectBySize lets a small heap grow to a fixed size between collections, and a large one by a small share. With a small
-// heap, collecting by that share would cost as much as the planning. A limit, unlike a percentage, also has Go give back
-// the pages that it has freed.
+// collectBySize lets a small heap grow to a fixed size between collections, and a large one by a small share. With a
+// small heap, collecting by that share would cost as much as the planning. A limit, unlike a percentage, also has Go
+// give back the pages that it has freed.
 func collectBySize() (restore func()) {
 	const small, overhead, every = 31 << 20, 8 << 20, 3 * time.Millisecond
 	percent, limit, restored := debug.SetGCPercent(400), debug.SetMemoryLimit(-1), make(chan struct{})

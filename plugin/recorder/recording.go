@@ -140,8 +140,8 @@ func (r *recording) release(unlock func()) {
 	}
 }
 
-// prepareNextEvent does what it can of the next event's work while no agent waits. After a call it decodes the caches for
-// both hooks of the next one: the first seldom changes them, and a quick call leaves no time between the two.
+// prepareNextEvent does what it can of the next event's work while no agent waits. After a call it decodes the caches
+// for both hooks of the next one: the first seldom changes them, and a quick call leaves no time between the two.
 func (r *recording) prepareNextEvent() {
 	hooks := 1
 	if r.event.Kind == AfterTool {

@@ -120,8 +120,8 @@ type scanner struct {
 	transaction *gitexec.RefTransaction
 }
 
-// worthCaching reports whether an overlay differs from the cached one. That a few small files have settled does not count
-// before a call: reading them once more after it is quicker than writing the cache and decoding it again.
+// worthCaching reports whether an overlay differs from the cached one. That a few small files have settled does not
+// count before a call: reading them once more after it is quicker than writing the cache and decoding it again.
 func (s *scanner) worthCaching(now, cached overlay) bool {
 	const fewFiles, fewBytes = 4, 64 << 10
 	canWait := s.Served && !s.ExpectChange && len(s.unread) <= fewFiles && s.unreadBytes <= fewBytes

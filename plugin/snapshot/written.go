@@ -55,8 +55,9 @@ func (t Taker) mayBeUnignored(change Change) bool {
 	return Created(change) && (!found || !Created(t.written.Changes[i]) || t.written.Changes[i].InSide())
 }
 
-// restoreLeaves reports whether this is the snapshot after a large restore, and what was found of the tracked files just
-// before that still holds: all that it wrote has one name and the usual permission bits, as have the folders above.
+// restoreLeaves reports whether this is the snapshot after a large restore, and what was found of the tracked files
+// just before that still holds: all that it wrote has one name and the usual permission bits, as have the folders
+// above.
 func (t Taker) restoreLeaves(tracked trackedFiles) bool {
 	const recently = time.Minute
 	if len(t.written.Changes) < worthAProcess || tracked.Mixed || len(tracked.Linked) > 0 ||

@@ -45,7 +45,8 @@ func (f *Follower) noteEvents(d *snapshot.Draft) {
 	}
 }
 
-// takeQuiet leaves an ignored file out of the look, if the watcher vouches for its row and nothing else could alter that.
+// takeQuiet leaves an ignored file out of the look, if the watcher vouches for its row and nothing else could alter
+// that.
 func (l *look) takeQuiet(a area) bool {
 	if !l.inStep || !a.Ignored || l.OnlyTargets {
 		return false

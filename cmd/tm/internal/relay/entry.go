@@ -5,8 +5,8 @@ package relay
 import "unsafe"
 
 // entry is where the process begins if tm is linked with -E and this function's name. It calls beforeRuntime, and then
-// starts the runtime as usual. It relies on how Go's code finds its stack limit, so it is built only with the versions of
-// Go that it has been tested with.
+// starts the runtime as usual. It relies on how Go's code finds its stack limit, so it is built only with the versions
+// of Go that it has been tested with.
 func entry()
 
 // noGoroutine stands in for the running goroutine, of which compiled code reads only the stack limit. Zero is no limit.

@@ -1,8 +1,8 @@
 // Package relay passes a hook's event to the hook server, if one is running.
 //
 // Starting Go's runtime takes longer than most of the server's work. So tm may be linked to run Pass before that; see
-// entry.go. Pass, and all that it calls, must therefore not allocate, defer, block in the runtime, or use a variable that
-// needs initialising. Any other build of tm runs Pass through the package early.
+// entry.go. Pass, and all that it calls, must therefore not allocate, defer, block in the runtime, or use a variable
+// that needs initialising. Any other build of tm runs Pass through the package early.
 package relay
 
 import (

@@ -1,6 +1,7 @@
 package gitexec
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,12 +47,13 @@ func (rs RefStore) linkIncoming(storing *backgroundStore) (unlink func(), all bo
 	return unlink, true
 }
 
-// clearIncoming removes the links that a kill has left. Their folders stay, to be used again.
+// clearIncoming removes the links that a kill has left. Their folders stay, to be used again. It follows no symlink,
+// which could lead to the user's files.
 func (rs RefStore) clearIncoming() {
-	for _, name := range regular.Names(rs.incomingDir(), 0) {
-		folder := filepath.Join(rs.incomingDir(), name)
-		for _, link := range regular.Names(folder, 0) {
-			_ = os.Remove(filepath.Join(folder, link)) // It only takes room.
+	_ = filepath.WalkDir(rs.incomingDir(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path != rs.incomingDir() {
+			_ = os.Remove(path) // It only takes room.
 		}
-	}
+		return nil
+	})
 }

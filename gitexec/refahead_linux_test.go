@@ -102,6 +102,17 @@ func TestTheNextTransactionRemovesALinkThatAKillHasLeft(t *testing.T) {
 	}
 }
 
+func TestClearingIncomingFollowsNoSymlink(t *testing.T) {
+	for _, link := range []string{"mkdir incoming; ln -s ../../../mine/sub incoming/ab", "ln -s ../../mine incoming"} {
+		repo, sh := scratchRepo(t)
+		sh("mkdir -p mine/sub; echo kept >mine/sub/file; cd .git/timemachine; " + link)
+		repo.RefStore().clearIncoming()
+		if left := sh("find mine -type f"); left != "mine/sub/file" {
+			t.Errorf("after %s, the user's files are %q", link, left)
+		}
+	}
+}
+
 func TestSpareFilesAreSeenOnlyAsObjects(t *testing.T) {
 	repo, sh := scratchRepo(t)
 	sh("chmod 750 .git/objects")

@@ -80,7 +80,7 @@ func (b *bench) page() {
 	b.compare("A hook with nothing to do", ms[0], "tm without the page", ms[1], target{1, 2})
 }
 
-// idleHook times a hook that has nothing to do.
+// idleCommand is a hook that has nothing to do.
 func (b *bench) idleCommand(dir, tm string) *exec.Cmd {
 	cmd := unserved(b.command(dir, tm, "hook"))
 	cmd.Stdin = strings.NewReader(`{"hook_event_name": "Notification"}`)
